@@ -8,6 +8,9 @@
 
 enum { COLUMNS = 8192, ROWS_A_MIB = (1 << 20) / (COLUMNS * sizeof(double)) };
 
+enum { MOST_REPEATS = 5 };
+#define ENOUGH_SECONDS 0.5
+
 static char **arguments;
 static double marked_bytes;
 
@@ -117,20 +120,44 @@ static int remove_one(const char *path, const struct stat *facts, int kind, stru
     return remove(path);
 }
 
+static int by_size(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+void bench_repeat(bench *b, bench_work prepare, bench_work work) {
+    double times[MOST_REPEATS], spent = 0;
+    int64_t count = 0, wanted = bench_number("repeats", MOST_REPEATS);
+    while (count < wanted && count < MOST_REPEATS && (spent < ENOUGH_SECONDS || count % 2 == 0)) {
+        prepare(b, b->file);
+        times[count] = bench_time(b, work, b->file);
+        MPI_Allreduce(MPI_IN_PLACE, &times[count], 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+        spent += times[count++];
+    }
+    qsort(times, (size_t)count, sizeof *times, by_size);
+    bench_figure("seconds", times[count / 2]);
+    bench_figure("memory", bench_memory_bytes());
+}
+
+static void remove_output(bench *b, const char *path) {
+    if (b->rank == 0) nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+static void clear_array(bench *b, const char *path) {
+    (void)path;
+    for (int64_t i = 0; i < bench_array_bytes(b) / (int64_t)sizeof(double); i++) b->data[i] = -1;
+}
+
 void bench_write(bench *b, bench_work write) {
     char warm[4200];
     (void)snprintf(warm, sizeof warm, "warm-%s", b->file);
     bench_figure("first", bench_time(b, write, warm));
-    if (b->rank == 0) nftw(warm, remove_one, 16, FTW_DEPTH | FTW_PHYS);
-    bench_figure("seconds", bench_time(b, write, b->file));
-    bench_figure("memory", bench_memory_bytes());
+    remove_output(b, warm);
+    bench_repeat(b, remove_output, write);
 }
 
 void bench_read(bench *b, bench_work write, bench_work read) {
     write(b, b->file);
     bench_figure("first", bench_time(b, read, b->file));
-    for (int64_t i = 0; i < bench_array_bytes(b) / (int64_t)sizeof(double); i++) b->data[i] = -1;
-    bench_figure("seconds", bench_time(b, read, b->file));
-    bench_figure("memory", bench_memory_bytes());
+    bench_repeat(b, clear_array, read);
     if (paint(b, true) > 0) bench_fail(b->file, "wrong values were read");
 }

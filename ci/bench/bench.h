@@ -42,6 +42,9 @@ double bench_memory_bytes(void);
 typedef void (*bench_work)(bench *b, const char *path);
 /* Time one call, from a barrier to this rank's return. */
 double bench_time(bench *b, bench_work work, const char *path);
+/* Time `work` five times, or `repeats` times, each after `prepare`; slow work less often.
+ * Figures: seconds (the median), memory. */
+void bench_repeat(bench *b, bench_work prepare, bench_work work);
 /* Write another file to warm up, remove it, and write `file`. Figures: first, seconds, memory. */
 void bench_write(bench *b, bench_work write);
 /* Write `file` and read it to warm up; clear the array, read, and check it. The same figures. */

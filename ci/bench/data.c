@@ -121,12 +121,15 @@ int64_t *bench_make_map(bench *b) {
     return map;
 }
 
+static void clear_mapped(bench *b, const char *path) {
+    (void)path;
+    memset(b->data, 0, (size_t)b->local[0] * sizeof *b->data);
+}
+
 void bench_read_mapped(bench *b, const int64_t *map, bench_work write, bench_work read) {
     write(b, b->file);
     bench_figure("first", bench_time(b, read, b->file));
-    memset(b->data, 0, (size_t)b->local[0] * sizeof *b->data);
-    bench_figure("seconds", bench_time(b, read, b->file));
-    bench_figure("memory", bench_memory_bytes());
+    bench_repeat(b, clear_mapped, read);
     for (int64_t i = 0; i < b->local[0]; i++)
         if (b->data[i] != (double)(map[i] - 1)) bench_fail(b->file, "wrong values were read");
 }

@@ -25,14 +25,16 @@ checkpoints:
     def verify(path: Path) -> None:
         check_parts(job, list(max(path.parent.glob("d/*")).glob("data-*")), HEADER_BYTES)
 
-    return job.contender("Tailrace", "array", verify=verify, strategy=text, mode=mode)
+    # A third save would also remove the first.
+    once = {"repeats": 1} if mode == "write" else {}
+    return job.contender("Tailrace", "array", verify=verify, strategy=text, mode=mode, **once)
 
 
 def fti(job: Job) -> Contender:
     def verify(path: Path) -> None:
         check_parts(job, list(path.parent.glob("local/*/*/l1/Ckpt2-*")), 0)
 
-    return job.contender("FTI level 1", "array_fti", verify=verify)
+    return job.contender("FTI level 1", "array_fti", verify=verify, repeats=1)
 
 
 def rows(job: Job) -> list[Row]:
