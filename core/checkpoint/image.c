@@ -81,10 +81,10 @@ static tr_status pack(const tr_image *image, const tr_packer *packer, int64_t of
         int64_t skipped = offset % size;
         if (skipped == 0 && bytes >= size && (uintptr_t)data % alignment == 0) {
             length = bytes / size * size;
-            rc = tr_packer_copy(packer, false, offset / size, bytes / size, data, err);
+            rc = tr_packer_copy(packer, TR_PACK, offset / size, bytes / size, data, err);
         } else {
             length = tr_min(size - skipped, bytes);
-            rc = tr_packer_copy(packer, false, offset / size, 1, image->element, err);
+            rc = tr_packer_copy(packer, TR_PACK, offset / size, 1, image->element, err);
             memcpy(data, image->element + skipped, (size_t)length);
         }
         data += length;
@@ -196,7 +196,7 @@ static tr_status unpack(const tr_packer *packer, const tr_bytes *stored, int64_t
     for (int64_t done = 0; rc == TR_OK && done < count; done += step) {
         int64_t length = tr_min(step, count - done);
         rc = stored->read(stored->context, offset + done * size, buffer->data, length * size, err);
-        if (rc == TR_OK) rc = tr_packer_copy(packer, true, done, length, buffer->data, err);
+        if (rc == TR_OK) rc = tr_packer_copy(packer, TR_UNPACK, done, length, buffer->data, err);
     }
     return rc;
 }

@@ -26,7 +26,7 @@ static tr_status make_attribute(tr_arena *arena, const char *name, tr_value valu
     for (int d = 0; d < rank; d++) shape[d] = value.type->axes[d].subsize;
     *attribute = (tr_attribute){name, stored, rank, shape, data};
     tr_packer packer = tr_packer_make(&view, stored, 0);
-    return tr_packer_copy(&packer, false, 0, view.size, data, err);
+    return tr_packer_copy(&packer, TR_PACK, 0, view.size, data, err);
 }
 
 static bool has_key(const tr_setting *map, const char *key) {

@@ -79,7 +79,7 @@ static tr_status encode(tr_name *name, tr_value value, tr_error *err) {
     for (int64_t done = 0, count; rc == TR_OK && done < view.size; done += count) {
         tr_packer packer = tr_packer_make(&view, view.element, 0);
         count = packer.dense ? view.size : tr_min(view.size - done, TR_COUNT(block));
-        if (!packer.dense) rc = tr_packer_copy(&packer, false, done, count, (char *)block, err);
+        if (!packer.dense) rc = tr_packer_copy(&packer, TR_PACK, done, count, (char *)block, err);
         if (!tr_spans_encode(&entries, view.element->kind, packer.dense ? (void *)view.data : block,
                              done, count))
             rc = tr_fail_memory(err);
@@ -152,7 +152,7 @@ static tr_status remember_packed(tr_name *name, void *data, tr_shape *shape, tr_
     tr_shape_set(dense, packed);
     rc = replace_memo(name, dense, err);
     tr_packer packer = {.view = &view, .stored = element, .verbatim = true};
-    return rc == TR_OK ? tr_packer_copy(&packer, false, 0, view.size, name->memo, err) : rc;
+    return rc == TR_OK ? tr_packer_copy(&packer, TR_PACK, 0, view.size, name->memo, err) : rc;
 }
 
 /* Whoever has borrowed the remembered value keeps it until tr_release(). */

@@ -7,7 +7,7 @@ add_library(tailrace_stream OBJECT
   stream.c tally.c wire.c write.c
   plan/map.c plan/partition.c plan/passes.c plan/plan.c plan/post.c plan/selection.c plan/shapes.c
   plan/survey.c
-  move/buffer.c move/convert.c move/exchange.c move/move.c move/numbers.c move/view.c
+  move/buffer.c move/commons.c move/convert.c move/exchange.c move/move.c move/numbers.c move/view.c
   relay/client.c relay/crew.c relay/packing.c relay/server.c relay/shelf.c
   store/chunks.c store/codec.c store/direct.c store/draft.c store/filesystem.c store/library.c
   store/lustre.c store/stage.c store/storage.c)

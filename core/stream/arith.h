@@ -2,6 +2,7 @@
 #ifndef TR_STREAM_ARITH_H
 #define TR_STREAM_ARITH_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define TR_KIB INT64_C(1024)
@@ -21,6 +22,21 @@ static inline int64_t tr_product(int rank, const int64_t *sizes) {
     uint64_t product = 1; /* Unsigned: large sizes may wrap before a 0 is reached. */
     for (int d = 0; d < rank; d++) product *= (uint64_t)sizes[d];
     return (int64_t)product;
+}
+
+/* The last of `count` structures, `stride` bytes apart, whose rising `key` is at most `value`; or
+ * else the first. */
+static inline size_t tr_last_at_most(const int64_t *key, size_t stride, size_t count,
+                                     int64_t value) {
+    size_t low = 0, high = count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        if (*(const int64_t *)((const char *)key + middle * stride) <= value)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 #endif

@@ -71,7 +71,7 @@ static tr_status digest_values(tr_stream *stream, const tr_item *item, uint64_t 
     tr_status rc = tr_pages_reserve(pages, step * bytes, err);
     for (int64_t done = 0; rc == TR_OK && done < item->view.size; done += step) {
         int64_t count = tr_min(step, item->view.size - done);
-        rc = tr_packer_copy(&packer, false, done, count, pages->data, err);
+        rc = tr_packer_copy(&packer, TR_PACK, done, count, pages->data, err);
         *digest = tr_digest(*digest, pages->data, (size_t)(count * bytes));
     }
     return rc;

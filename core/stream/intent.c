@@ -31,7 +31,7 @@ tr_status tr_key_of(const tr_item *item, tr_key *key, tr_error *err) {
     /* By way of the stored type, since that is what later runs will compare with. */
     key_value stored, value;
     tr_packer packer = tr_packer_make(&item->view, type, 0);
-    tr_status rc = tr_packer_copy(&packer, false, 0, 1, (char *)&stored, err);
+    tr_status rc = tr_packer_copy(&packer, TR_PACK, 0, 1, (char *)&stored, err);
     if (rc == TR_OK)
         rc = tr_convert((tr_row){(char *)&value, key_type(item), 0},
                         (tr_row){(char *)&stored, type, 0}, 1, 0, err);

@@ -70,7 +70,7 @@ static tr_status deliver(const tr_view *view, const tr_type *type, const void *d
                        count, view->size);
     tr_status rc = tr_convertible(view->element, type, &risky, err);
     tr_packer packer = tr_packer_make(view, type, how | TR_CONVERT_EXACTLY);
-    return rc == TR_OK ? tr_packer_copy(&packer, true, 0, count, (char *)data, err) : rc;
+    return rc == TR_OK ? tr_packer_copy(&packer, TR_UNPACK, 0, count, (char *)data, err) : rc;
 }
 
 static tr_status deliver_metadata(const tr_request *request, const tr_input *input, unsigned how,
@@ -158,10 +158,10 @@ static tr_status spread(tr_stream *stream, const tr_item *item, const tr_group *
     for (int64_t done = 0; done < size; done += step) {
         int64_t count = tr_min(step, size - done);
         if (rc == TR_OK && group->rank == 0)
-            rc = tr_packer_copy(&packer, false, from + done, count, window->data, err);
+            rc = tr_packer_copy(&packer, TR_PACK, from + done, count, window->data, err);
         tr_group_broadcast(group, window->data, (size_t)(count * bytes));
         if (rc == TR_OK && (group->rank != 0 || from != to))
-            rc = tr_packer_copy(&packer, true, to + done, count, window->data, err);
+            rc = tr_packer_copy(&packer, TR_UNPACK, to + done, count, window->data, err);
     }
     return rc;
 }

@@ -5,16 +5,21 @@
 
 #include <limits.h>
 
+/* In fewer, mapping a window costs more than the copies that it saves. */
+enum { LEAST_ROUNDS_TO_SHARE = 4 };
+
 typedef struct tr_lists {
     tr_slab *slabs;
     tr_parcel *routes, *suppliers;
     MPI_Request *requests;
+    tr_commons *commons; /* One for each route. */
 } tr_lists;
 
 /* This rank's turn in one round. */
 typedef struct turn {
     const tr_move *move;
     const tr_pass *pass;
+    tr_commons commons; /* This rank's, if it is the window. */
     tr_range window, variables;
     tr_slab *slabs;     /* One for each of `variables`. */
     tr_parcel own;      /* What this rank supplies to itself. */
@@ -38,7 +43,8 @@ tr_status tr_move_prepare(tr_move *move, tr_arena *arena, tr_error *err) {
     lists->routes = TR_NEW(arena, tr_parcel, pass->route_count);
     lists->suppliers = TR_NEW(arena, tr_parcel, pass->supplier_count);
     lists->requests = TR_NEW(arena, MPI_Request, pass->route_count + pass->supplier_count);
-    if (!lists->slabs || !lists->routes || !lists->suppliers || !lists->requests)
+    lists->commons = TR_NEW(arena, tr_commons, pass->route_count);
+    if (!lists->slabs || !lists->routes || !lists->suppliers || !lists->requests || !lists->commons)
         return tr_fail_memory(err);
     int64_t bytes = tr_pass_window_bytes(move->plan, pass);
     if (bytes > INT_MAX)
@@ -54,15 +60,17 @@ tr_status tr_move_prepare(tr_move *move, tr_arena *arena, tr_error *err) {
     return rc == TR_OK ? tr_pages_reserve(&move->workspace->window, bytes, err) : rc;
 }
 
-/* Whether windows wait for the background thread, untouched. */
-static bool is_staged(const tr_move *move) {
-    return move->port && move->port->keeps && !move->port->changes;
+static tr_way way_of(const tr_move *move) { return move->reading ? TR_UNPACK : TR_PACK; }
+
+/* A window may wait for the background thread, untouched. */
+static tr_way way_to_window(const tr_move *move) {
+    return move->port && move->port->keeps && !move->port->changes ? TR_PACK_FAR : way_of(move);
 }
 
-static inline void copy(bool reverse, bool far, char *to, char *from, int64_t bytes) {
-    if (reverse)
+static inline void copy(tr_way way, char *to, char *from, int64_t bytes) {
+    if (way == TR_UNPACK)
         memcpy(from, to, (size_t)bytes);
-    else if (far)
+    else if (way == TR_PACK_FAR)
         tr_copy_far(to, from, bytes);
     else
         memcpy(to, from, (size_t)bytes);
@@ -71,16 +79,13 @@ static inline void copy(bool reverse, bool far, char *to, char *from, int64_t by
 /* Between this rank's memory and `packed`, which holds the elements in order of position or, if
  * `origin` is not negative, at their index counted from there. */
 static void carry(turn *r, int64_t variable, const tr_selection *selection, tr_range positions,
-                  char *packed, int64_t origin, bool far) {
+                  char *packed, int64_t origin, tr_way way) {
     const tr_cargo *cargo = &r->move->cargo[variable];
-    tr_packer own = cargo->packer, *packer = &own;
-    own.far = far;
-    const bool unpack = r->move->reading;
+    const tr_packer *packer = &cargo->packer;
     const int64_t bytes = packer->stored->bytes;
     if (r->status != TR_OK) return;
     if (!selection->runs && origin < 0) {
-        r->status =
-            tr_packer_copy(packer, unpack, positions.first, length(positions), packed, r->err);
+        r->status = tr_packer_copy(packer, way, positions.first, length(positions), packed, r->err);
     } else {
         tr_walk walk;
         tr_walk_begin(&walk, selection, positions.first, length(positions));
@@ -88,9 +93,9 @@ static void carry(turn *r, int64_t variable, const tr_selection *selection, tr_r
         for (tr_span span; r->status == TR_OK && tr_walk_next(&walk, &span); done += span.count) {
             char *at = packed + (origin < 0 ? done : span.index - origin) * bytes;
             if (packer->dense)
-                copy(unpack, far, at, packer->view->data + span.local * bytes, span.count * bytes);
+                copy(way, at, packer->view->data + span.local * bytes, span.count * bytes);
             else
-                r->status = tr_packer_copy(packer, unpack, span.local, span.count, at, r->err);
+                r->status = tr_packer_copy(packer, way, span.local, span.count, at, r->err);
         }
     }
     if (r->status != TR_OK) tr_fail_within(r->err, "'%s'", cargo->name);
@@ -101,9 +106,23 @@ static void carry_parcel(void *context, const tr_parcel *parcel) {
     turn *r = context;
     char *packed = parcel->data;
     for (int64_t v = parcel->variables.first; v < parcel->variables.end; v++) {
-        carry(r, v, parcel->selection, parcel->positions, packed, -1, false);
+        carry(r, v, parcel->selection, parcel->positions, packed, -1, way_of(r->move));
         packed += length(parcel->positions) * bytes_of(r->move, v);
     }
+}
+
+/* A parcel from this rank's memory straight into the window of an I/O rank on its node. It goes
+ * past the caches: the two cores may share none, and taking over lines is slower than memory. */
+static bool deliver_parcel(void *context, const tr_parcel *parcel) {
+    turn *r = context;
+    if (parcel->offer.bytes == 0 || parcel->offer.node != r->move->group->node) return false;
+    if (parcel->commons->offer.bytes == 0) tr_commons_join(parcel->commons, &parcel->offer);
+    char *slab = parcel->commons->data;
+    for (int64_t v = parcel->variables.first; slab && v < parcel->variables.end; v++) {
+        carry(r, v, parcel->selection, parcel->positions, slab, parcel->window.first, TR_PACK_FAR);
+        slab += length(parcel->window) * bytes_of(r->move, v);
+    }
+    return slab != NULL;
 }
 
 /* A parcel between another rank and this one's window. */
@@ -116,8 +135,8 @@ static void place_parcel(void *context, const tr_parcel *parcel) {
         tr_walk walk;
         tr_walk_begin(&walk, parcel->selection, parcel->positions.first, length(parcel->positions));
         for (tr_span span; tr_walk_next(&walk, &span); packed += span.count * bytes)
-            copy(r->move->reading, is_staged(r->move),
-                 window + (span.index - r->window.first) * bytes, packed, span.count * bytes);
+            copy(way_to_window(r->move), window + (span.index - r->window.first) * bytes, packed,
+                 span.count * bytes);
     }
 }
 
@@ -128,7 +147,8 @@ static tr_range positions_in(const tr_selection *selection, tr_range indices) {
 
 static tr_parcel parcel_of(const tr_move *move, int peer, const tr_selection *selection,
                            tr_range positions, tr_range variables) {
-    tr_parcel parcel = {peer, 0, selection, positions, variables, NULL};
+    tr_parcel parcel = {
+        .peer = peer, .selection = selection, .positions = positions, .variables = variables};
     for (int64_t v = variables.first; length(positions) > 0 && v < variables.end; v++)
         parcel.bytes += length(positions) * bytes_of(move, v);
     return parcel;
@@ -161,11 +181,13 @@ static int list_routes(const turn *r, int64_t batch, int64_t window) {
     for (size_t i = 0; i < r->pass->route_count; i++) {
         const tr_route *route = &r->pass->routes[i];
         if (route->rank == r->move->group->rank) continue;
-        tr_range positions =
-            route->cuts ? (tr_range){route->cuts[window], route->cuts[window + 1]}
-                        : positions_in(mine, tr_partition_window(partition, route->part, window));
+        tr_range indices = tr_partition_window(partition, route->part, window);
+        tr_range positions = route->cuts ? (tr_range){route->cuts[window], route->cuts[window + 1]}
+                                         : positions_in(mine, indices);
         tr_parcel parcel = parcel_of(r->move, route->rank, mine, positions,
                                      tr_partition_batch(partition, route->team, batch));
+        parcel.window = indices;
+        parcel.commons = &r->move->lists->commons[i];
         if (parcel.bytes > 0) r->move->lists->routes[count++] = parcel;
     }
     return count;
@@ -207,7 +229,7 @@ static void lay_out_slabs(turn *r) {
             move->cargo[v].variable, &r->pass->where, r->window.first, count, data, data != NULL};
         if (!data) needed += count * bytes_of(move, v);
     }
-    char *room = NULL;
+    char *room = r->commons.data;
     if (needed > 0 && r->status == TR_OK && move->port && move->port->room) {
         room = move->port->room(move->port, needed);
         if (!room) r->status = tr_fail_memory(r->err);
@@ -223,12 +245,13 @@ static void lay_out_slabs(turn *r) {
     }
 }
 
-static void carry_own(turn *r) {
+static void carry_own(void *context) {
+    turn *r = context;
     for (int64_t v = r->variables.first; r->own.bytes > 0 && v < r->variables.end; v++) {
         const tr_slab *slab = &r->slabs[v - r->variables.first];
         if (!slab->lasting)
             carry(r, v, r->own.selection, r->own.positions, slab->data,
-                  r->pass->own ? -1 : r->window.first, is_staged(r->move));
+                  r->pass->own ? -1 : r->window.first, way_to_window(r->move));
     }
 }
 
@@ -251,7 +274,6 @@ static void transfer(turn *r) {
 static void exchange(turn *r, int route_count) {
     const tr_move *move = r->move;
     const tr_lists *lists = move->lists;
-    if (route_count + r->supplier_count == 0) return;
     tr_exchange_run(
         &(tr_exchange_round){.group = move->group,
                              .gives = move->reading ? lists->suppliers : lists->routes,
@@ -263,8 +285,11 @@ static void exchange(turn *r, int route_count) {
                              .box_bytes = tr_pass_window_bytes(move->plan, r->pass),
                              .max_pending = move->max_pending,
                              .requests = lists->requests,
+                             .offer = r->commons.offer,
+                             .deliver = move->reading ? NULL : deliver_parcel,
                              .pack = move->reading ? place_parcel : carry_parcel,
                              .unpack = move->reading ? carry_parcel : place_parcel,
+                             .meanwhile = carry_own,
                              .context = r});
 }
 
@@ -272,7 +297,6 @@ static void play(turn *r, int route_count) {
     lay_out_slabs(r);
     if (r->move->reading) transfer(r);
     exchange(r, route_count);
-    carry_own(r);
     if (!r->move->reading) transfer(r);
 }
 
@@ -288,10 +312,27 @@ static bool play_at_once(turn *r) {
     return true;
 }
 
+/* Only in a box pass do suppliers know where in a window their elements go. */
+static tr_commons share_window(const tr_move *move, const tr_pass *pass) {
+    const tr_port *port = move->port;
+    if (move->reading || move->plan->method != TR_METHOD_BOX || pass->part < 0 ||
+        move->group->size == move->group->nodes || !port || port->room || port->uncached ||
+        pass->partition.batches * pass->partition.windows < LEAST_ROUNDS_TO_SHARE)
+        return (tr_commons){0};
+    tr_commons *commons = &move->workspace->commons;
+    tr_commons_reserve(commons, tr_pass_window_bytes(move->plan, pass));
+    commons->offer.node = move->group->node;
+    return *commons;
+}
+
 static tr_status run_pass(const tr_move *move, const tr_pass *pass, tr_status status,
                           tr_error *err) {
     const tr_partition *partition = &pass->partition;
-    const turn blank = {.move = move, .pass = pass, .slabs = move->lists->slabs, .err = err};
+    const turn blank = {.move = move,
+                        .pass = pass,
+                        .commons = share_window(move, pass),
+                        .slabs = move->lists->slabs,
+                        .err = err};
     turn r = blank;
     r.status = status;
     if (play_at_once(&r)) return r.status;
@@ -312,6 +353,8 @@ tr_status tr_move_run(const tr_move *move, tr_status status, tr_error *err) {
     tr_tally_enter(move->tally, TR_PHASE_REARRANGE);
     for (int i = 0; i < move->plan->pass_count; i++)
         status = run_pass(move, &move->plan->passes[i], status, err);
+    for (size_t i = 0; i < move->plan->passes[0].route_count; i++)
+        tr_commons_leave(&move->lists->commons[i]);
     return status;
 }
 
@@ -320,4 +363,5 @@ void tr_workspace_free(tr_workspace *workspace) {
     tr_pages_free(&workspace->inbox);
     tr_pages_free(&workspace->outbox);
     tr_pages_free(&workspace->bounce);
+    tr_commons_leave(&workspace->commons);
 }

@@ -3,6 +3,7 @@
 #define TR_STREAM_MOVE_MOVE_H
 
 #include "stream/move/buffer.h"
+#include "stream/move/commons.h"
 #include "stream/move/port.h"
 #include "stream/move/view.h"
 #include "stream/plan/plan.h"
@@ -11,6 +12,7 @@
 /* The buffers of a move. One set serves every stream of a handle. */
 typedef struct tr_workspace {
     tr_pages window, inbox, outbox, bounce;
+    tr_commons commons; /* In place of `window`, where ranks of the node can use it. */
 } tr_workspace;
 
 /* A variable on its way. */

@@ -23,6 +23,7 @@ struct tr_port {
     bool lockstep; /* transfer() is collective: call it in every round, also after a failure. */
     bool changes;  /* It changes its slabs, so they must not be the application's memory. */
     bool keeps;    /* It uses them after the call, so they must be its own room or given away. */
+    bool uncached; /* It writes with O_DIRECT, which is slow from the small pages of a commons. */
 };
 
 #endif

@@ -45,16 +45,10 @@ tr_packer tr_packer_make(const tr_view *view, const tr_type *stored, unsigned ho
 /* Where element `local` lies, and how many follow it in its row. */
 static char *locate(const tr_view *view, int64_t local, int64_t *in_row) {
     if (view->segments) {
-        size_t low = 0, high = view->segment_count;
-        while (high - low > 1) {
-            size_t middle = low + (high - low) / 2;
-            if (view->segments[middle].first <= local)
-                low = middle;
-            else
-                high = middle;
-        }
-        *in_row = view->segments[low + 1].first - local;
-        return view->segments[low].data + (local - view->segments[low].first) * view->stride[0];
+        const tr_segment *segment = view->segments;
+        segment += tr_last_at_most(&segment->first, sizeof *segment, view->segment_count, local);
+        *in_row = segment[1].first - local;
+        return segment->data + (local - segment->first) * view->stride[0];
     }
     int last = view->rank - 1;
     *in_row = view->count[last] - local % view->count[last];
@@ -76,12 +70,12 @@ char *tr_packer_in_place(const tr_packer *packer, int64_t local, int64_t count) 
     return in_row >= count ? at : NULL;
 }
 
-static tr_status copy_row(const tr_packer *packer, tr_row to, tr_row from, int64_t count,
-                          tr_error *err) {
+static tr_status copy_row(const tr_packer *packer, tr_way way, tr_row to, tr_row from,
+                          int64_t count, tr_error *err) {
     if (!packer->verbatim) return tr_convert(to, from, count, packer->how, err);
     if (packer->how & TR_CONVERT_DRY) return TR_OK;
     size_t bytes = (size_t)to.type->bytes;
-    if (to.stride == from.stride && packer->far)
+    if (to.stride == from.stride && way == TR_PACK_FAR)
         tr_copy_far(to.data, from.data, count * to.type->bytes);
     else if (to.stride == from.stride)
         memcpy(to.data, from.data, (size_t)count * bytes);
@@ -94,12 +88,12 @@ static tr_status copy_row(const tr_packer *packer, tr_row to, tr_row from, int64
     return TR_OK;
 }
 
-tr_status tr_packer_copy(const tr_packer *packer, bool unpack, int64_t local, int64_t count,
+tr_status tr_packer_copy(const tr_packer *packer, tr_way way, int64_t local, int64_t count,
                          char *packed, tr_error *err) {
     const tr_view *view = packer->view;
     int64_t bytes = packer->stored->bytes;
     /* Padding must not carry stray memory into the file, nor make equal records differ. */
-    if (!unpack && !packer->verbatim && packer->stored->kind > TR_STRING && count > 0)
+    if (way != TR_UNPACK && !packer->verbatim && packer->stored->kind > TR_STRING && count > 0)
         memset(packed, 0, (size_t)(count * bytes));
     tr_status rc = TR_OK;
     for (int64_t done = 0, length; rc == TR_OK && done < count; done += length) {
@@ -107,8 +101,8 @@ tr_status tr_packer_copy(const tr_packer *packer, bool unpack, int64_t local, in
                          view->stride[view->rank - 1]};
         tr_row dense = {packed + done * bytes, packer->stored, bytes};
         length = tr_min(length, count - done);
-        rc = unpack ? copy_row(packer, memory, dense, length, err)
-                    : copy_row(packer, dense, memory, length, err);
+        rc = way == TR_UNPACK ? copy_row(packer, way, memory, dense, length, err)
+                              : copy_row(packer, way, dense, memory, length, err);
     }
     return rc;
 }

@@ -34,14 +34,16 @@ typedef struct tr_packer {
     const tr_type *stored;
     bool verbatim; /* The types are the same bytes. */
     bool dense;    /* So is the whole view. */
-    bool far;      /* What it writes is not read soon; see tr_copy_far(). */
     unsigned how;  /* For tr_convert(). */
 } tr_packer;
 
 tr_packer tr_packer_make(const tr_view *view, const tr_type *stored, unsigned how);
 
+/* TR_PACK_FAR: what is packed is not read soon; see tr_copy_far(). */
+typedef enum { TR_PACK, TR_PACK_FAR, TR_UNPACK } tr_way;
+
 /* Copy elements [local, local + count) to dense `packed` ones, or back. */
-tr_status tr_packer_copy(const tr_packer *packer, bool unpack, int64_t local, int64_t count,
+tr_status tr_packer_copy(const tr_packer *packer, tr_way way, int64_t local, int64_t count,
                          char *packed, tr_error *err);
 
 /* Where those elements already lie as they would be packed, or NULL. */

@@ -22,16 +22,9 @@ tr_selection tr_selection_runs(int rank, const int64_t *shape, const tr_run *run
 }
 
 static int64_t runs_below(const tr_selection *selection, int64_t index) {
-    size_t low = 0, high = selection->run_count; /* Find the first run that starts after index. */
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (selection->runs[middle].index <= index)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == 0) return selection->runs[0].position;
-    const tr_run *run = &selection->runs[low - 1];
+    const tr_run *run = selection->runs;
+    if (selection->run_count == 0 || index <= run->index) return run->position;
+    run += tr_last_at_most(&run->index, sizeof *run, selection->run_count, index);
     return run->position + tr_min(index - run->index, run[1].position - run->position);
 }
 
@@ -54,15 +47,8 @@ int64_t tr_selection_below(const tr_selection *selection, int64_t index) {
 }
 
 size_t tr_selection_run_at(const tr_selection *selection, int64_t position) {
-    size_t low = 0, high = selection->run_count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        if (selection->runs[middle].position <= position)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    return tr_last_at_most(&selection->runs->position, sizeof(tr_run), selection->run_count,
+                           position);
 }
 
 int64_t tr_selection_index(const tr_selection *selection, int64_t position) {

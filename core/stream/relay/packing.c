@@ -81,9 +81,8 @@ tr_status tr_package_fill(const tr_package *package, char *room, tr_error *err) 
     for (size_t i = 0; i < package->request->item_count; i++) {
         const tr_item *item = &package->request->items[i];
         tr_packer packer = tr_packer_make(&item->view, item->variable.type, 0);
-        packer.far = true;
         int64_t count = elements_sent(package, item);
-        if (tr_packer_copy(&packer, false, 0, count, room, err) != TR_OK)
+        if (tr_packer_copy(&packer, TR_PACK_FAR, 0, count, room, err) != TR_OK)
             return tr_fail_within(err, "'%s'", item->symbol);
         room += aligned(count * packer.stored->bytes);
     }

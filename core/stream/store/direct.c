@@ -3,15 +3,8 @@
 #include "stream/move/convert.h"
 
 static const tr_extent *extent_at(const tr_location *location, int64_t index) {
-    size_t low = 0, high = location->count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        if (location->extents[middle].first <= index)
-            low = middle;
-        else
-            high = middle;
-    }
-    return &location->extents[low];
+    const tr_extent *all = location->extents;
+    return all + tr_last_at_most(&all->first, sizeof *all, location->count, index);
 }
 
 /* Bytes that follow each other both in memory and in the file, and so take one call. */
@@ -82,12 +75,14 @@ static char *room(tr_port *port, int64_t bytes) {
 void tr_direct_port_init(tr_direct_port *direct, const tr_variable *variables,
                          const tr_location *locations, size_t count, tr_storage *storage,
                          tr_ticket *ticket) {
-    *direct =
-        (tr_direct_port){{.transfer = transfer, .room = ticket ? room : NULL, .keeps = ticket},
-                         variables,
-                         locations,
-                         storage,
-                         ticket};
+    *direct = (tr_direct_port){{.transfer = transfer,
+                                .room = ticket ? room : NULL,
+                                .keeps = ticket,
+                                .uncached = storage->uncached},
+                               variables,
+                               locations,
+                               storage,
+                               ticket};
     for (size_t i = 0; i < count; i++) direct->port.changes |= locations[i].swapped;
 }
 
