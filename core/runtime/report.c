@@ -3,6 +3,7 @@
 
 #include "runtime/site.h"
 #include "stream/relay/relay.h"
+#include "stream/store/claim.h"
 #include "stream/store/draft.h"
 
 #include <errno.h>
@@ -214,7 +215,9 @@ tr_status tr_report_write(tr_io *io, tr_error *err) {
     if (!named || io->world.rank != 0) return TR_OK;
     const char *path = NULL;
     tr_draft draft = {0};
+    tr_claim claim = {0};
     tr_status rc = tr_expr_text(named, &io->scope, &io->arena, &path, err);
+    if (rc == TR_OK) rc = tr_claim_take(&claim, path, false, err);
     if (rc == TR_OK) rc = tr_draft_create(&draft, &plain_file, path, NULL, false, err);
     json j = {.file = rc == TR_OK ? fopen(draft.path.text, "we") : NULL, .depth = 1, .empty = true};
     if (j.file) put_report(&j, io);
@@ -224,5 +227,6 @@ tr_status tr_report_write(tr_io *io, tr_error *err) {
         rc = failed ? tr_fail_system(err, errno, "write", path)
                     : tr_draft_publish(&draft, false, NULL, err);
     tr_draft_discard(&draft);
+    tr_claim_release(&claim);
     return rc == TR_OK ? rc : tr_fail_within(err, "the report");
 }

@@ -9,8 +9,8 @@ add_library(tailrace_stream OBJECT
   plan/survey.c
   move/buffer.c move/commons.c move/convert.c move/exchange.c move/move.c move/numbers.c move/view.c
   relay/client.c relay/crew.c relay/packing.c relay/server.c relay/shelf.c
-  store/chunks.c store/codec.c store/direct.c store/draft.c store/filesystem.c store/library.c
-  store/lustre.c store/stage.c store/storage.c)
+  store/chunks.c store/claim.c store/codec.c store/direct.c store/draft.c store/filesystem.c
+  store/library.c store/lustre.c store/stage.c store/storage.c)
 target_link_libraries(tailrace_stream PUBLIC tailrace_base MPI::MPI_C PkgConfig::ISAL PkgConfig::ZSTD
                                              Threads::Threads m)
 

@@ -88,12 +88,11 @@ static tr_status open_file(tr_stream *stream, const char *path, tr_input *input,
     const tr_group *keepers = input->keepers;
     tr_status rc = TR_OK;
     struct stat facts;
-    if (keepers->rank == 0 && access(path, R_OK) != 0)
-        rc = tr_fail_system(err, errno, "open", "the file");
-    else if (keepers->rank == 0 && !(stream->backend->traits & TR_IS_DIRECTORY) &&
-             stat(path, &facts) == 0 && S_ISDIR(facts.st_mode))
+    if (keepers->rank == 0 && !(stream->backend->traits & TR_IS_DIRECTORY) &&
+        stat(path, &facts) == 0 && S_ISDIR(facts.st_mode))
         rc = tr_fail_system(err, EISDIR, "open", "the file");
     rc = tr_group_agree(keepers, rc, err);
+    if (rc == TR_OK) rc = tr_site_check_shared(keepers, path, R_OK, err);
     tr_open how = tr_site_open(stream, keepers, path, TR_OPEN_READ, input->direct);
     void *file = NULL;
     if (rc == TR_OK) rc = tr_group_agree(keepers, stream->backend->open(&how, &file, err), err);

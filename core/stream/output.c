@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char *final_path(const tr_output *output) { return output->file_path.text; }
 
@@ -81,13 +82,17 @@ static tr_status open_file(tr_stream *stream, tr_output *output, tr_status rc, t
     const tr_intent *intent = &output->intent;
     output->working_path = output->file_path;
     if (rc == TR_OK && intent->fresh && keepers->rank == 0 && touches_files(stream)) {
+        tr_layout layout;
         rc = tr_draft_create(&output->draft, stream->backend, final_path(output),
-                             tr_site_layout(stream), stream->config.durable, err);
+                             tr_site_layout(stream, &layout), stream->config.durable, err);
         output->working_path = output->draft.path;
     }
     rc = tr_group_agree(keepers, rc, err);
     if (rc != TR_OK) return rc;
     tr_group_broadcast(keepers, &output->working_path, sizeof output->working_path);
+    if (keepers->size > 1 && touches_files(stream))
+        rc = tr_site_check_shared(keepers, output->working_path.text, W_OK, err);
+    if (rc != TR_OK) return rc;
     tr_open how = tr_site_open(stream, keepers, output->working_path.text,
                                intent->fresh ? TR_OPEN_CREATE : TR_OPEN_UPDATE, output->direct);
     how.name = final_path(output);
@@ -175,6 +180,9 @@ tr_status tr_output_begin(tr_stream *stream, tr_output *output, const tr_request
     if (!output->opened) {
         output->keepers = keepers_of(stream, output->direct);
         output->storage = tr_site_storage(stream, output->working_path.text, final_path(output));
+        if (rc == TR_OK && output->intent.fresh && stream->group->rank == 0 &&
+            touches_files(stream))
+            rc = tr_claim_take(&output->claim, output->path.text, stream->config.durable, err);
         /* The index goes first, so that it never promises records that the parts have dropped. */
         if (rc == TR_OK && stream->split && output->intent.rewinds && !output->intent.fresh &&
             stream->group->rank == 0)
@@ -286,6 +294,7 @@ tr_status tr_output_close(tr_stream *stream, tr_output *output, tr_error *err) {
         if (rc == TR_OK) rc = closed;
     }
     tr_draft_discard(&output->draft);
+    tr_claim_release(&output->claim);
     tr_chunk_port_free(&output->chunk_port);
     tr_arena_free(&output->library_port.arena);
     tr_arena_free(&output->arena);

@@ -5,6 +5,7 @@
 
 #include "stream/state.h"
 #include "stream/store/chunks.h"
+#include "stream/store/claim.h"
 #include "stream/store/direct.h"
 #include "stream/store/draft.h"
 #include "stream/store/library.h"
@@ -25,6 +26,7 @@ typedef struct tr_output {
     struct tr_output *next;
     tr_path path;
     tr_intent intent;
+    tr_claim claim; /* On rank 0, for a new file and its parts. */
     bool direct, durable, opened;
     bool stays_open; /* After the commit, for the next record. */
     tr_key key;      /* Of the last record. */

@@ -3,9 +3,11 @@
 
 #include "stream/store/chunks.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void tr_site_survey(tr_stream *stream, const char *path) {
     tr_path directory;
@@ -39,15 +41,23 @@ tr_status tr_site_fall_back(tr_stream *stream, const char *reason, tr_error *err
     return TR_OK;
 }
 
-const tr_layout *tr_site_layout(const tr_stream *stream) {
-    const tr_layout *layout = &stream->config.layout;
-    bool asked = layout->stripe_count || layout->stripe_bytes || layout->pool[0];
-    return asked && stream->filesystem.kind == TR_FS_LUSTRE ? layout : NULL;
+static bool says_anything(const tr_layout *layout) {
+    return layout->stripe_count || layout->stripe_bytes || layout->pool[0];
+}
+
+const tr_layout *tr_site_layout(const tr_stream *stream, tr_layout *layout) {
+    const tr_layout *asked = &stream->config.layout;
+    if (!says_anything(asked) || stream->filesystem.kind != TR_FS_LUSTRE) return NULL;
+    *layout = stream->filesystem.layout;
+    if (asked->stripe_count) layout->stripe_count = asked->stripe_count;
+    if (asked->stripe_bytes) layout->stripe_bytes = asked->stripe_bytes;
+    if (asked->pool[0]) memcpy(layout->pool, asked->pool, sizeof layout->pool);
+    return layout;
 }
 
 int64_t tr_site_unit_bytes(const tr_stream *stream) {
-    const tr_layout *layout = tr_site_layout(stream);
-    if (layout && layout->stripe_bytes) return layout->stripe_bytes;
+    if (stream->filesystem.kind == TR_FS_LUSTRE && stream->config.layout.stripe_bytes)
+        return stream->config.layout.stripe_bytes;
     return stream->filesystem.stripe_bytes ? stream->filesystem.stripe_bytes : TR_MIB;
 }
 
@@ -91,6 +101,15 @@ tr_storage tr_site_storage(const tr_stream *stream, const char *path, const char
                         .bounce = &stream->services->workspace.bounce};
 }
 
+tr_status tr_site_check_shared(const tr_group *keepers, const char *path, int mode, tr_error *err) {
+    int code = access(path, mode) == 0 ? 0 : errno;
+    tr_status rc = code ? tr_fail_system(err, code, "open", "the file") : TR_OK;
+    if (code == ENOENT && keepers->rank > 0)
+        rc = tr_fail(err, TR_ERR_IO,
+                     "this rank cannot see the file; use a directory that all nodes share");
+    return tr_group_agree(keepers, rc, err);
+}
+
 tr_open tr_site_open(const tr_stream *stream, const tr_group *group, const char *path,
                      tr_open_mode mode, bool direct) {
     bool striped = stream->filesystem.kind == TR_FS_LUSTRE || stream->filesystem.kind == TR_FS_GPFS;
@@ -99,6 +118,7 @@ tr_open tr_site_open(const tr_stream *stream, const tr_group *group, const char 
                      .mode = mode,
                      .direct = direct,
                      .durable = stream->config.durable,
+                     .via_mpiio = direct && uses_mpiio(stream),
                      .comm = group->comm,
                      .hints = stream->hints,
                      .options = stream->config.options,
@@ -120,7 +140,7 @@ static void report_layout(tr_stream *stream, const char *path, int layout_errno)
         if (found.pool[0]) tr_tally_text(stream->tally, "layout.pool", found.pool);
         if (found.components) tr_tally_number(stream->tally, "layout.components", found.components);
     }
-    if (!asked->stripe_count && !asked->stripe_bytes && !asked->pool[0]) return;
+    if (!says_anything(asked)) return;
     if (!lustre)
         tr_stream_note(stream, "layout", "the file is not on Lustre");
     else if (layout_errno)

@@ -94,8 +94,11 @@ int64_t tr_site_buffer_bytes(const tr_stream *stream);
 void tr_site_chunk_unit(const tr_stream *stream, const tr_variable *variable, int64_t *unit,
                         int64_t *period);
 /* The layout to give new files, or NULL. */
-const tr_layout *tr_site_layout(const tr_stream *stream);
+const tr_layout *tr_site_layout(const tr_stream *stream, tr_layout *layout);
 tr_storage tr_site_storage(const tr_stream *stream, const char *path, const char *name);
+/* Collective. Whether each of them has this access(): a library that opens a file on some ranks
+ * only leaves the others waiting. */
+tr_status tr_site_check_shared(const tr_group *keepers, const char *path, int mode, tr_error *err);
 tr_open tr_site_open(const tr_stream *stream, const tr_group *group, const char *path,
                      tr_open_mode mode, bool direct);
 /* Record what took effect for the open file at `path`. Collective over `keepers`. */

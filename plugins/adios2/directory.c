@@ -111,19 +111,3 @@ tr_status tr_bp_rename(const char *from, const char *to, bool durable, tr_error 
         code = replace_in_two_steps(from, to);
     return code ? tr_fail_system(err, code, "give its name to", to) : TR_OK;
 }
-
-/* ADIOS2 never syncs, and does not tell which rank writes which data file. */
-tr_status tr_bp_sync_open_files(const char *path, tr_error *err) {
-    char folder[PATH_MAX], target[PATH_MAX];
-    DIR *listing = realpath(path, folder) ? opendir("/proc/self/fd") : NULL;
-    if (!listing) return tr_fail_system(err, errno, "sync", path);
-    size_t length = strlen(folder);
-    int code = 0, fd = dirfd(listing);
-    for (const char *name; fd >= 0 && !code && (name = next_name(listing));)
-        if (readlinkat(fd, name, target, sizeof target) > (ssize_t)length &&
-            strncmp(target, folder, length) == 0 && target[length] == '/' &&
-            fdatasync((int)strtol(name, NULL, 10)) != 0)
-            code = errno;
-    closedir(listing);
-    return code ? tr_fail_system(err, code, "sync", path) : TR_OK;
-}

@@ -12,8 +12,6 @@ extern "C" {
 tr_status tr_bp_check_replaceable(const char *path, tr_error *err);
 tr_status tr_bp_rename(const char *from, const char *to, bool durable, tr_error *err);
 tr_status tr_bp_remove(const char *path, tr_error *err);
-/* Put the files that this process has open in the directory on stable storage. */
-tr_status tr_bp_sync_open_files(const char *path, tr_error *err);
 
 #ifdef __cplusplus
 }

@@ -2,6 +2,8 @@
 #ifndef TR_ADIOS2_FILE_HPP
 #define TR_ADIOS2_FILE_HPP
 
+#include "adios2/descriptors.hpp"
+
 #include <adios2.h>
 #include <complex>
 #include <map>
@@ -97,11 +99,18 @@ class Writer : public File {
     };
     void learn_earlier_records();
     void tune(const tr_open &how);
+    void find_files();
+    void abandon();
+    void agree(int code, const char *action) const;
     void define_variable(const tr_variable &variable);
     void define_attribute(const std::string &name, const tr_attribute &attribute);
 
     const char *record_dimension;
-    bool updating, durable, in_step = false;
+    bool updating, durable, bp4, in_step = false;
+    std::vector<Descriptor> descriptors;
+    int data_fd = -1;                 // On the first of the ranks that share a data file.
+    MPI_Comm sharers = MPI_COMM_NULL; // Those ranks.
+    long long step_bytes = 0;
     int64_t records;
     const tr_schema *schema = nullptr;
     std::vector<bool> written;

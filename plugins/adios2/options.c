@@ -17,15 +17,16 @@ static const tr_option fields[] = {
 static const tr_option options = {.type = TR_OPT_SECTION, .fields = fields};
 
 /* ADIOS2 ignores a parameter that it does not know. These are those of 2.12 that leave the output
- * as steps in one local directory. */
+ * as steps in one local directory, each written by the time it ends, to files that do not change.
+ */
 static const char shared_keys[] =
     "AggregatorRatio AsyncOpen BeginStepPollingFrequencySecs InitialBufferSize NumAggregators "
     "OpenTimeoutSecs Profile ProfileUnits StatsLevel StreamReader Threads Verbose";
 static const char bp5_keys[] =
-    "AggregationType AsyncWrite BufferChunkSize BufferVType DirectIO DirectIOAlignBuffer "
-    "DirectIOAlignOffset EnableWriterRerouting GrowthFactor IgnoreFlattenSteps MaxOpenFilesAtOnce "
+    "AggregationType BufferChunkSize BufferVType DirectIO DirectIOAlignBuffer "
+    "DirectIOAlignOffset GrowthFactor IgnoreFlattenSteps MaxOpenFilesAtOnce "
     "MaxShmSize MetadataThreads MinDeferredSize NumSubFiles OneLevelGatherRanksLimit "
-    "ReroutingThresholdFactor SelectSteps StripeSize UseOneTimeAttributes "
+    "SelectSteps StripeSize UseOneTimeAttributes "
     "UseSelectiveMetadataAggregation";
 static const char bp4_keys[] =
     "BufferGrowthFactor FlushStepsCount MaxBufferSize StatsBlockSize SubStreams";

@@ -103,6 +103,13 @@ void Reader::inquire(const char *name, size_t number, tr_stored &stored) {
                       (source.ShapeID() != adios2::ShapeID::LocalArray && kind != TR_STRING);
         if (!global)
             fail(TR_ERR_VALUE, "'%s' has no global shape; read it with ADIOS2 itself", name);
+        for (size_t nth = 1; !shape.empty() && nth < variable.steps.size(); nth++) {
+            source.SetStepSelection({nth, 1});
+            if (source.Shape() != shape)
+                fail(TR_ERR_VALUE,
+                     "the shape of '%s' changes in step %zu; read it with ADIOS2 itself", name,
+                     variable.steps[nth]);
+        }
     };
     variable.native_string = kind == TR_STRING;
     variable.native_string ? look(std::string{}) : with_type(kind, look);

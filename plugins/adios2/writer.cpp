@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iostream>
+#include <system_error>
 
 namespace tailrace::bp {
 namespace {
@@ -44,7 +46,8 @@ std::string text_at(const void *data, const tr_type &type, size_t index) {
 
 Writer::Writer(const tr_open &how)
     : File(how), record_dimension(how.record_dimension), updating(how.mode == TR_OPEN_UPDATE),
-      durable(how.durable), records(how.records) {
+      durable(how.durable), bp4(strcasecmp(tr_setting_at(how.options, "engine")->text, "BP4") == 0),
+      records(how.records) {
     tr_error error{};
     if (rank == 0 && !updating) check(tr_bp_check_replaceable(how.name, &error), error);
     if (rank == 0 && updating) learn_earlier_records();
@@ -89,10 +92,39 @@ void Writer::tune(const tr_open &how) {
     set_user_parameters(how.options);
 }
 
+void Writer::agree(int code, const char *action) const {
+    tr_error error{};
+    check(tr_agree(comm, code ? tr_fail_system(&error, code, action, "the file") : TR_OK, &error),
+          error);
+}
+
+// A rank without a data file sends its data to the nearest rank before it that has one.
+void Writer::find_files() {
+    int code = 0, number = -1, place = 0;
+    try {
+        descriptors = descriptors_in(path);
+    } catch (const std::system_error &failure) {
+        code = failure.code().value();
+    }
+    agree(code, "look at");
+    for (const Descriptor &descriptor : descriptors)
+        if (descriptor.data_file >= 0) {
+            number = descriptor.data_file;
+            data_fd = descriptor.fd;
+        }
+    if (comm == MPI_COMM_NULL) return;
+    int before = -1;
+    MPI_Scan(&number, &before, 1, MPI_INT, MPI_MAX, comm);
+    MPI_Comm_split(comm, std::max(0, number < 0 ? before : number), rank, &sharers);
+    MPI_Comm_rank(sharers, &place);
+    if (place > 0) data_fd = -1;
+}
+
 void Writer::open(const tr_open &how) {
     tune(how);
     if (updating) io.SetParameter("appendaftersteps", std::to_string(records));
     engine = io.Open(path, updating ? adios2::Mode::Append : adios2::Mode::Write);
+    find_files();
     if (record_dimension && rank == 0)
         io.DefineAttribute<std::string>(record_dimension_key, record_dimension);
 }
@@ -130,6 +162,9 @@ void Writer::define_variable(const tr_variable &variable) {
              "'%s' is in the file with another %s; write it as it is there, under another name, or "
              "to a new file",
              variable.name, first.kind != kind ? "type" : "shape");
+    if (bp4 && is_native_string(variable) && variable.type->bytes > UINT16_MAX)
+        fail(TR_ERR_VALUE, "'%s' is a string of over 65535 bytes, which BP4 would cut; use BP5",
+             variable.name);
     if (io.VariableType(name).empty() && is_native_string(variable))
         io.DefineVariable<std::string>(name);
     else if (io.VariableType(name).empty())
@@ -160,6 +195,7 @@ void Writer::define(const tr_schema &next) {
 
 void Writer::begin_step() {
     in_step = true;
+    step_bytes = 0;
     engine.BeginStep();
 }
 
@@ -181,6 +217,8 @@ void Writer::write(const tr_blocks &blocks) {
                                      dims_of(variable, blocks.sizes + at, variable.type->bytes)});
             engine.Put(target, data, blocks.lasting ? adios2::Mode::Deferred : adios2::Mode::Sync);
             data += target.SelectionSize();
+            if (variable.rank > 0)
+                step_bytes += static_cast<long long>(target.SelectionSize() * sizeof(Element));
         }
     });
 }
@@ -191,19 +229,36 @@ void Writer::commit() {
     for (size_t i = 0; rank == 0 && i < written.size(); i++)
         if (!written[i] && schema->variables[i].rank > 0)
             write({i, -1, 1, zeros, zeros, nothing, false});
+    long long bytes = step_bytes;
+    if (sharers != MPI_COMM_NULL)
+        MPI_Reduce(&step_bytes, &bytes, 1, MPI_LONG_LONG, MPI_SUM, 0, sharers);
+    agree(data_fd < 0 ? 0 : reserve(data_fd, bytes), "write");
     engine.EndStep();
-    tr_error error{};
-    if (durable) check(tr_bp_sync_open_files(path.c_str(), &error), error);
+    if (durable) agree(sync_all(descriptors), "sync");
     in_step = false;
     records++;
 }
 
-// Closing ends an open step, which then has to be cut off again.
-void Writer::close() {
-    engine.Close();
-    if (!in_step || !updating) return;
-    io.SetParameter("appendaftersteps", std::to_string(records));
+// Close() would write the open step, so the engine is destroyed without. It would warn of that.
+void Writer::abandon() {
+    (void)disconnect(descriptors);
+    std::string type = io.EngineType();
+    adios2::Params parameters = io.Parameters();
+    std::ios::iostate before = std::cerr.rdstate();
+    std::cerr.setstate(std::ios::failbit);
+    adios.RemoveIO(io.Name());
+    std::cerr.clear(before);
+    if (!updating) return;
+    io = adios.DeclareIO("tailrace");
+    io.SetEngine(type);
+    io.SetParameters(parameters);
+    io.SetParameter("appendaftersteps", std::to_string(records)); // Cuts off what was written.
     io.Open(path, adios2::Mode::Append).Close();
+}
+
+void Writer::close() {
+    if (sharers != MPI_COMM_NULL) MPI_Comm_free(&sharers);
+    in_step ? abandon() : engine.Close();
 }
 
 } // namespace tailrace::bp

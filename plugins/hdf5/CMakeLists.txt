@@ -13,5 +13,5 @@ pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 
 tailrace_plugin(hdf5
   SOURCES attributes.c backend.c calls.c datasets.c driver.c file.c guard.c index.c locate.c
-          mpi_errors.c records.c transfer.c types.c zstd_filter.c
+          records.c transfer.c types.c zstd_filter.c
   LIBRARIES tailrace_plugin_support HDF5::HDF5 PkgConfig::ZSTD PkgConfig::ISAL)

@@ -1,6 +1,7 @@
 /* The hdf5 backend's entry points. Each keeps HDF5 from printing its error stack, and then puts
  * back whatever the application had chosen. */
 #include "file.h"
+#include "support/mpi_errors.h"
 
 #include <stdio.h>
 #include <tailrace/plugin.h>
@@ -10,7 +11,7 @@
         tr_status rc;                                                                              \
         H5E_BEGIN_TRY { rc = h5_##name arguments; }                                                \
         H5E_END_TRY;                                                                               \
-        return h5_take_mpi_error(rc, err);                                                         \
+        return tr_take_mpi_error(rc, err);                                                         \
     }
 
 /* clang-format off */

@@ -23,6 +23,8 @@ void h5_read_layout(h5_calls *calls, h5_dataset *dataset) {
     if (H5Sget_simple_extent_type(space) == H5S_NULL) rank = 1; /* As an empty array. */
     dataset->rank = rank;
     dataset->appended = limits[0] == H5S_UNLIMITED;
+    for (int d = 1; d < rank; d++)
+        dataset->widens |= !dataset->appended && limits[d] == H5S_UNLIMITED;
     dataset->filtered = H5Pget_nfilters(creation) > 0;
     H5D_fill_value_t fill = H5D_FILL_VALUE_DEFAULT;
     h5_check(calls, H5Pfill_value_defined(creation, &fill));

@@ -1,11 +1,10 @@
 /* Opening, committing and closing. */
 #include "file.h"
+#include "support/mpi_errors.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 typedef struct h5_block {
     struct h5_block *next;
@@ -71,10 +70,16 @@ tr_status h5_cause(const h5_file *file, tr_status status, tr_error *err) {
 static tr_status flush(h5_file *file, tr_error *err) {
     h5_calls calls = h5_begin(err, "flush the file", NULL);
     if (!file->released) h5_check(&calls, H5Fflush(file->id, H5F_SCOPE_LOCAL));
-    tr_status rc = h5_take_mpi_error(h5_end(&calls), err);
+    tr_status rc = tr_take_mpi_error(h5_end(&calls), err);
     if (file->guarded && (rc == TR_OK || file->guard.failure))
         rc = h5_guard_commit(&file->guard, err);
     return rc;
+}
+
+static void intercept_mpi_errors(const h5_file *file, hid_t access) {
+    MPI_File *handle = NULL;
+    if (!h5_uses_connector() && H5Fget_vfd_handle(file->id, access, (void **)&handle) >= 0)
+        tr_hold_mpi_errors(*handle);
 }
 
 static tr_status open_handles(h5_file *file, tr_error *err) {
@@ -91,7 +96,7 @@ static tr_status open_handles(h5_file *file, tr_error *err) {
     else
         file->id =
             H5Fopen(how->path, how->mode == TR_OPEN_READ ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access);
-    if (h5_check(&calls, file->id) && is_parallel(file)) h5_intercept_mpi_errors(file, access);
+    if (h5_check(&calls, file->id) && is_parallel(file)) intercept_mpi_errors(file, access);
     hid_t creation = h5_own(&calls, H5Fget_create_plist(file->id));
     h5_check(&calls, H5Pget_userblock(creation, &file->user_block_bytes));
     tr_status rc = tr_agree(how->comm, h5_end(&calls), err);
@@ -167,13 +172,8 @@ static tr_status prepare(h5_file *file, const tr_open *how, tr_error *err) {
     /* Also before a file is replaced, so that its journal does not outlive it. */
     if (rc == TR_OK && rank == 0 && !(file->guarded && how->mode == TR_OPEN_UPDATE))
         rc = h5_guard_repair(how->name, err);
-    /* MPI-IO would refuse it too, but without the system's reason. */
-    if (rc == TR_OK && rank == 0 && is_parallel(file) && how->mode == TR_OPEN_UPDATE &&
-        !h5_uses_connector() && access(how->path, W_OK) != 0)
-        rc = tr_fail_system(err, errno, "open", how->name);
     if (rc != TR_OK || !file->guarded) return rc;
-    return h5_guard_open(&file->guard, how->path, how->mode == TR_OPEN_CREATE, locks(file),
-                         how->durable, err);
+    return h5_guard_open(&file->guard, how, locks(file), err);
 }
 
 tr_status h5_open(const tr_open *how, void **opened, tr_error *err) {

@@ -16,6 +16,7 @@ typedef struct h5_dataset {
     hsize_t chunk[TR_MAX_DIMS + 1]; /* All 0 unless it is chunked. */
     bool appended, filtered, has_fill;
     bool elsewhere; /* An external link leads to it, so its addresses are another file's. */
+    bool widens;    /* It can grow, but not along its first dimension. */
     bool in_schema;
     bool plain;       /* Its bytes in the file are what memory, or the core's compressor, has. */
     bool sparse;      /* Some chunks were never written, which a collective read gets wrong. */
@@ -79,11 +80,6 @@ tr_status h5_open_appended(h5_file *file, tr_error *err);
 tr_status h5_set_records(h5_file *file, int64_t records, tr_error *err);
 /* Add one record to them all. What is not going to be written reads as zeros, or as the fill. */
 tr_status h5_begin_record(h5_file *file, tr_error *err);
-
-/* mpi_errors.c: for a file that was opened in parallel with `access`. */
-void h5_intercept_mpi_errors(const h5_file *file, hid_t access);
-/* The failure that was kept from HDF5 since the last call, if there is one; otherwise `status`. */
-tr_status h5_take_mpi_error(tr_status status, tr_error *err);
 
 /* types.c: the handles belong to the caller. */
 hid_t h5_type_of(const tr_type *type);

@@ -1,5 +1,7 @@
 #include "guard.h"
 
+#include "support/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <isa-l/crc64.h>
@@ -25,15 +27,6 @@ typedef struct entry {
 
 enum { SECTOR_BYTES = 512 }; /* Neither a kill nor a power cut tears a write within one. */
 
-static int write_all(int fd, const char *data, size_t bytes, int64_t offset) {
-    for (size_t done = 0; done < bytes;) {
-        ssize_t moved = pwrite(fd, data + done, bytes - done, offset + (int64_t)done);
-        if (moved <= 0 && errno != EINTR) return moved < 0 ? errno : ENOSPC;
-        if (moved > 0) done += (size_t)moved;
-    }
-    return 0;
-}
-
 /* Past the end of the file, zeros. */
 static int read_all(int fd, char *data, size_t bytes, int64_t offset) {
     for (size_t done = 0; done < bytes;) {
@@ -58,7 +51,7 @@ static int apply(int fd, const char *entries, size_t bytes) {
     entry e;
     for (size_t at = 0; !code && at < bytes; at += sizeof e + 2 * (size_t)e.bytes) {
         memcpy(&e, entries + at, sizeof e);
-        code = write_all(fd, entries + at + sizeof e + e.bytes, (size_t)e.bytes, e.offset);
+        code = tr_file_write(fd, e.offset, entries + at + sizeof e + e.bytes, e.bytes);
     }
     return code;
 }
@@ -100,7 +93,7 @@ static int replay(int journal_fd, const char *path) {
         if (fd >= 0) close(fd);
     }
     free(entries);
-    return code ? code : write_all(journal_fd, (char *)&(header){0}, sizeof h, 0);
+    return code ? code : tr_file_write(journal_fd, 0, &(header){0}, sizeof h);
 }
 
 static char *journal_of(const char *path) {
@@ -125,9 +118,9 @@ tr_status h5_guard_repair(const char *path, tr_error *err) {
 
 /* Viewers hold shared locks and HDF5's writers exclusive ones, so a shared lock on the file keeps
  * only the latter out. Other Tailrace writers are kept out by the journal's. */
-static tr_status lock(const h5_guard *guard, tr_error *err) {
+static tr_status lock(const h5_guard *guard, bool journal_only, tr_error *err) {
     if ((flock(guard->journal_fd, LOCK_EX | LOCK_NB) == 0 &&
-         flock(guard->fd, LOCK_SH | LOCK_NB) == 0) ||
+         (journal_only || flock(guard->fd, LOCK_SH | LOCK_NB) == 0)) ||
         errno == ENOSYS)
         return TR_OK;
     if (errno == EWOULDBLOCK)
@@ -138,13 +131,14 @@ static tr_status lock(const h5_guard *guard, tr_error *err) {
                    strerror(errno));
 }
 
-tr_status h5_guard_open(h5_guard *guard, const char *path, bool fresh, bool locking, bool durable,
-                        tr_error *err) {
+tr_status h5_guard_open(h5_guard *guard, const tr_open *how, bool locking, tr_error *err) {
+    const char *path = how->path;
+    bool durable = how->durable;
     *guard = (h5_guard){.path = strdup(path), .fd = -1, .journal_fd = -1, .durable = durable};
     if (!guard->path) return tr_fail_system(err, ENOMEM, "open", path);
-    guard->fd = open(path, O_RDWR | O_CLOEXEC);
+    guard->fd = open(path, O_RDWR | O_CLOEXEC | (how->via_mpiio ? O_DSYNC : 0));
     if (guard->fd < 0) return tr_fail_system(err, errno, "open", path);
-    if (fresh) return TR_OK;
+    if (how->mode == TR_OPEN_CREATE) return TR_OK;
     char *journal = journal_of(path);
     if (!journal) return tr_fail_system(err, ENOMEM, "open", path);
     guard->journal_fd = open(journal, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
@@ -153,7 +147,7 @@ tr_status h5_guard_open(h5_guard *guard, const char *path, bool fresh, bool lock
         free(journal);
         return rc;
     }
-    tr_status rc = locking ? lock(guard, err) : TR_OK;
+    tr_status rc = locking ? lock(guard, how->via_mpiio, err) : TR_OK;
     /* Where locks work after all, this keeps readers from taking the journal for a dead one's. */
     if (!locking) (void)flock(guard->journal_fd, LOCK_EX | LOCK_NB);
     int code = rc == TR_OK ? replay(guard->journal_fd, path) : 0;
@@ -216,7 +210,7 @@ void h5_guard_write(h5_guard *guard, H5FD_mem_t kind, int64_t offset, const char
          guard->change_count && c < guard->changes + guard->change_count; c++)
         overlay(guard->held + c->at, c->offset, c->bytes, data, offset, (int64_t)bytes);
     if (offset >= guard->committed_bytes || (kind == H5FD_MEM_DRAW && guard->writes_data)) {
-        guard->failure = write_all(guard->fd, data, bytes, offset);
+        guard->failure = tr_file_write(guard->fd, offset, data, (int64_t)bytes);
     } else if (grow(&guard->changes, &guard->change_capacity, guard->change_count + 1,
                     sizeof *guard->changes) &&
                grow(&guard->held, &guard->held_capacity, guard->held_bytes + bytes, 1)) {
@@ -288,15 +282,14 @@ static int apply_changes(h5_guard *guard) {
                     .checksum = crc64_ecma_refl(0, (const unsigned char *)entries, bytes)};
         memcpy(h.magic, MAGIC, sizeof MAGIC);
         memcpy(guard->journal, &h, sizeof h);
-        code = write_all(guard->journal_fd, guard->journal, sizeof h + bytes, 0);
+        code = tr_file_write(guard->journal_fd, 0, guard->journal, (int64_t)(sizeof h + bytes));
         if (!code) code = sync_if_durable(guard, guard->journal_fd);
     }
     if (code) return code;
     guard->unfinished = true;
     code = apply(guard->fd, entries, bytes);
     if (!code) code = sync_if_durable(guard, guard->fd);
-    if (!code && !atomic)
-        code = write_all(guard->journal_fd, (char *)&(header){0}, sizeof(header), 0);
+    if (!code && !atomic) code = tr_file_write(guard->journal_fd, 0, &(header){0}, sizeof(header));
     guard->unfinished = code != 0;
     return code;
 }

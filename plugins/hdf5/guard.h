@@ -8,7 +8,7 @@
 #define TR_HDF5_GUARD_H
 
 #include <hdf5.h>
-#include <tailrace/types.h>
+#include <tailrace/backend.h>
 
 typedef struct h5_change {
     int64_t offset, bytes;
@@ -37,8 +37,7 @@ typedef struct h5_guard {
     int64_t decoy_offset; /* this. */
 } h5_guard;
 
-tr_status h5_guard_open(h5_guard *guard, const char *path, bool fresh, bool locking, bool durable,
-                        tr_error *err);
+tr_status h5_guard_open(h5_guard *guard, const tr_open *how, bool locking, tr_error *err);
 /* Cuts off what was written and not committed. */
 void h5_guard_close(h5_guard *guard);
 

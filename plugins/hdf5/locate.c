@@ -84,7 +84,8 @@ static int64_t chunk_offset(h5_calls *calls, h5_file *file, h5_dataset *dataset,
 static bool locate_chunks(h5_calls *calls, h5_file *file, h5_dataset *dataset, int64_t first,
                           int64_t end, tr_location *location) {
     int cut = cut_dimension(dataset);
-    if (cut < 0) return false;
+    /* In the newest format, HDF5 1.14 mixes up the chunks of a dataset that widens. */
+    if (cut < 0 || dataset->widens) return false;
     int64_t inner = 1, bytes = dataset->element_bytes;
     for (int d = cut + 1; d < dataset->rank; d++) inner *= (int64_t)dataset->shape[d];
     int64_t size = inner * (int64_t)dataset->chunk[cut],

@@ -57,6 +57,9 @@ tr_status h5_count_records(void *handle, int64_t *records, tr_error *err) {
 
 tr_status h5_set_records(h5_file *file, int64_t records, tr_error *err) {
     h5_calls calls = h5_begin(err, "extend", NULL);
+    /* A dataset that parallel HDF5 made is filled as it grows. Held back until the commit, that
+     * fill would cover the record. */
+    file->guard.writes_data = records > file->how.records;
     for (size_t i = 0; i < file->dataset_count; i++) {
         h5_dataset *dataset = file->datasets[i];
         if (!dataset->appended || dataset->shape[0] == (hsize_t)records) continue;
@@ -69,6 +72,7 @@ tr_status h5_set_records(h5_file *file, int64_t records, tr_error *err) {
         dataset->shape[0] = (hsize_t)records;
         h5_check(&calls, H5Dset_extent(dataset->id, dataset->shape));
     }
+    file->guard.writes_data = false;
     return h5_end(&calls);
 }
 

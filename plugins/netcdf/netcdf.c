@@ -2,6 +2,7 @@
  * until nc_sync(), which is thus the commit. */
 #include "netcdf/file.h"
 #include "support/files.h"
+#include "support/mpi_errors.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,6 +38,17 @@ static int open_library(tr_netcdf_file *file, MPI_Info hints, int *id) {
     int mode = file->mode == TR_OPEN_READ ? NC_NOWRITE : NC_WRITE;
     return file->parallel ? nc_open_par(file->path, mode, file->comm, hints, id)
                           : nc__open(file->path, mode, &buffer_bytes, id);
+}
+
+/* netCDF does not give its MPI file away, but that inherits the handler of MPI_FILE_NULL. */
+static int open_holding_errors(tr_netcdf_file *file, MPI_Info hints, int *id) {
+    MPI_Errhandler own;
+    MPI_File_get_errhandler(MPI_FILE_NULL, &own);
+    tr_hold_mpi_errors(MPI_FILE_NULL);
+    int status = open_library(file, hints, id);
+    MPI_File_set_errhandler(MPI_FILE_NULL, own);
+    MPI_Errhandler_free(&own);
+    return status;
 }
 
 /* The library reads what is missing from a classic file as zeros. It does not tell where variables
@@ -78,7 +90,10 @@ static tr_status read_descriptions(const tr_netcdf_file *file, int group, tr_err
 }
 
 static tr_status attach(tr_netcdf_file *file, MPI_Info hints, tr_error *err) {
-    int id, previous, status = open_library(file, hints, &id);
+    int id, previous;
+    int status = file->parallel && file->mode != TR_OPEN_READ
+                     ? open_holding_errors(file, hints, &id)
+                     : open_library(file, hints, &id);
     if (status == NC_EHDFERR && file->mode != TR_OPEN_CREATE) return tr_netcdf_diagnose(file, err);
     if (status) return tr_nc_result(&file->set, status, "open", file->path, err);
     file->set.id = id;
@@ -95,7 +110,8 @@ static tr_status close_file(void *opened, tr_error *err) {
     int status = NC_NOERR;
     if (file->set.id >= 0)
         status = file->set.defining ? nc_abort(file->set.id) : nc_close(file->set.id);
-    tr_status rc = tr_nc_result(&file->set, status, "close", file->path, err);
+    tr_status rc =
+        tr_take_mpi_error(tr_nc_result(&file->set, status, "close", file->path, err), err);
     if (file->uncommitted && file->mode == TR_OPEN_UPDATE && file->set.record_dimension) {
         rc = tr_agree(file->comm, rc, err);
         if (rc == TR_OK && file->rank == 0) rc = tr_netcdf_rewind(file, err);
@@ -140,9 +156,13 @@ static tr_status open_file(const tr_open *how, void **opened, tr_error *err) {
         if (!file->parallel && how->mode != TR_OPEN_READ) MPI_Comm_dup(how->comm, &file->relay);
     }
     bool opens = file->rank == 0 || file->relay == MPI_COMM_NULL;
-    if (rc == TR_OK) rc = tr_agree(how->comm, opens ? attach(file, how->hints, err) : TR_OK, err);
+    if (rc == TR_OK) {
+        if (opens) rc = attach(file, how->hints, err);
+        rc = tr_agree(how->comm, tr_take_mpi_error(rc, err), err);
+    }
     if (rc == TR_OK && file->parallel && how->mode == TR_OPEN_UPDATE)
-        rc = read_descriptions(file, file->set.id, err);
+        rc = tr_agree(how->comm, tr_take_mpi_error(read_descriptions(file, file->set.id, err), err),
+                      err);
     tr_error ignored;
     if (rc != TR_OK) close_file(file, &ignored);
     *opened = rc == TR_OK ? file : NULL;
@@ -180,7 +200,7 @@ static tr_status define(void *opened, const tr_schema *schema, tr_error *err) {
         rc = tr_agree(writers, tr_nc_result(set, status, "lay out", file->path, err), err);
         set->defining = rc != TR_OK;
     }
-    return rc == TR_OK ? tr_netcdf_fill_gaps(file, err) : rc;
+    return tr_take_mpi_error(rc == TR_OK ? tr_netcdf_fill_gaps(file, err) : rc, err);
 }
 
 static tr_status commit(void *opened, tr_error *err) {
@@ -189,6 +209,7 @@ static tr_status commit(void *opened, tr_error *err) {
     /* A new file is closed next, and a parallel sync waits for the disks. */
     if (file->set.id >= 0 && (file->mode == TR_OPEN_UPDATE || file->durable))
         rc = tr_nc_result(&file->set, nc_sync(file->set.id), "complete", file->path, err);
+    rc = tr_take_mpi_error(rc, err);
     int code = rc == TR_OK && file->durable && file->rank == 0 ? tr_file_sync(file->path) : 0;
     rc = tr_agree(file->comm, code ? tr_fail_system(err, code, "sync", "the file") : rc, err);
     if (rc != TR_OK) return rc;

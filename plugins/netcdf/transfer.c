@@ -1,6 +1,7 @@
 /* Moving boxes through netCDF-C: in parallel, or by way of rank 0. */
 #include "netcdf/file.h"
 #include "support/files.h"
+#include "support/mpi_errors.h"
 
 #include <netcdf.h>
 #include <netcdf_filter.h>
@@ -186,7 +187,7 @@ static tr_status write_in_turns(const tr_netcdf_file *file, const tr_blocks *blo
 
 tr_status tr_netcdf_write(void *opened, const tr_blocks *blocks, size_t count, tr_error *err) {
     const tr_netcdf_file *file = opened;
-    return file->parallel ? write_in_parallel(file, blocks, count, err)
+    return file->parallel ? tr_take_mpi_error(write_in_parallel(file, blocks, count, err), err)
                           : write_in_turns(file, blocks, count, err);
 }
 

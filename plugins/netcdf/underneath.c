@@ -95,9 +95,10 @@ tr_status tr_netcdf_rewind(const tr_netcdf_file *file, tr_error *err) {
 }
 
 tr_status tr_netcdf_diagnose(const tr_netcdf_file *file, tr_error *err) {
-    int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+    bool reading = file->mode == TR_OPEN_READ;
+    int fd = open(file->path, (reading ? O_RDONLY : O_RDWR) | O_CLOEXEC);
     if (fd < 0) return tr_fail_system(err, errno, "open", "the file");
-    bool locked = flock(fd, (file->mode == TR_OPEN_READ ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0;
+    bool locked = flock(fd, (reading ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0;
     close(fd);
     if (locked)
         return tr_fail(err, TR_ERR_IO,

@@ -1,5 +1,6 @@
 """The `fti` engine, on the real library."""
 
+import os
 import shutil
 
 import h5py
@@ -67,6 +68,69 @@ def test_a_killed_run_continues(tmp_path):
     assert app.run(dies=True).returncode != 0
     run(tmp_path, 2, [])
     assert "takes save 2 from its engine" in tool(tmp_path, "list").stdout
+
+
+@needs_fti
+@pytest.mark.parametrize("step", [1, 2, 3, 4])
+def test_a_full_disk_fails_the_save_and_keeps_the_last(tmp_path, step):
+    app = App(tmp_path, 4, nodes=4, whole=4000)
+    app.start(**ALL | {"local": 1, "shared": 5, "partner": 3, "erasure": {"group": 4, "every": 4}})
+    app.save(*range(1, step + 1))
+    app.call("limit", number=10_000, on=[1])
+    app.save(9, fails=Status.IO, match="rank 1")
+    app.call("limit", on=[1])
+    app.restore(step)
+    app.save(10)
+    app.restore(10)
+    app.finalize()
+    app.run(timeout=30)
+
+
+@needs_fti
+def test_a_run_with_heads_goes_back_to_its_own_save(tmp_path):
+    app = cluster(tmp_path, heads=True)
+    app.start(**ALL | HEADS)
+    for step in 1, 2, 3, 4:
+        app.save(step)
+        app.restore(step)
+    app.finalize()
+    app.run(timeout=30)
+
+
+@needs_fti
+def test_another_rank_count_or_no_save_is_never_a_silent_fresh_start(tmp_path):
+    app = cluster(tmp_path)
+    app.restart(None, fails=Status.NOT_FOUND, **ALL, required=True)
+    app.run()
+    run(tmp_path, None, [1, 2])
+    app = App(tmp_path, 8, nodes=4)
+    app.restart(None, fails=Status.VALUE, match=["4 ranks", "8"], **ALL)
+    app.run(timeout=30)
+
+
+def named(hosts):
+    """Give each rank a host name and a disk of its own."""
+    script = 'hostname "$0" && DISK="disk-$0" exec "$@"'
+    return {r: ["unshare", "--uts", "sh", "-c", script, f"n{h}"] for r, h in enumerate(hosts)}
+
+
+@needs_fti
+@pytest.mark.skipif(os.geteuid() != 0, reason="host names can be set only by root")
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_job_returns_on_a_spare_node_and_in_another_order(tmp_path, shared):
+    def launch(hosts, restored, steps):
+        app = cluster(tmp_path)
+        text = strategy(**ALL)
+        text["checkpoints"]["state"]["levels"]["local"]["dir"] = "disk" if shared else "${env.DISK}"
+        app.init(text)
+        app.metadata(rows=app.rows, first=app.first, whole=app.whole, width=app.width)
+        app.restore(restored)
+        app.save(*steps)
+        app.finalize()
+        app.run(wrap=named(hosts), timeout=30)
+
+    launch([0, 1, 2, 3], None, [1, 2])
+    launch([3, 4, 1, 2], 2, [])
 
 
 @needs_fti

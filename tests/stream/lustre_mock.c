@@ -10,6 +10,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -65,7 +66,9 @@ static int set_stripe(int fd, const char *request) {
     memcpy(&size, request + SIZE_AT, sizeof size);
     memcpy(&count, request + COUNT_AT, sizeof count);
     bool pooled = magic == 0x0BD30BD0;
-    if (fd != undecided) return fail(EEXIST);
+    struct stat facts;
+    if (fstat(fd, &facts) != 0) return -1;
+    if (fd != undecided && !S_ISDIR(facts.st_mode)) return fail(EEXIST);
     if ((!pooled && magic != 0x0BD10BD0) || size % 65536 != 0) return fail(EINVAL);
     if (pooled && strcmp(request + POOL_AT, "flash") != 0) return fail(EINVAL);
     size = size ? size : 1 << 20;
@@ -75,8 +78,7 @@ static int set_stripe(int fd, const char *request) {
     memcpy(layout, request, bytes);
     memcpy(layout + SIZE_AT, &size, sizeof size);
     memcpy(layout + COUNT_AT, &count, sizeof count);
-    struct stat facts;
-    FILE *file = fstat(fd, &facts) == 0 ? fopen(layout_of(&facts), "we") : NULL;
+    FILE *file = fopen(layout_of(&facts), "we");
     if (!file) return -1;
     (void)fwrite(layout, 1, bytes, file);
     return fclose(file);
@@ -89,6 +91,13 @@ int ioctl(int fd, unsigned long request, ...) {
     void *argument = va_arg(rest, void *);
     va_end(rest);
     return request == _IOW('f', 154, long) ? set_stripe(fd, argument) : next(fd, request, argument);
+}
+
+/* As on Lustre and NFS, these are record locks over the whole file. */
+int flock(int fd, int operation) {
+    short type = operation & LOCK_UN ? F_UNLCK : operation & LOCK_EX ? F_WRLCK : F_RDLCK;
+    struct flock whole = {.l_type = type, .l_whence = SEEK_SET};
+    return fcntl(fd, operation & LOCK_NB ? F_OFD_SETLK : F_OFD_SETLKW, &whole);
 }
 
 ssize_t getxattr(const char *path, const char *name, void *value, size_t size) {

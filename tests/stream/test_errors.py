@@ -1,8 +1,10 @@
 """Every rank gets the same error, the earlier file is intact, and the handle still works."""
 
+import fcntl
+
 import numpy as np
 import pytest
-from harness import Job, Status
+from harness import Job, Status, needs_plugin
 from harness.launch import skip_unless_mpiio_may_fail
 from harness.rows import files_in, share_out, stored, strategy, values
 
@@ -224,3 +226,43 @@ def test_two_writers_of_one_file(tmp_path):
     job.finalize()
     job.run()
     assert np.array_equal(stored(tmp_path / "u.h5"), [values(4, step) for step in range(3)])
+
+
+@pytest.mark.parametrize("files", ["shared", "per_rank"])
+def test_a_live_writers_draft_is_left_alone(tmp_path, files):
+    (tmp_path / "u.h5.partial").write_text("half")
+    job = Job(tmp_path, 2)
+    job.init(strategy(save={"file": "u.h5", "files": files}))
+    job.write("save", u=share_out(job, 4)(), fails=Status.IO, match="another writer is creating")
+    job.finalize()
+    with (tmp_path / "u.h5.writing").open("w") as claim:
+        fcntl.flock(claim, fcntl.LOCK_EX)
+        job.run()
+    assert files_in(tmp_path) == ["u.h5.partial", "u.h5.writing"]
+    assert (tmp_path / "u.h5.partial").read_text() == "half"
+
+
+@pytest.mark.parametrize(
+    "backend",
+    ["hdf5", *(pytest.param(b, marks=needs_plugin(b)) for b in ("netcdf", "pnetcdf", "mpiio"))],
+)
+@pytest.mark.parametrize("path", ["auto", "library"])
+def test_a_directory_that_one_rank_does_not_share(tmp_path, backend, path):
+    (tmp_path / "other").mkdir()
+    job = Job(tmp_path, 2)
+    keys = {"backend": backend, "path": path, "rearrange": {"method": "none"}}
+    old = keys | {"file": "old"}
+    job.init(
+        strategy(
+            save=keys | {"file": "u"},
+            old=old | {"file": str(tmp_path / "old")},
+            load=old | {"read": ["u"]},
+        )
+    )
+    u = share_out(job, 4)
+    job.write("old", u=u())
+    job.write("save", u=u(), fails=Status.IO, match=["rank 1", "all nodes share"])
+    job.read("load", u=u(), fails=Status.IO, match=["rank 1", "all nodes share"])
+    job.finalize()
+    job.run(wrap={1: ["env", "-C", tmp_path / "other"]})
+    assert [name for name in files_in(tmp_path) if not name.startswith("old")] == []

@@ -3,7 +3,7 @@
 import h5py
 import numpy as np
 from harness import Job, Status
-from harness.rows import files_in, share_out, stored, strategy, values
+from harness.rows import DECLARATIONS, files_in, share_out, stored, strategy, values
 
 
 def test_what_exists_decides(tmp_path, path):
@@ -153,3 +153,22 @@ def test_a_record_that_only_some_datasets_got_is_dropped(tmp_path, path):
     append([5])
     assert list(stored(tmp_path / "u.h5", "step")) == [0, 1, 5]
     assert np.array_equal(stored(tmp_path / "u.h5"), [values(4, step) for step in (0, 1, 5)])
+
+
+def test_a_file_with_fill_that_the_library_began_is_rewound_and_continued_directly(tmp_path):
+    def run(path, steps, run):
+        job = Job(tmp_path, 2)
+        keys = {"file": "u.h5", "write": ["step", "u"], "append": {"key": "step"}, "path": path}
+        job.init(strategy(data={"u": DECLARATIONS["data"]["u"] | {"fill": -1}}, save=keys))
+        u = share_out(job, 600)
+        for step in steps:
+            job.write("save", step=step, u=u(step + run))
+        job.finalize()
+        job.run()
+
+    run("library", range(6), 0)
+    with h5py.File(tmp_path / "u.h5", "a") as file:  # The dropped records then leave a hole.
+        file["last"] = np.ones(5000)
+    run("direct", range(2, 9), 100)
+    expected = [values(1200, step + 100 * (step >= 2)) for step in range(9)]
+    assert np.array_equal(stored(tmp_path / "u.h5"), expected)

@@ -19,6 +19,7 @@ CHANGES = "open|creat|write|trunc|allocate|sync|rename|link|mkdir|close"
 def tracer(directory, *more):
     """Only calls on the stream's files are counted, so that MPI's own do not shift the count."""
     names = ["out", "out/u.h5", "out/u.h5.partial", "out/u.h5.journal", "out/u.h5.backup-1", "mark"]
+    names.append("out/u.h5.writing")
     paths = [word for name in names for path in (name, directory / name) for word in ("-P", path)]
     return ["strace", "-qq", "-o", directory / ".job/trace", *paths, *more]
 

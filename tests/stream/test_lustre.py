@@ -5,7 +5,8 @@ import struct
 import h5py
 import numpy as np
 import pytest
-from harness import Job, preload
+from conformance.readers import bp
+from harness import Job, needs_plugin, preload
 from harness.rows import share_out, stored, strategy, values
 
 MIB = 1 << 20
@@ -50,10 +51,9 @@ def run(directory, default, count=4, **streams):
         job.write(name, u=u())
     job.finalize()
     job.run()
-    for stream in streams.values():
-        assert np.array_equal(
-            stored(directory / stream["file"]).ravel()[-4:], values(2 * count)[-4:]
-        )
+    for file in (directory / stream["file"] for stream in streams.values()):
+        found = bp(file).values["u"] if file.suffix == ".bp" else stored(file)
+        assert np.array_equal(found.ravel()[-4:], values(2 * count)[-4:])
     return {name: entry["effective"] for name, entry in job.report()["streams"].items()}
 
 
@@ -97,6 +97,27 @@ def test_a_new_file_gets_its_layout_and_the_report_reads_it_back(tmp_path, path)
     assert effective["wide"]["filesystem"] == "lustre"
     assert effective["wide"]["rearrange"]["buffer"] == 8 * MIB
     assert effective["pooled"]["rearrange"]["buffer"] == 4 * MIB
+
+
+def test_what_is_not_asked_for_comes_from_the_directory(tmp_path):
+    asked = {"wide": {"stripe_count": 2}, "size": {"stripe_size": "2MiB"}}
+    run(tmp_path, plain(8, 4 * MIB, "flash"), **{k: {"layout": v} for k, v in asked.items()})
+    assert layout_of(tmp_path, "lustre/wide.h5") == plain(2, 4 * MIB, "flash")
+    assert layout_of(tmp_path, "lustre/size.h5") == plain(8, 2 * MIB, "flash")
+
+
+@needs_plugin("adios2")
+def test_a_bp_directory_gets_the_layout_as_its_default(tmp_path):
+    out = {"file": "lustre/out.bp", "layout": {"stripe_count": 4}}
+    facts = run(tmp_path, plain(1, MIB), out=out)["out"]
+    assert layout_of(tmp_path, "lustre/out.bp") == plain(4, MIB)
+    assert "notes" not in facts and facts["layout"]["stripe_count"] == 4
+
+
+@needs_plugin("netcdf")
+def test_a_library_can_lock_the_new_file(tmp_path):
+    out = {"file": "lustre/out.nc", "backend": "netcdf", "options": {"parallel": False}}
+    assert run(tmp_path, plain(1, MIB), out=out)["out"]["filesystem"] == "lustre"
 
 
 def test_replacing_gives_a_new_layout_and_appending_reports_the_old(tmp_path):

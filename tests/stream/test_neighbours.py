@@ -67,6 +67,7 @@ def foreign_files(directory, whole):
         "rows": {"chunks": (4, 10)},
         "pieces": {"chunks": (1, 3)},
         "growing": {"chunks": (1, 64), "maxshape": (None, None)},
+        "widening": {"chunks": (1, 5), "maxshape": (6, None)},
         "checked": {"chunks": (2, 10), "fletcher32": True},
         "packed": {"compression": "gzip", "shuffle": True},
         "compact": {"dcpl": compact},
@@ -104,6 +105,23 @@ def test_files_of_other_programs_are_read(tmp_path):
     job.run()
     wrong = [k for k, s in reads.items() if (np.c_[s.arrays[0], s.arrays[1]] != whole).any()]
     assert wrong == []
+
+
+def test_one_row_of_another_programs_dataset_is_read(tmp_path):
+    whole = np.arange(60.0).reshape(6, 10)
+    job = Job(tmp_path, 2)
+    load = {"read": {"u": {"as": "$name"}}, "file": "$file", "backend": "hdf5", "record": 0}
+    job.init(strategy(NAMED["metadata"], load=load))
+    share_out(job, 5)
+    reads = {}
+    for file, name in foreign_files(tmp_path, whole):
+        job.metadata(file=file, name=name)
+        reads[file, name] = job.read("load", u=np.zeros(5))["u"]
+    job.finalize()
+    job.run()
+    assert [
+        k for k, s in reads.items() if (np.r_[s.arrays[0], s.arrays[1]] != whole[0]).any()
+    ] == []
 
 
 def test_files_of_other_programs_are_updated(tmp_path):

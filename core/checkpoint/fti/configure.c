@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <tailrace/backend.h>
@@ -100,11 +101,25 @@ static tr_status write_configuration(const tr_engine_setup *setup, const tr_fti_
                   "general_tag = %d\nfinal_tag = %d\n",
                   setup->heads, setup->most_ranks, group, paths->local, paths->global, paths->meta,
                   inline_work, inline_work, inline_work, *execution != '\0',
-                  *execution ? execution : "none", setup->simulated, TR_FTI_GENERAL_TAG,
+                  *execution ? execution : "none", paths->by_node, TR_FTI_GENERAL_TAG,
                   TR_FTI_FINAL_TAG);
     bool failed = ferror(file);
     failed |= fclose(file) != 0;
     return failed ? tr_fail_system(err, errno, "write", paths->configuration) : TR_OK;
+}
+
+/* Collective. FTI's nodes would rename and remove each other's files in such a directory. */
+static bool nodes_share(const tr_engine_setup *setup, const char *local, int rank) {
+    char name[] = "probe-XXXXXX", path[TR_FTI_PATH_BYTES + sizeof name];
+    (void)snprintf(path, sizeof path, "%s/%s", local, name);
+    int fd = rank == 0 ? mkstemp(path) : -1;
+    char *own_name = path + strlen(local) + 1;
+    MPI_Bcast(own_name, sizeof name, MPI_CHAR, 0, setup->comm);
+    int seen = rank >= setup->most_ranks && access(path, F_OK) == 0;
+    MPI_Allreduce(MPI_IN_PLACE, &seen, 1, MPI_INT, MPI_MAX, setup->comm);
+    if (fd >= 0) close(fd);
+    if (fd >= 0) unlink(path);
+    return seen;
 }
 
 tr_status tr_fti_configure(const tr_engine_setup *setup, tr_fti_paths *paths, tr_error *err) {
@@ -122,23 +137,26 @@ tr_status tr_fti_configure(const tr_engine_setup *setup, tr_fti_paths *paths, tr
     for (size_t i = 0; rc == TR_OK && rank == 0 && i < TR_COUNT(levels); i++)
         find_execution(paths->meta, levels[i], execution);
     MPI_Bcast(execution, sizeof execution, MPI_CHAR, 0, setup->comm);
+    paths->by_node = setup->simulated || nodes_share(setup, paths->local, rank);
     (void)snprintf(paths->configuration, sizeof paths->configuration, "%s/rank-%d.ini",
                    paths->local, rank);
     if (rc == TR_OK) rc = write_configuration(setup, paths, group, execution, err);
     return tr_agree(setup->comm, rc, err);
 }
 
-bool tr_fti_has_file(const tr_engine_setup *setup, const tr_fti_paths *paths, int id,
-                     tr_level level) {
+bool tr_fti_find_file(const tr_engine_setup *setup, const tr_fti_paths *paths, int id,
+                      tr_level level, char path[PATH_MAX]) {
     int rank;
     MPI_Comm_rank(setup->comm, &rank);
     char directory[TR_FTI_PATH_BYTES + 32], file[64], execution[NAME_MAX + 1] = "";
-    if (level != TR_GLOBAL && setup->simulated)
+    if (level != TR_GLOBAL && paths->by_node)
         (void)snprintf(directory, sizeof directory, "%s/node%d", paths->local,
                        rank / setup->most_ranks);
     else
         (void)snprintf(directory, sizeof directory, "%s",
                        level == TR_GLOBAL ? paths->global : paths->local);
     (void)snprintf(file, sizeof file, "l%d/Ckpt%d-Rank%d.fti", (int)level + 1, id, rank);
-    return find_execution(directory, file, execution);
+    bool found = find_execution(directory, file, execution);
+    (void)snprintf(path, PATH_MAX, "%s/%s/%s", directory, execution, file);
+    return found;
 }

@@ -4,20 +4,23 @@
 
 #include "checkpoint/engine.h"
 
+#include <limits.h>
+
 /* FTI holds a path in 256 bytes, and adds about 80 to those that it is given. */
 enum { TR_FTI_PATH_BYTES = 176, TR_FTI_GENERAL_TAG = 2612, TR_FTI_FINAL_TAG = 3107 };
 
 typedef struct tr_fti_paths {
     char local[TR_FTI_PATH_BYTES], global[TR_FTI_PATH_BYTES], meta[TR_FTI_PATH_BYTES];
     char configuration[TR_FTI_PATH_BYTES + 32]; /* This rank's: local directories may differ. */
+    bool by_node; /* FTI's `local_test`: nodes go by rank, not by name, and get a folder each. */
 } tr_fti_paths;
 
 /* Check the job against FTI's limits, and write a configuration that continues FTI's last
  * execution on such a job, if one has a checkpoint. Collective, and agreed. */
 tr_status tr_fti_configure(const tr_engine_setup *setup, tr_fti_paths *paths, tr_error *err);
 
-/* Whether FTI has put this rank's file of that save in its final place. */
-bool tr_fti_has_file(const tr_engine_setup *setup, const tr_fti_paths *paths, int id,
-                     tr_level level);
+/* Whether FTI has put this rank's file of that save in its final place, which is `path`. */
+bool tr_fti_find_file(const tr_engine_setup *setup, const tr_fti_paths *paths, int id,
+                      tr_level level, char path[PATH_MAX]);
 
 #endif

@@ -4,9 +4,14 @@
  * a strategy asks for neither. So it is never called, and the heads get its message from here. */
 #include "checkpoint/fti/configure.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <fti.h>
 #include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <tailrace/backend.h>
+#include <unistd.h>
 
 /* FTI is one for the process, so its state here is too. */
 typedef struct session {
@@ -52,6 +57,19 @@ static tr_status fail_save(const session *s, tr_error *err) {
                    (int)s->level + 1, s->level == TR_GLOBAL ? s->paths.global : s->paths.local);
 }
 
+/* FTI crashes when a write fails, and overlooks a failure to close. So the space is tried first.
+ * Returns a descriptor that holds it, or -1. */
+static int try_space(const char *directory, int64_t bytes, tr_status *rc, tr_error *err) {
+    char path[TR_FTI_PATH_BYTES + 16];
+    (void)snprintf(path, sizeof path, "%s/probe-XXXXXX", directory);
+    int fd = *rc == TR_OK && bytes > 0 ? mkstemp(path) : -1;
+    if (fd >= 0) unlink(path);
+    if (*rc != TR_OK || bytes == 0) return -1;
+    if (fd < 0 || (fallocate(fd, 0, 0, bytes) != 0 && errno != EOPNOTSUPP))
+        *rc = tr_fail_system(err, errno, "write in", directory);
+    return fd;
+}
+
 static tr_status save(void *state, int64_t sequence, tr_level level, char *data, int64_t bytes,
                       tr_error *err) {
     session *s = state;
@@ -59,7 +77,14 @@ static tr_status save(void *state, int64_t sequence, tr_level level, char *data,
     s->level = level;
     tr_status rc =
         FTI_Protect(0, data, (int32_t)bytes, FTI_CHAR) == FTI_SCES ? TR_OK : fail_save(s, err);
+    bool global = level == TR_GLOBAL;
+    int64_t local_copies = global ? s->setup.heads : level == TR_LOCAL ? 1 : 2;
+    int local = try_space(s->paths.local, local_copies * bytes, &rc, err);
+    int shared = try_space(s->paths.global, global ? bytes : 0, &rc, err);
     rc = tr_agree(FTI_COMM_WORLD, rc, err);
+    if (local >= 0) close(local);
+    if (shared >= 0) close(shared);
+    MPI_Barrier(FTI_COMM_WORLD); /* The space is free again. */
     if (rc != TR_OK) return rc;
     s->head_answers = s->setup.heads && level != TR_LOCAL;
     if (FTI_Checkpoint(s->id, (int)level + 1) != FTI_DONE) return fail_save(s, err);
@@ -77,7 +102,9 @@ static tr_status settle(void *state, bool wait, bool *done, tr_error *err) {
     else if (s->head_answers)
         MPI_Iprobe(s->head, TR_FTI_GENERAL_TAG, s->setup.comm, &answered, MPI_STATUS_IGNORE);
     *done = answered;
-    if (!answered || !s->head_answers || tr_fti_has_file(&s->setup, &s->paths, s->id, s->level))
+    char path[PATH_MAX];
+    if (!answered || !s->head_answers ||
+        tr_fti_find_file(&s->setup, &s->paths, s->id, s->level, path))
         return TR_OK;
     return fail_save(s, err);
 }
@@ -86,8 +113,19 @@ static int64_t stored(void *state) {
     return ((const session *)state)->has_checkpoint ? FTI_GetStoredSize(0) : 0;
 }
 
+/* Until it takes the head's answer, FTI looks for the save before. The file is the bare image. */
+static bool read_pending(const session *s, char *data, int64_t bytes) {
+    char path[PATH_MAX];
+    FILE *file =
+        tr_fti_find_file(&s->setup, &s->paths, s->id, s->level, path) ? fopen(path, "re") : NULL;
+    bool whole = file && fread(data, 1, (size_t)bytes, file) == (size_t)bytes;
+    if (file) (void)fclose(file);
+    return whole;
+}
+
 static tr_status load(void *state, char *data, int64_t bytes, tr_error *err) {
-    (void)state;
+    const session *s = state;
+    if (s->head_answers && read_pending(s, data, bytes)) return TR_OK;
     if (FTI_Protect(0, data, (int32_t)bytes, FTI_CHAR) == FTI_SCES && FTI_Recover() == FTI_SCES)
         return TR_OK;
     return tr_fail(err, TR_ERR_CORRUPT, "FTI could not read its checkpoint, and has printed why");

@@ -81,7 +81,10 @@ typedef struct tr_open {
     const char *name; /**< The final path, for messages. */
     tr_open_mode mode;
     bool direct;
-    bool durable;  /**< commit() must reach stable storage. The core syncs new, closed files. */
+    bool durable; /**< commit() must reach stable storage. The core syncs new, closed files. */
+    /** Other nodes write the data through MPI-IO, as on NFS. So do not lock the file, and write to
+     *  it with O_DSYNC, since a cached write puts back the stale rest of its page. */
+    bool via_mpiio;
     MPI_Comm comm; /**< MPI_COMM_NULL when one process is alone; MPI may then not be running. */
     MPI_Info hints;
     const tr_setting *options;

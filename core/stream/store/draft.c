@@ -1,23 +1,12 @@
 #include "stream/store/draft.h"
 
+#include "stream/store/claim.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* A byte that no library locks. Without support for locks, a draft simply goes unguarded. */
-static struct flock far_lock(void) {
-    return (struct flock){
-        .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = INT64_MAX - 1, .l_len = 1};
-}
-
-static tr_status fail_busy(const tr_draft *draft, tr_error *err) {
-    return tr_fail(err, TR_ERR_IO,
-                   "another writer is creating %s right now; give each stream, rank and job that "
-                   "writes alone a file name of its own",
-                   draft->final.text);
-}
 
 tr_status tr_remove_output(const tr_backend *backend, const char *path, tr_error *err) {
     if (backend->remove) return backend->remove(path, err);
@@ -25,44 +14,30 @@ tr_status tr_remove_output(const tr_backend *backend, const char *path, tr_error
                                                 : tr_fail_system(err, errno, "remove", path);
 }
 
-static tr_status remove_leftover(const tr_draft *draft, tr_error *err) {
-    int fd = open(draft->path.text, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    struct flock lock = far_lock();
-    bool held = fd >= 0 && fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+/* Its layout is the default of the files that the backend creates in it. */
+static int create_directory(tr_draft *draft, const tr_layout *layout) {
+    if (mkdir(draft->path.text, 0777) != 0) return errno;
+    if (!layout) return 0;
+    int fd = open(draft->path.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    draft->layout_errno = fd < 0 ? errno : tr_lustre_set_layout(fd, layout);
     if (fd >= 0) close(fd);
-    return held ? fail_busy(draft, err) : tr_remove_output(draft->backend, draft->path.text, err);
+    return 0;
 }
 
 static int create(tr_draft *draft, const tr_layout *layout) {
+    if (draft->backend->traits & TR_IS_DIRECTORY) return create_directory(draft, layout);
     int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
     draft->fd = open(draft->path.text, flags | (layout ? TR_LUSTRE_NO_LAYOUT : 0), 0666);
     if (draft->fd < 0) return errno;
     /* A refused layout is reported; the backend's own open then gives the file the default. */
     if (layout) draft->layout_errno = tr_lustre_set_layout(draft->fd, layout);
-    struct flock lock = far_lock();
-    (void)fcntl(draft->fd, F_OFD_SETLK, &lock);
     return 0;
-}
-
-/* Unlike realpath(), this also follows a link to a file that does not exist yet. */
-static tr_status follow_links(const char *start, tr_path *path, tr_error *err) {
-    enum { MOST_LINKS = 40 };
-    tr_status rc = tr_path_printf(path, err, "%s", start);
-    for (int links = 0; rc == TR_OK && links < MOST_LINKS; links++) {
-        tr_path from = *path, target;
-        int length = (int)readlink(from.text, target.text, sizeof target.text);
-        if (length <= 0) return TR_OK;
-        while (length > 1 && target.text[length - 1] == '/') length--;
-        int directory = target.text[0] == '/' ? 0 : (int)(tr_path_name(from.text) - from.text);
-        rc = tr_path_printf(path, err, "%.*s%.*s", directory, from.text, length, target.text);
-    }
-    return rc == TR_OK ? tr_fail_system(err, ELOOP, "create", start) : rc;
 }
 
 /* A link keeps pointing at the output, and a device or a stranger's directory is not replaced. */
 static tr_status choose_final(tr_draft *draft, const char *path, tr_error *err) {
     struct stat facts;
-    tr_status rc = follow_links(path, &draft->final, err);
+    tr_status rc = tr_follow_links(path, &draft->final, err);
     if (rc != TR_OK) return rc;
     bool directory = draft->backend->traits & TR_IS_DIRECTORY;
     if (stat(path, &facts) == 0 && !(directory ? S_ISDIR(facts.st_mode) : S_ISREG(facts.st_mode)))
@@ -82,18 +57,13 @@ tr_status tr_draft_create(tr_draft *draft, const tr_backend *backend, const char
     tr_status rc = choose_final(draft, path, err);
     if (rc == TR_OK) rc = tr_make_directories(directory.text, durable, err);
     if (rc != TR_OK) return rc;
-    if (backend->traits & TR_IS_DIRECTORY) {
-        rc = tr_remove_output(draft->backend, draft->path.text, err);
-        draft->exists = rc == TR_OK;
-        return rc;
-    }
     int code = create(draft, layout);
     if (code == EEXIST) {
-        rc = remove_leftover(draft, err);
+        rc = tr_remove_output(backend, draft->path.text, err);
         if (rc != TR_OK) return rc;
         code = create(draft, layout);
     }
-    if (code == EEXIST) return fail_busy(draft, err);
+    if (code == EEXIST) return tr_fail_busy(draft->final.text, err);
     if (code) {
         tr_fail_system(err, code, "create", path);
         return err->status = TR_ERR_IO;

@@ -1,10 +1,9 @@
 /* New output is written as NAME.partial and renamed when it is complete. The fixed name means that
- * what a killed run left is removed by the next; a lock tells that from another live writer. */
+ * what a killed run left is removed by the next; a claim keeps other live writers away. */
 #ifndef TR_STREAM_STORE_DRAFT_H
 #define TR_STREAM_STORE_DRAFT_H
 
 #include "stream/store/filesystem.h"
-#include "stream/store/lustre.h"
 
 #include <tailrace/backend.h>
 

@@ -1,7 +1,5 @@
 #include "stream/store/filesystem.h"
 
-#include "stream/store/lustre.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -42,9 +40,8 @@ tr_filesystem tr_filesystem_of(const char *directory) {
     }
     tr_filesystem found = {.kind = kind_of((uint32_t)facts.f_type)};
     if (found.kind == TR_FS_GPFS) found.stripe_bytes = facts.f_bsize;
-    tr_layout layout;
-    if (found.kind == TR_FS_LUSTRE && tr_lustre_layout(directory, &layout))
-        found.stripe_bytes = layout.stripe_bytes;
+    if (found.kind == TR_FS_LUSTRE && tr_lustre_layout(directory, &found.layout))
+        found.stripe_bytes = found.layout.stripe_bytes;
     return found;
 }
 
@@ -67,6 +64,20 @@ void tr_path_directory(const char *path, tr_path *directory) {
     while (length > 1 && path[length - 1] == '/') length--;
     (void)snprintf(directory->text, sizeof directory->text, "%.*s", length ? length : 1,
                    length ? path : ".");
+}
+
+tr_status tr_follow_links(const char *start, tr_path *path, tr_error *err) {
+    enum { MOST_LINKS = 40 };
+    tr_status rc = tr_path_printf(path, err, "%s", start);
+    for (int links = 0; rc == TR_OK && links < MOST_LINKS; links++) {
+        tr_path from = *path, target;
+        int length = (int)readlink(from.text, target.text, sizeof target.text);
+        if (length <= 0) return TR_OK;
+        while (length > 1 && target.text[length - 1] == '/') length--;
+        int directory = target.text[0] == '/' ? 0 : (int)(tr_path_name(from.text) - from.text);
+        rc = tr_path_printf(path, err, "%.*s%.*s", directory, from.text, length, target.text);
+    }
+    return rc == TR_OK ? tr_fail_system(err, ELOOP, "create", start) : rc;
 }
 
 tr_status tr_make_directories(const char *directory, bool durable, tr_error *err) {

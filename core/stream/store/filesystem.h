@@ -2,6 +2,8 @@
 #ifndef TR_STREAM_STORE_FILESYSTEM_H
 #define TR_STREAM_STORE_FILESYSTEM_H
 
+#include "stream/store/lustre.h"
+
 #include <limits.h>
 #include <tailrace/types.h>
 
@@ -17,6 +19,7 @@ typedef enum {
 typedef struct tr_filesystem {
     tr_fs_kind kind;
     int64_t stripe_bytes; /* The directory's stripe or block size; 0 if it has none. */
+    tr_layout layout;     /* The directory's default, on Lustre. */
 } tr_filesystem;
 
 /* Of `directory`, or of the nearest of its ancestors that exists. */
@@ -31,6 +34,8 @@ tr_status tr_path_printf(tr_path *path, tr_error *err, const char *format, ...) 
 /* The directory that holds `path`: "." for a bare name. */
 void tr_path_directory(const char *path, tr_path *directory);
 const char *tr_path_name(const char *path);
+/* Unlike realpath(), this also follows a link to a file that does not exist yet. */
+tr_status tr_follow_links(const char *start, tr_path *path, tr_error *err);
 
 /* Create `directory` and its missing ancestors, on stable storage if `durable`. */
 tr_status tr_make_directories(const char *directory, bool durable, tr_error *err);

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <tailrace/types.h>
 
-/* Zero, or an empty pool: the directory's default. */
+/* Zero, or an empty pool: not given. */
 typedef struct tr_layout {
     int64_t stripe_count, stripe_bytes;
     char pool[16];
@@ -15,7 +15,8 @@ typedef struct tr_layout {
 /* Lustre's O_LOV_DELAY_CREATE: open() then creates a file that has no layout yet. */
 #define TR_LUSTRE_NO_LAYOUT (O_NOCTTY | FASYNC)
 
-/* Give such a file its layout. Returns 0 or an errno. */
+/* Give such a file its layout, or a directory its default. What is not given becomes the file
+ * system's default, and not the directory's. Returns 0 or an errno. */
 int tr_lustre_set_layout(int fd, const tr_layout *layout);
 
 /* A file's layout, or a directory's default, as the file system has it. */

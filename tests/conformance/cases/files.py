@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from harness import Status
+from harness.launch import is_mpich
 
 from conformance.cases import case
 from conformance.cases.records import append, field, record
@@ -70,8 +71,8 @@ def a_file_that_cannot_be_made_fails_everywhere(t):
     t.write({"u": t.split(ramp(8))}, Status.IO, "plain", file=f"{t.directory}/plain/{t.file.name}")
 
 
-# Inside parallel HDF5 and ADIOS2, a rank that fails leaves the others waiting.
-@case("not hdf5-library", "not netcdf-parallel", "not adios2")
+# Inside ADIOS2, and parallel HDF5 without MPICH, a rank that fails leaves the others waiting.
+@case("not adios2", *([] if is_mpich() else ["not hdf5-library", "not netcdf-parallel"]))
 def a_write_that_fails_on_one_rank_fails_everywhere(t):
     t.write({"u": t.split(ramp(8))})
     whole = ramp(4, 200_000)
