@@ -17,6 +17,7 @@ MODULES = {
     "STDIO": (9, 2),
     "DXT_POSIX": (10, 1),
     "HEATMAP": (15, 1),
+    "DFS": (16, 1),
     "FUTURE": (40, 1),
 }
 _HEADER = struct.Struct("<8sqB7xQ130Q64I")
@@ -55,7 +56,8 @@ class Log:
             values[positions[key]] = value
         head = struct.pack("<Qq", self.identity(name), rank)
         head += struct.pack("<Q", self.identity(of)) if of else b""
-        self.records[module].append(head + struct.pack(f"<{layout}", *values))
+        uuids = bytes(32 * (module == "DFS"))
+        self.records[module].append(head + struct.pack(f"<{layout}", *values) + uuids)
         return self
 
     def trace(self, name, rank, writes):

@@ -151,6 +151,12 @@ def test_bytes_seen_at_three_layers_count_once_and_the_layer_is_named(convert):
     assert (stream.format, converted.families[0].layer) == ("hdf5", "MPI-IO")
 
 
+def test_mpiio_over_daos_counts_once(convert):
+    log = Log().add("MPI-IO", "/mnt/pool/run/out.h5", GIB).add("DFS", "/run/out.h5", GIB + 100)
+    families = convert(log.add("DFS", "/other/out.h5", MIB)).families
+    assert {family.layer: family.bytes for family in families} == {"MPI-IO": GIB, "DFS": MIB}
+
+
 @pytest.mark.parametrize("module", ["POSIX", "STDIO"], ids=["with-records", "without"])
 def test_a_partial_log_marks_the_workload_the_replay_and_its_report(tailrace, replay, module):
     log = Log().add("POSIX", "/s/out.h5", MIB)

@@ -101,6 +101,30 @@ def test_frontier_asks_for_its_drives_and_runs_the_image(submit, tmp_path):
     assert calls[-1]["env"]["APPTAINER_BIND"] == f"{run},{tmp_path}/kit,/mnt/bb/ada"
 
 
+def test_the_image_sees_a_strategy_elsewhere_and_a_kit_behind_a_link(submit, tmp_path):
+    (tmp_path / "case").mkdir()
+    (tmp_path / "case/io.yaml").touch()
+    (tmp_path / "link").symlink_to("kit")
+    places = {"KIT_RUN_DIR": tmp_path / "run", "SLURM_SUBMIT_DIR": tmp_path / "link"}
+    _, calls = submit(shipped("frontier"), {"strategy": "../case/io.yaml"}, **places)
+    assert calls[-1]["env"]["TAILRACE_STRATEGY"] == f"{tmp_path}/case/io.yaml"
+    bound = calls[-1]["env"]["APPTAINER_BIND"].split(",")
+    assert {f"{tmp_path}/kit", f"{tmp_path}/case"} <= set(bound)
+
+
+def test_a_file_system_without_locks_turns_hdf5s_off(submit, tmp_path):
+    site = profile(filesystems=[{"name": "work", "kind": "nfs", "locking": False}])
+    _, calls = submit(site, KIT_RUN_DIR=tmp_path)
+    assert calls[-1]["env"]["HDF5_USE_FILE_LOCKING"] == "FALSE"
+
+
+def test_spack_is_not_sent_to_find_an_mpi_that_it_cannot_detect():
+    files = texts(profile(mpi={"family": "cray-mpich"}))
+    assert "external find hdf5\n" in files["README.md"]
+    assert "find cray-mpich" not in "".join(files.values())
+    assert "{spec: cray-mpich@VERSION" in files["README.md"]
+
+
 def test_polaris_counts_its_nodes_and_skips_unset_library_paths(submit, tmp_path):
     _, calls = submit(shipped("polaris"), KIT_RUN_DIR=tmp_path, CRAY_LD_LIBRARY_PATH="/cray")
     hosts = str(tmp_path / "nodes")

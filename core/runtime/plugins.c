@@ -46,7 +46,8 @@ static tr_status search(const char *name, const tr_setting *plugin_path, const t
     return tr_fail(
         err, TR_ERR_PLUGIN,
         "the plugin '%s' is not installed: libtailrace_%s.so is not in %s, `plugin_path` or "
-        "TAILRACE_PLUGIN_PATH; build Tailrace with it, or say where it is",
+        "TAILRACE_PLUGIN_PATH; build Tailrace with it, say where it is, or use one that "
+        "`tailrace-doctor` lists",
         name, name, installed.text);
 }
 

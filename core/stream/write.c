@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "stream/relay/crew.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -144,6 +145,18 @@ static tr_status close_current(tr_stream *stream, tr_error *err) {
     return tr_output_close(stream, output, err);
 }
 
+/* In the background, the application has moved on, and must be told which step was lost. */
+static void name_failure(const tr_stream *stream, const tr_output *output, tr_error *err) {
+    const char *path = output->path.text;
+    if (!output->ticket.stage)
+        tr_fail_within(err, "%s", path);
+    else if (stream->config.record_dimension)
+        tr_fail_within(err, "the background write of record %" PRId64 " of %s",
+                       output->intent.records, path);
+    else
+        tr_fail_within(err, "the background write of %s", path);
+}
+
 /* Commit or abandon an output, and tell whoever waits for it. */
 static tr_status conclude(tr_stream *stream, tr_output *output, tr_status rc, tr_error *err) {
     void (*finished)(void *, tr_status) = output->finished;
@@ -154,8 +167,7 @@ static tr_status conclude(tr_stream *stream, tr_output *output, tr_status rc, tr
         stream->tally->bytes += output->bytes;
         if (output->intent.fresh) stream->last_path = output->path;
     } else {
-        tr_fail_within(err, output->ticket.stage ? "the background write of %s" : "%s",
-                       output->path.text);
+        name_failure(stream, output, err);
     }
     tr_error later;
     if (rc == TR_OK && output->stays_open)

@@ -23,6 +23,8 @@ static bool is_parallel(const h5_file *file) { return file->how.comm != MPI_COMM
 
 static bool locks(const h5_file *file) {
     const tr_setting *locking = tr_setting_at(file->how.options, "locking");
+    const char *wish = getenv("HDF5_USE_FILE_LOCKING");
+    if (wish && (strcmp(wish, "FALSE") == 0 || strcmp(wish, "0") == 0)) return false;
     return !locking->text || locking->integer;
 }
 

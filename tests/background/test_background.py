@@ -1,4 +1,7 @@
-"""What `async: thread` and `async: server` both promise."""
+"""What `async: thread` and `async: server` both promise.
+
+The driver calls plain MPI_Init, so all of this runs without MPI's thread support.
+"""
 
 import numpy as np
 import pytest
@@ -106,6 +109,21 @@ def test_a_failure_after_the_call_returned_is_reported_and_costs_nothing_else(
     assert sorted(path.name for path in tmp_path.glob("*.h5*")) == ["1.h5", "safe.h5"]
     assert stored(tmp_path / "safe.h5", "step") == 1
     assert job.report()["streams"]["out"]["count"] == 0
+
+
+def test_a_failed_append_names_its_record(tmp_path):
+    job = Crew(tmp_path, "thread")
+    job.start({"file": "out.h5", "append": True})
+    job.split((256, 256))
+    for step in range(3):
+        job.step(step)
+    job.flush()
+    job.call("limit", number=(3 << 19) + (1 << 17))
+    job.step(3)
+    job.flush(fails=Status.IO, match="record 3 of out.h5")
+    job.finalize()
+    job.run()
+    assert list(stored(tmp_path / "out.h5", "step")) == [0, 1, 2]
 
 
 def test_overlapping_boxes_are_refused_by_the_call_itself(tmp_path, mode):

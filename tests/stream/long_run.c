@@ -1,6 +1,6 @@
 /* long_run STRATEGY STEPS BYTES: raise "save" at each step with `count` doubles in `u`, which rank
  * 0 has BYTES of and the others 8, then read them back at "load". After each tenth of the steps,
- * each rank adds what it holds to the file held-RANK: "HEAP_BYTES OPEN_FILES COMMUNICATOR". */
+ * each rank adds what it holds to the file held-RANK: "HEAP_BYTES OPEN_FILES COMMUNICATOR TYPE". */
 #include <dirent.h>
 #include <malloc.h>
 #include <stdio.h>
@@ -16,23 +16,28 @@ static void require(bool good) {
 }
 
 static void measure(FILE *log) {
-    long held[3];
+    long held[4] = {0};
     struct mallinfo2 heap = mallinfo2();
     held[0] = (long)(heap.uordblks + heap.hblkhd);
-    held[1] = 0;
     DIR *files = opendir("/proc/self/fd");
     while (files && readdir(files)) held[1]++;
     if (files) closedir(files);
     /* Handles are reused, so the highest of many new ones rises only if others are still alive. */
     MPI_Comm probes[32];
-    held[2] = 0;
     for (size_t i = 0; i < TR_COUNT(probes); i++) MPI_Comm_dup(MPI_COMM_SELF, &probes[i]);
     for (size_t i = 0; i < TR_COUNT(probes); i++) {
         long number = MPI_Comm_c2f(probes[i]) & 0xFFFF;
         if (number > held[2]) held[2] = number;
         MPI_Comm_free(&probes[i]);
     }
-    (void)fprintf(log, "%ld %ld %ld\n", held[0], held[1], held[2]);
+    MPI_Datatype types[32];
+    for (size_t i = 0; i < TR_COUNT(types); i++) MPI_Type_contiguous(2, MPI_INT, &types[i]);
+    for (size_t i = 0; i < TR_COUNT(types); i++) {
+        long number = MPI_Type_c2f(types[i]) & 0xFFFF;
+        if (number > held[3]) held[3] = number;
+        MPI_Type_free(&types[i]);
+    }
+    (void)fprintf(log, "%ld %ld %ld %ld\n", held[0], held[1], held[2], held[3]);
 }
 
 int main(int argc, char **argv) {

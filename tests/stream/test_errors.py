@@ -2,6 +2,7 @@
 
 import fcntl
 
+import h5py
 import numpy as np
 import pytest
 from harness import Job, Status, needs_plugin
@@ -266,3 +267,19 @@ def test_a_directory_that_one_rank_does_not_share(tmp_path, backend, path):
     job.finalize()
     job.run(wrap={1: ["env", "-C", tmp_path / "other"]})
     assert [name for name in files_in(tmp_path) if not name.startswith("old")] == []
+
+
+def test_chunks_of_a_huge_dataset_are_bounded(tmp_path):
+    shape = [3 << 28]  # 6 GiB
+    into = {"into": {"shape": shape, "start": [0]}}
+    huge = {"file": "huge.h5", "compress": "deflate", "write": {"u": into}}
+    too_large = huge | {"compress": {"codec": "deflate", "chunk": shape}}
+    job = Job(tmp_path, 2)
+    job.init(strategy(huge=huge, too_large=too_large))
+    u = share_out(job, 4)
+    job.write("too_large", u=u(), fails=Status.VALUE, match=["4 GiB", "`chunk`"])
+    job.write("huge", u=u())
+    job.finalize()
+    job.run()
+    with h5py.File(tmp_path / "huge.h5") as file:
+        assert file["u"].chunks == (1 << 17,) and list(file["u"][:9]) == [*values(8), 0]

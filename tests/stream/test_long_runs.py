@@ -4,18 +4,18 @@ import h5py
 import numpy as np
 import pytest
 import yaml
-from harness import BUILD, SANITIZED, Job, launch
+from harness import BUILD, SANITIZED, Job, launch, needs_plugin
 from harness.rows import stored, strategy, values
 
 GIB = 1 << 30
 
 
 def long_run(directory, steps, size_bytes, ranks=2, **stream):
-    """Returns the heap's usual growth a step, and the growth in open files and communicators.
+    """Returns the heap's usual growth a step, and the growth in files and in MPI handles.
 
     MPI enlarges its pools now and then, but a leak shows in every tenth of the run.
     """
-    load = {"read": "u", "file": stream["file"], "path": stream["path"]}
+    load = {"read": "u"} | {k: v for k, v in stream.items() if k in ("file", "path", "backend")}
     if "append" in stream:
         load["record"] = -1
     (directory / "run.yaml").write_text(yaml.safe_dump(strategy(save=stream, load=load)))
@@ -38,13 +38,28 @@ def large(*arguments):
     ("path", "steps"), [("direct", 200), large("direct", 3000), large("library", 3000)]
 )
 def test_a_file_a_step_holds_on_to_nothing(tmp_path, path, steps):
-    heap, files, communicators = long_run(tmp_path, steps, 56, file="out/${step}.h5", path=path)
-    assert (files, communicators) == (0, 0)
+    heap, *handles = long_run(tmp_path, steps, 56, file="out/${step}.h5", path=path)
+    assert handles == [0, 0, 0]
     # Parallel HDF5 1.14 on MPICH 5.0 keeps 131 bytes for each file, also without Tailrace.
     assert heap < 8 + 131 * (path == "library") or SANITIZED
     assert len(list((tmp_path / "out").iterdir())) == steps
     for step in range(0, steps, 37):
         assert np.array_equal(stored(tmp_path / f"out/{step}.h5"), values(8, step))
+
+
+@pytest.mark.large
+@pytest.mark.parametrize(
+    ("backend", "library_bytes"),
+    [
+        pytest.param(backend, kept, marks=needs_plugin(backend))
+        for backend, kept in {"pnetcdf": 0, "netcdf": 131, "mpiio": 0, "adios2": 0}.items()
+    ],
+)
+def test_three_thousand_files_of_each_other_format(tmp_path, backend, library_bytes):
+    heap, *handles = long_run(tmp_path, 3000, 56, file="out/${step}", path="auto", backend=backend)
+    assert handles == [0, 0, 0]
+    assert heap < 8 + library_bytes or SANITIZED
+    assert len({path.stem for path in (tmp_path / "out").iterdir()}) == 3000
 
 
 @pytest.mark.parametrize(
@@ -58,8 +73,8 @@ def test_a_file_a_step_holds_on_to_nothing(tmp_path, path, steps):
 )
 def test_appending_holds_on_to_nothing(tmp_path, path, steps, size):
     stream = {"write": ["step", "u"], "file": "u.h5", "append": {"key": "step"}, "path": path}
-    heap, files, communicators = long_run(tmp_path, steps, 8 * (size - 1), **stream)
-    assert (files, communicators) == (0, 0)
+    heap, *handles = long_run(tmp_path, steps, 8 * (size - 1), **stream)
+    assert handles == [0, 0, 0]
     assert heap < 8 or SANITIZED
     with h5py.File(tmp_path / "u.h5") as file:
         assert np.array_equal(file["step"], np.arange(steps))

@@ -80,7 +80,8 @@ def _warnings(facts: LogFacts) -> Iterator[tuple[str, bool]]:
     for module in facts.partial_modules:
         cause = f"The log is partial: the {module} module ran out of memory for records"
         if module in _COUNTING_MODULES:
-            yield f"{cause}, {bounds}. Rerun the job with a larger DARSHAN_MODMEM.", True
+            remedy = "a larger MAX_RECORDS (in DARSHAN_CONFIG_PATH's file) and DARSHAN_MODMEM"
+            yield f"{cause}, {bounds}. Rerun the job with {remedy}.", True
         else:
             yield f"{cause}, so timing and patterns are less certain.", False
     if facts.partial and not facts.partial_modules:

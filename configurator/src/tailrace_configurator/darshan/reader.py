@@ -11,6 +11,7 @@ import re
 import resource
 import sys
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ _MEMORY_LIMIT = 16 << 30
 _MOST_RANKS = 10**9
 _MOST_BYTES = 1 << 56
 _LONGEST_RUN = 10**8
+_MOST_NAMESAKES = 1000
 _STANDARD_STREAMS = ("<STDIN>", "<STDOUT>", "<STDERR>")
 _NUMBERS = re.compile(r"[0-9]+")
 _FORMATS = {".h5": "hdf5", ".hdf5": "hdf5", ".nc": "pnetcdf", ".nc4": "netcdf", ".bp": "adios2"}
@@ -161,7 +163,9 @@ class _Reader:
                 moved = (max(values[picker.moved_at], 0) for _, picker in pickers)
                 self.facts.standard_stream_bytes += sum(moved)
                 continue
-            if layer in _LIBRARIES:
+            if layer == "DFS":
+                identity = self.seen_above(identity)
+            elif layer in _LIBRARIES:
                 identity = self.variable_of_file(record, layer, pickers[0][1].counters(values))
                 if not identity:
                     continue
@@ -175,6 +179,20 @@ class _Reader:
                     self.facts.unrecorded_counts += 1
                 elif size:
                     self.facts.impossible_counts += 1
+
+    @cached_property
+    def by_last_name(self) -> dict[str, list[int]]:
+        """The files of the modules that come before DFS."""
+        found: dict[str, list[int]] = {}
+        for identity in self.files:
+            found.setdefault(os.path.basename(self.names.get(identity, "")), []).append(identity)
+        return found
+
+    def seen_above(self, identity: int) -> int:
+        """DFS has identities of its own, and names a file by its path within the container."""
+        tail = "/" + self.names.get(identity, "").lstrip("/")
+        alike = self.by_last_name.get(os.path.basename(tail), [])[:_MOST_NAMESAKES]
+        return next((i for i in alike if f"/{self.names.get(i)}".endswith(tail)), identity)
 
     def variable_of_file(self, record: Any, layer: str, counters: Counters) -> int:
         """The file's identity, which the oldest HDF5 records lack."""

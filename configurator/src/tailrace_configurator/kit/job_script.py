@@ -132,9 +132,11 @@ def job_script(target: Target) -> KitFile:
     container = launching.container(target, target.launch) if target.launch else Lines()
     common = Lines()
     common.export(site.mpi.environment | (system.advice.environment if system else {}))
+    if system and system.locking is False:
+        common.export({"HDF5_USE_FILE_LOCKING": "FALSE"})
     if job.strategy:
-        common.add(f"TAILRACE_STRATEGY=$(realpath -- {literal(job.strategy)})")
-        common.add("export TAILRACE_STRATEGY")
+        directory.add(f"TAILRACE_STRATEGY=$(realpath -- {literal(job.strategy)})")
+        directory.add("export TAILRACE_STRATEGY")
     local = target.local_storage
     if local and not local.path:
         common.blank("TAILRACE_LOCAL_DIR", f"where a job finds its node's {local.kind} storage")
@@ -165,7 +167,7 @@ def job_script(target: Target) -> KitFile:
         ],
         [
             f'cd -- "{folder}"',
-            "kit=$PWD",
+            "kit=$(pwd -P)",
             f"mode=${{KIT_MODE:-{'container' if target.launch else 'native'}}}",
             *[f"[ $# -gt 0 ] || set -- {' '.join(map(literal, job.command))}"] * bool(job.command),
         ],

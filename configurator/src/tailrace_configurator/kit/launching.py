@@ -65,8 +65,8 @@ def container(target: Target, recipe: ContainerLaunch) -> Lines:
     part.add(
         'image=$(realpath -m -- "${KIT_IMAGE:-$kit/tailrace.sif}")',
         '[ -f "$image" ] || stop "there is no image $image; see README.md, or set KIT_IMAGE"',
-        '[[ $run_dir$kit != *[,:\\"]* ]] ||',
-        '    stop "$run_dir or $kit cannot be bound; use paths without , : or \\""',
+        '[[ $run_dir$kit${TAILRACE_STRATEGY:-} != *[,:\\"]* ]] ||',
+        '    stop "$run_dir, $kit or the strategy cannot be bound; use paths without , : or \\""',
         f"export {stem}_NO_EVAL=1",
         f"prefix={IMAGE_PREFIX}",
     )
@@ -79,6 +79,11 @@ def container(target: Target, recipe: ContainerLaunch) -> Lines:
     binds = [*map(expanding, recipe.binds), '"$run_dir"', '"$kit"']
     binds += [expanding(local.path)] if local and local.path else []
     part.add(f"append {stem}_BIND , {' '.join(binds)}")
+    if target.job.strategy:
+        part.add(
+            '[[ $TAILRACE_STRATEGY = "$kit"/* || $TAILRACE_STRATEGY = "$run_dir"/* ]] ||',
+            f'    append {stem}_BIND , "$(dirname -- "$TAILRACE_STRATEGY")"',
+        )
     if recipe.missing:
         part.blank(
             "KIT_CONTAINER_OPTIONS",

@@ -4,7 +4,7 @@ import re
 
 from tailrace_configurator.kit.model import KitFile
 from tailrace_configurator.kit.shell import literal, words
-from tailrace_configurator.kit.spack import mpi_package
+from tailrace_configurator.kit.spack import UNDETECTABLE, mpi_package
 from tailrace_configurator.kit.target import SIF_RUNTIMES, Target
 
 _VARIABLES = """\
@@ -28,7 +28,7 @@ def _commands(*lines: str) -> str:
 
 def _spack(target: Target, files: list[KitFile]) -> list[str]:
     blanks = [blank.name for file in files for blank in file.blanks if file.name == "spack.yaml"]
-    findable = [name for name in blanks if name in ("hdf5", mpi_package(target))]
+    findable = [n for n in blanks if n in ("hdf5", mpi_package(target)) and n not in UNDETECTABLE]
     return [
         "## Install with Spack",
         _commands(

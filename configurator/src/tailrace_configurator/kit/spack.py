@@ -18,6 +18,8 @@ MPI_PROVIDERS = (
     *("cray-mpich", "mpich", "openmpi", "intel-oneapi-mpi", "mvapich", "mvapich2"),
     *("spectrum-mpi", "hpcx-mpi", "fujitsu-mpi"),
 )
+# Those whose recipes `spack external find` cannot detect.
+UNDETECTABLE = ("cray-mpich", "hpcx-mpi", "fujitsu-mpi")
 
 
 def mpi_package(target: Target) -> str | None:
@@ -37,6 +39,16 @@ def _spec(target: Target) -> str:
     return f"tailrace@main +hdf5 +fortran +pdi{variants}{python} {built_for}"
 
 
+def _how_to_locate(name: str) -> str:
+    if name in UNDETECTABLE:
+        return f"give it `externals: [{{spec: {name}@VERSION, modules: [MODULE]}}]`"
+    package = "MPI-PACKAGE" if name == "mpi" else name
+    return (
+        f"load its module, then run `spack -e . external find {package}`, "
+        "or write its `externals` by hand"
+    )
+
+
 def _blanks(target: Target) -> list[Blank]:
     mpi, externals = mpi_package(target), target.site.spack.externals
     unknown = {mpi or "mpi": "MPI", "hdf5": "parallel HDF5"}
@@ -44,8 +56,7 @@ def _blanks(target: Target) -> list[Blank]:
         Blank(
             file="spack.yaml",
             name=name,
-            what=f"where the site's {label} is: load its module, then run `spack -e . external "
-            f"find {'MPI-PACKAGE' if name == 'mpi' else name}`, or write its `externals` by hand",
+            what=f"where the site's {label} is: {_how_to_locate(name)}",
         )
         for name, label in unknown.items()
         if name not in externals or not (externals[name].prefix or externals[name].modules)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from tailrace_configurator.sites.profile import Profile
-from tailrace_configurator.sites.storage import FileSystem, LocalStorage
+from tailrace_configurator.sites.storage import Component, FileSystem, LocalStorage
 from tailrace_configurator.sites.tuned import Tuned
 from tailrace_configurator.strategy.compiler import Checkpoint, Strategy, Stream, Transfer
 from tailrace_configurator.strategy.job import Job
@@ -220,9 +220,10 @@ class Output:
         return self._counted(component.stripe_count) if component else None
 
     def _counted(self, count: int | None) -> int | None:
-        if count is None or count > 0:
-            return count
-        return self.filesystem.osts if self.filesystem and count < 0 else None
+        osts = self.filesystem.osts if self.filesystem else None
+        if not count:
+            return None
+        return osts if count < 0 else min(count, osts or count)
 
     @cached_property
     def sets_layout(self) -> bool:
@@ -236,17 +237,23 @@ class Output:
         )
 
     @cached_property
+    def _inherited(self) -> Component | None:
+        """A layout of its own takes what it leaves out from the default's last component."""
+        file_bytes = None if self.sets_layout else self.file_bytes
+        return self.filesystem.default_component(file_bytes) if self.filesystem else None
+
+    @cached_property
     def stripes(self) -> int | None:
         """The OSTs that each file is spread over."""
-        count = self.settings["layout.stripe_count"].number if self.sets_layout else None
-        return self._counted(count) if count else self.default_stripes
+        if self.sets_layout and (count := self.settings["layout.stripe_count"].number):
+            return self._counted(count)
+        return self._counted(self._inherited.stripe_count) if self._inherited else None
 
     @cached_property
     def stripe_size(self) -> int | None:
         if self.sets_layout and (size := self.settings["layout.stripe_size"].number):
             return size
-        component = self.filesystem.default_component(self.file_bytes) if self.filesystem else None
-        return component.stripe_size if component else None
+        return self._inherited.stripe_size if self._inherited else None
 
     @cached_property
     def buffer_bytes_per_node(self) -> int | None:
