@@ -20,6 +20,7 @@ typedef struct tr_pnetcdf_file {
     int64_t fixed_end, record_end, record_bytes; /* `record_end` is that of the first record. */
     int64_t header_bytes, record_begin;
     int record_variables;
+    bool has_gaps; /* Between fixed variables. */
     tr_extent *extents;
 } tr_pnetcdf_file;
 

@@ -74,6 +74,7 @@ static tr_status measure(tr_pnetcdf_file *file, tr_error *err) {
     file->header_bytes = file->fixed_end = number;
     file->record_variables = 0;
     file->record_end = 0;
+    file->has_gaps = false;
     file->offsets = TR_POOL_NEW(&file->set.schema_pool, int64_t, count);
     if (!file->offsets) return tr_pool_exhausted(err);
     for (int v = 0; v < count; v++) {
@@ -88,6 +89,8 @@ static tr_status measure(tr_pnetcdf_file *file, tr_error *err) {
             bytes *= number;
         ncmpi_inq_varoffset(id, v, &number);
         file->offsets[v] = number;
+        file->has_gaps |=
+            !series && file->fixed_end > file->header_bytes && number > file->fixed_end;
         if (series && file->record_variables++ == 0) file->record_begin = number;
         /* Variables are padded to 4 bytes, except for a record variable that is alone. */
         int64_t end =
@@ -186,6 +189,13 @@ static int leave_define_mode(tr_pnetcdf_file *file, const tr_schema *schema) {
     return status;
 }
 
+/* PnetCDF before 1.13 left gaps. From 1.14.1 on it moves the fixed variables as one block, but
+ * closes the gaps in their offsets. It does not tell beforehand whether it will move them. */
+enum {
+    MISPLACES_GAPS =
+        PNETCDF_VERSION_MAJOR * 10000 + PNETCDF_VERSION_MINOR * 100 + PNETCDF_VERSION_SUB >= 11401
+};
+
 static tr_status change_header(tr_pnetcdf_file *file, const tr_schema *schema, tr_error *err) {
     tr_nc_dataset *set = &file->set;
     tr_status rc = set->id < 0 ? open_library(file, err) : TR_OK;
@@ -193,6 +203,10 @@ static tr_status change_header(tr_pnetcdf_file *file, const tr_schema *schema, t
     rc = tr_agree(file->comm, rc, err);
     MPI_Comm writers = file->comm == MPI_COMM_SELF ? MPI_COMM_NULL : file->comm;
     if (rc == TR_OK) rc = tr_agree(file->comm, tr_nc_define(set, schema, writers, err), err);
+    if (rc == TR_OK && set->defining && file->has_gaps && MISPLACES_GAPS)
+        rc = tr_fail(err, TR_ERR_PLUGIN,
+                     "the file has gaps between its variables, which this PnetCDF would misplace "
+                     "as the header grows; set `backend: netcdf`");
     if (rc == TR_OK && set->defining)
         rc = tr_nc_result(set, leave_define_mode(file, schema), "lay out", file->path, err);
     if (rc == TR_OK) rc = measure(file, err);

@@ -1,12 +1,14 @@
 """Other users of HDF5: the application itself, viewers, and the programs that made a file."""
 
 import fcntl
+import struct
 
 import h5py
 import numpy as np
 import pytest
 import yaml
-from harness import BUILD, Job, Status, launch
+from conformance.readers import netcdf
+from harness import BUILD, Job, Status, launch, needs_plugin
 from harness.rows import files_in, share_out, stored, strategy, values
 
 
@@ -30,8 +32,8 @@ def test_the_application_uses_and_closes_hdf5_around_tailrace(tmp_path, ranks):
 
 
 def test_a_viewer_is_no_obstacle_and_a_writers_lock_is_explained(tmp_path):
-    def write(step, fails=None, match=None, **stream):
-        job = Job(tmp_path, None)
+    def write(step, fails=None, match=None, env=None, **stream):
+        job = Job(tmp_path, None, env=env)
         job.init(strategy(top={"report": "report.json"}, save={"file": "u.h5"} | stream))
         job.write("save", u=share_out(job, 4)(step), fails=fails, match=match)
         job.finalize()
@@ -48,8 +50,9 @@ def test_a_viewer_is_no_obstacle_and_a_writers_lock_is_explained(tmp_path):
         fcntl.flock(writer, fcntl.LOCK_EX)
         write(9, Status.IO, ["u.h5", "locking", "locking: false"], append=True)
         report = write(3, append=True, options={"locking": False})
+        write(4, append=True, env={"HDF5_USE_FILE_LOCKING": "FALSE"})
     assert report["requested"]["options"] == {"locking": False}
-    assert np.array_equal(stored(tmp_path / "u.h5"), [values(4, step) for step in (1, 2, 3)])
+    assert np.array_equal(stored(tmp_path / "u.h5"), [values(4, step) for step in (1, 2, 3, 4)])
 
 
 def foreign_files(directory, whole):
@@ -161,3 +164,49 @@ def test_appending_leaves_other_programs_datasets_alone(tmp_path, path):
     assert np.array_equal(stored(tmp_path / "u.h5"), [values(4, step) for step in range(3)])
     assert list(stored(tmp_path / "u.h5", "log")) == list(range(7))
     assert list(stored(tmp_path / "u.h5", "labelled")) == list(range(9))
+
+
+def pnetcdf_version():
+    printed = launch(["pnetcdf-config", "--version"], ".").stdout
+    return [int(number) for number in printed.split()[-1].split(".")]
+
+
+def classic_with_gaps(places):
+    """A CDF-1 file whose variables, four ints each, begin where `places` says."""
+
+    def named(name):
+        return struct.pack(">I4s", len(name), name.encode())
+
+    header = (
+        b"CDF\1"
+        + struct.pack(">III", 0, 10, 1)
+        + named("x")
+        + struct.pack(">I8xII", 4, 11, len(places))
+    )
+    for name, begin in places.items():
+        header += named(name) + struct.pack(">II8xIII", 1, 0, 4, 16, begin)
+    for begin in places.values():
+        header = header.ljust(begin, b"\0") + np.full(4, begin, ">i4").tobytes()
+    return header
+
+
+@pytest.mark.parametrize(
+    "backend", [pytest.param(name, marks=needs_plugin(name)) for name in ("pnetcdf", "netcdf")]
+)
+def test_a_classic_file_with_gaps_survives_a_larger_header(tmp_path, backend):
+    places = {"a": 512, "b": 1024, "c": 1536}  # As PnetCDF before 1.13 aligned them.
+    (tmp_path / "u.nc").write_bytes(classic_with_gaps(places))
+    job = Job(tmp_path, 2)
+    keys = {"file": "u.nc", "backend": backend, "exists": "update"}
+    notes = {"attributes": {f"note_{i}": "text" * 4 for i in range(20)}}
+    same = keys | {"write": {"u": {"as": "b", "type": "int32"}}}
+    job.init(strategy(same=same, save=keys | notes))
+    u = share_out(job, 2)
+    job.write("same", u=u(1))
+    refused = backend == "pnetcdf" and pnetcdf_version() >= [1, 14, 1]
+    job.write("save", u=u(), fails=Status.PLUGIN if refused else None, match="`backend: netcdf`")
+    job.finalize()
+    job.run()
+    found = {name: list(value) for name, value in netcdf(tmp_path / "u.nc").values.items()}
+    expected = {name: [at] * 4 for name, at in places.items()} | {"b": list(values(4, 1))}
+    assert found == expected | ({} if refused else {"u": list(values(4))})
