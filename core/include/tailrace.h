@@ -138,6 +138,9 @@ TR_API tr_status tr_describe(tr_io *io, const char *name, tr_buffer *layout);
  *  `on_error`. @p io may be NULL. @return Its status. */
 TR_API tr_status tr_raise(tr_io *io, const tr_error *err);
 
+/** End the whole job with exit status @p code, once the launcher has what this rank printed. */
+TR_API void tr_abort(int code);
+
 #ifdef __cplusplus
 }
 #endif

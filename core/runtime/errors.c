@@ -1,7 +1,13 @@
 /* What becomes of a failure as it leaves the library. */
 #include "runtime/io.h"
 
+#include <poll.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { DRAIN_MS = 2000 };
 
 static _Thread_local tr_error last;
 
@@ -23,7 +29,28 @@ tr_status tr_failed(tr_io *io, const tr_error *err) {
         (void)fprintf(stderr, "[tailrace] error: %s\n", err->message);
     io->agreed = false;
     if (io->on_error) io->on_error(err->status, err->message, io->context);
-    if (io->aborts && io->services.has_mpi) MPI_Abort(MPI_COMM_WORLD, (int)err->status);
-    if (io->aborts) exit((int)err->status);
+    if (io->aborts) tr_abort((int)err->status);
     return err->status;
+}
+
+/* A launcher that hears of an abort drops what is still in the rank's pipe. */
+static void wait_until_read(int fd) {
+    struct stat info;
+    if (fstat(fd, &info) != 0 || !S_ISFIFO(info.st_mode)) return;
+    int unread = 0;
+    for (int ms = 0; ms < DRAIN_MS && ioctl(fd, FIONREAD, &unread) == 0 && unread > 0; ms++)
+        poll(NULL, 0, 1);
+}
+
+void tr_abort(int code) {
+    (void)fflush(NULL);
+    int started, ended, ranks = 1;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    if (started && !ended) MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (ranks > 1) { /* A rank that only exits would leave the others waiting for it. */
+        wait_until_read(STDERR_FILENO);
+        MPI_Abort(MPI_COMM_WORLD, code);
+    }
+    exit(code);
 }

@@ -102,7 +102,7 @@ int main(int argc, char **argv) {
     o.field = calloc((size_t)o.cells + 1, sizeof *o.field);
     if (!o.map || !o.field) {
         (void)fputs("ocean: out of memory; use more ranks or a smaller grid\n", stderr);
-        MPI_Abort(world, 1);
+        tr_abort(1);
         abort();
     }
     deal_blocks(&o, rank, ranks);

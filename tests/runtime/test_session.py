@@ -36,10 +36,9 @@ def test_on_error_abort_ends_the_job_with_the_message(tmp_path, ranks):
     last = (ranks or 1) - 1
     job.expose("u", values(2), on=[last])
     after = job.call("barrier")
-    # A launcher may drop what a rank printed just before it aborted.
-    result = job.run(dies=True, wrap={last: ["sh", "-c", 'exec "$@" 2>errors', "sh"]})
+    result = job.run(dies=True)
     assert result.returncode != 0 and not after.statuses
-    assert "'count' was never exposed" in (tmp_path / "errors").read_text()
+    assert "'count' was never exposed" in result.stderr
 
 
 def test_the_log_has_levels_and_may_be_a_file_a_rank(tmp_path):

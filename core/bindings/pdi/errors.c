@@ -16,18 +16,11 @@ const char *const PDI_STATUS_MSG[] = {
     [PDI_ERR_MULTIPLE] = "Multiple errors",
 };
 
-/* A rank that only exits would leave the others waiting for it. */
 static void end_the_job(PDI_status_t status, const char *message, void *context) {
     (void)context;
     if (status == PDI_OK) return;
     (void)fprintf(stderr, "[PDI] *** error: %s\n", message);
-    (void)fflush(NULL);
-    int started, ended, ranks = 1;
-    MPI_Initialized(&started);
-    MPI_Finalized(&ended);
-    if (started && !ended) MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    if (ranks > 1) MPI_Abort(MPI_COMM_WORLD, (int)status);
-    exit((int)status);
+    tr_abort((int)status);
 }
 
 static void warn(PDI_status_t status, const char *message, void *context) {
