@@ -42,7 +42,7 @@ static grid make_grid(MPI_Comm world, int64_t columns, int64_t rows) {
     g.values = calloc((size_t)(g.planes * g.local[0] * g.local[1]) + 1, sizeof *g.values);
     if (g.values) return g;
     (void)fputs("bundles: out of memory; use more ranks or a smaller grid\n", stderr);
-    MPI_Abort(world, 1);
+    tr_abort(1);
     abort();
 }
 
