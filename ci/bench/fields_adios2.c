@@ -27,6 +27,8 @@ static void write_file(bench *b, const char *path) {
         check(!adios2_put(engine, variable, bench_field(b, &fields, f), adios2_mode_deferred));
     }
     check(!adios2_end_step(engine) && !adios2_close(engine));
+    adios2_bool removed;
+    check(!adios2_remove_io(&removed, adios, path));
 }
 
 int main(int argc, char **argv) {
