@@ -1,6 +1,7 @@
 """Listening, and telling the user where."""
 
 import errno
+import gc
 import os
 import re
 import socket
@@ -51,6 +52,7 @@ def run_server(host: str, port: int | None, prefix: str, public: bool) -> None:
     # A store that cannot be used should stop the start, not the first request.
     catalog.revisions.sites()
     app = create_app(catalog, owner_token=token, prefix=prefix)
+    gc.freeze()  # What is loaded by now stays, and no request should wait for a scan of it.
     with _listen(host, port) as listener:
         name = socket.gethostname() if host in ("0.0.0.0", "::") else host
         address = f"[{name}]" if ":" in name else name

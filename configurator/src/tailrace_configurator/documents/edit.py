@@ -20,6 +20,7 @@ from tailrace_configurator.model import Model
 Keys = tuple[str, ...]
 _Splice = tuple[int, int, str]
 _LINE_BREAK = re.compile(r"\r\n|[\r\n\x85\u2028\u2029]")
+_SHARING = re.compile(r"\*[\w-]|<<")  # Whatever may be an alias or a merge.
 
 
 class Edit(Model):
@@ -134,6 +135,8 @@ def _holds(node: Node, change: _Change) -> bool:
 
 def _unshare(text: str, root: Node, change: _Change) -> str:
     """Write out the aliases that an edit would pass through, or would change from afar."""
+    if not _SHARING.search(text):
+        return text
     touched: set[Node] = set()
     merging: list[Node] = []
 
