@@ -1,5 +1,6 @@
 """Boxes to netCDF, HDF5 and BP5."""
 
+from arrays import machine
 from fields import romio_hints, strategy, writer
 from frame import Contender, Job, Ratio, Row
 
@@ -39,6 +40,7 @@ def rows(job: Job) -> list[Row]:
             ours("pnetcdf", 1, split),
             [peer("default PnetCDF", "pnetcdf", 1, split)],
             2,
+            limit=machine(job, "pwrite"),
         )
         for split in ("slow", "fast")
     ]

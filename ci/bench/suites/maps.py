@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from arrays import machine
 from fields import checker, romio_hints
 from frame import MIB, Bound, Contender, Job, Ratio, Row
 
@@ -54,8 +55,8 @@ def rows(job: Job) -> list[Row]:
     writers, readers = ([parallelio(mode, *s) for s in settings] for mode in ("write", "read"))
     write, read = ours("write"), ours("read")
     return [
-        Ratio("Write", write, writers, 4),
-        Ratio("Read", read, readers, 2),
+        Ratio("Write", write, writers, 4, limit=machine(job, "pwrite")),
+        Ratio("Read", read, readers, 2, limit=machine(job, "pread")),
         Ratio("Set-up", write, writers[:2], 30, figure="setup"),
         Bound("Extra memory a rank, writing, with the plan", write, "memory", 32 * MIB),
     ]
