@@ -39,14 +39,19 @@ void tr_copy_far(char *to, const char *from, int64_t bytes) {
     int64_t done = 0;
 #ifdef HAS_STREAMING_STORES
     enum { LINE = 64 };
-    if (bytes >= 4 * TR_KIB) {
+    if (bytes >= 4 * (int64_t)LINE) {
         done = (int64_t)(-(uintptr_t)to % LINE);
         memcpy(to, from, (size_t)done);
         for (; done + LINE <= bytes; done += LINE)
             for (int64_t at = done; at < done + LINE; at += (int64_t)sizeof(__m128i))
                 _mm_stream_si128((void *)(to + at), _mm_loadu_si128((const void *)(from + at)));
-        _mm_sfence();
     }
 #endif
     memcpy(to + done, from + done, (size_t)(bytes - done));
+}
+
+void tr_copy_far_end(void) {
+#ifdef HAS_STREAMING_STORES
+    _mm_sfence();
+#endif
 }

@@ -19,4 +19,7 @@ void tr_pages_free(tr_pages *pages);
  * overwrites. The C library does so only for far larger copies. */
 void tr_copy_far(char *to, const char *from, int64_t bytes);
 
+/* Must follow a series of those copies, before another thread or rank is told of them. */
+void tr_copy_far_end(void);
+
 #endif

@@ -98,6 +98,7 @@ static void carry(turn *r, int64_t variable, const tr_selection *selection, tr_r
                 r->status = tr_packer_copy(packer, way, span.local, span.count, at, r->err);
         }
     }
+    if (way == TR_PACK_FAR) tr_copy_far_end();
     if (r->status != TR_OK) tr_fail_within(r->err, "'%s'", cargo->name);
 }
 

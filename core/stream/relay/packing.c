@@ -1,6 +1,7 @@
 #include "stream/relay/packing.h"
 
 #include "base/error.h"
+#include "stream/move/buffer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -86,6 +87,7 @@ tr_status tr_package_fill(const tr_package *package, char *room, tr_error *err) 
             return tr_fail_within(err, "'%s'", item->symbol);
         room += aligned(count * packer.stored->bytes);
     }
+    tr_copy_far_end();
     return TR_OK;
 }
 
