@@ -95,8 +95,8 @@ int ioctl(int fd, unsigned long request, ...) {
 
 /* As on Lustre and NFS, these are record locks over the whole file. */
 int flock(int fd, int operation) {
-    short type = operation & LOCK_UN ? F_UNLCK : operation & LOCK_EX ? F_WRLCK : F_RDLCK;
-    struct flock whole = {.l_type = type, .l_whence = SEEK_SET};
+    int type = operation & LOCK_UN ? F_UNLCK : operation & LOCK_EX ? F_WRLCK : F_RDLCK;
+    struct flock whole = {.l_type = (short)type, .l_whence = SEEK_SET};
     return fcntl(fd, operation & LOCK_NB ? F_OFD_SETLK : F_OFD_SETLKW, &whole);
 }
 

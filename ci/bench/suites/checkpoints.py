@@ -1,6 +1,7 @@
 """Checkpoints at the local level, with checksums and on stable storage."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from arrays import DATA, machine
@@ -26,7 +27,7 @@ checkpoints:
         check_parts(job, list(max(path.parent.glob("d/*")).glob("data-*")), HEADER_BYTES)
 
     # A third save would also remove the first.
-    once = {"repeats": 1} if mode == "write" else {}
+    once: dict[str, Any] = {"repeats": 1} if mode == "write" else {}
     return job.contender("Tailrace", "array", verify=verify, strategy=text, mode=mode, **once)
 
 
