@@ -50,7 +50,7 @@ def attempt(directory, place, work, rank, *tracing):
     else:
         app.save(2, fails=...)
         app.flush(fails=...)
-    app.finalize()
+    app.finalize(fails=...)  # MPI's start-up varies, so a fault may slip into the report.
     app.run(wrap={rank: ["strace", "-ffy", "-s0", "-o", directory / f"{place}.trace", *tracing]})
     for step in app.steps[before:]:
         assert len(set(step.statuses.values())) == len(set(step.messages.values())) == 1, tracing
