@@ -152,7 +152,7 @@ class Trial:
         self.then(lambda: equal(sorted(listing.read_text().splitlines()), sorted(names)))
 
     def reports(self, section, key, expected):
-        """What took effect in the last session."""
+        """What took effect between the last init and finalize."""
         path = self.report
         self.then(
             lambda: equal(
