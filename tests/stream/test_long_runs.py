@@ -52,12 +52,13 @@ def test_a_file_a_step_holds_on_to_nothing(tmp_path, path, steps):
     ("backend", "library_bytes"),
     [
         pytest.param(backend, kept, marks=needs_plugin(backend))
-        for backend, kept in {"pnetcdf": 0, "netcdf": 131, "mpiio": 0, "adios2": 0}.items()
+        for backend, kept in {"pnetcdf": 0, "netcdf": 268, "mpiio": 0, "adios2": 0}.items()
     ],
 )
 def test_three_thousand_files_of_each_other_format(tmp_path, backend, library_bytes):
     heap, *handles = long_run(tmp_path, 3000, 56, file="out/${step}", path="auto", backend=backend)
     assert handles == [0, 0, 0]
+    # MPICH 5.0 keeps 0, 134 or 268 bytes a file, from run to run; with netCDF alone, up to 464.
     assert heap < 8 + library_bytes or SANITIZED
     assert len({path.stem for path in (tmp_path / "out").iterdir()}) == 3000
 
