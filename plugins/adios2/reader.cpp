@@ -3,7 +3,6 @@
 #include "support/files.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 #include <unistd.h>
 
@@ -31,6 +30,8 @@ Reader::Reader(const tr_open &how) : File(how) {
         rc = tr_fail(&error, TR_ERR_CORRUPT,
                      "this is not BP4 or BP5 output, as it has no md.idx; check the path");
     check(tr_agree(comm, rc, &error), error);
+    // The default transport waits for a short file to grow, in 2.12 for ever. This one fails.
+    io.AddTransport("File", {{"Library", "stdio"}});
     engine = io.Open(path, adios2::Mode::ReadRandomAccess);
     steps = int64_t(engine.Steps());
     appended = steps > 1 || !io.AttributeType(record_dimension_key).empty();
@@ -183,10 +184,10 @@ void Reader::read(const tr_blocks *blocks, size_t count) {
         engine.PerformGets();
     } catch (const std::ios_base::failure &failure) {
         std::string reason = plain(failure.what());
-        if (reason.find("past end of file") == std::string::npos &&
-            reason.find(std::strerror(ENOENT)) == std::string::npos)
+        if (reason.find("not equal to intended size") == std::string::npos &&
+            reason.find("couldn't open file") == std::string::npos)
             throw;
-        fail(TR_ERR_CORRUPT, "a data file is missing or was cut short (%s); restore the directory",
+        fail(TR_ERR_CORRUPT, "a data file is missing, unreadable or cut short (%s); restore it",
              reason.c_str());
     }
 }

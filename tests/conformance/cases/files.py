@@ -1,7 +1,6 @@
 """Existing files, failures and part files."""
 
 import numpy as np
-import pytest
 from harness import Status
 from harness.launch import is_mpich
 
@@ -52,7 +51,7 @@ def missing_and_foreign_files(t):
     t.then(lambda: equal(other.read_text(), notes))
 
 
-@case("not adios2")
+@case()
 def a_file_cut_short_is_not_read_as_zeros(t):
     items = {"u": t.split(ramp(40_000))}
     t.write(items)
@@ -60,9 +59,12 @@ def a_file_cut_short_is_not_read_as_zeros(t):
     t.read(items, Status.CORRUPT, t.file.name)
 
 
-@case("adios2", marks=[pytest.mark.large])
-def adios2_gives_up_waiting_for_a_short_file_to_grow(t):
-    a_file_cut_short_is_not_read_as_zeros(t)
+@case("adios2")
+def a_missing_data_file_is_not_read_as_zeros(t):
+    items = {"u": t.split(ramp(40_000))}
+    t.write(items)
+    t.shell(f"rm {t.file.name}/data.0")
+    t.read(items, Status.CORRUPT, [t.file.name, "data.0"])
 
 
 @case()
