@@ -193,13 +193,14 @@ def test_many_steps_take_no_more_memory_or_files(tmp_path, mode):
     job.start({"file": "out.h5"})
     job.split((8, 8))
     usages = []
-    for step in range(200):
+    for step in range(400):
         job.step(step)
-        if step in (49, 199):
+        if step in (199, 399):
             job.flush()
             usages.append(job.usage())
     job.finalize()
-    job.run()
+    # Memory follows the longest backlog so far, so stalls fill the queue before each measurement.
+    job.run(wrap=job.injecting("/^rename:delay_enter=300ms:when=10+100"))
     (memory, files), (later_memory, later_files) = (usage.arrays[0] for usage in usages)
     assert later_files == files
     assert later_memory < memory + MIB
