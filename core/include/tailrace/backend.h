@@ -89,7 +89,9 @@ typedef struct tr_open {
     MPI_Info hints;
     const tr_setting *options;
     const char *record_dimension; /**< Set when writes append records. */
-    int64_t records;   /**< When appending: keep this many, and drop the rest before returning. */
+    /** When appending: the records to keep. The first define() drops the rest, once it has checked
+     *  the whole schema, so that a refused write leaves them. */
+    int64_t records;
     int64_t alignment; /**< Large variables are best placed at a multiple of this many bytes. */
     int files;         /**< With TR_SPLITS_ITSELF: how many data files to write. */
 } tr_open;
@@ -135,6 +137,7 @@ typedef struct tr_stored {
     const tr_type *type; /**< Of the elements that read() and locate() give. */
     int rank;            /**< Counts the record dimension, which comes first. */
     int64_t shape[TR_MAX_DIMS + 1];
+    const char *dimensions[TR_MAX_DIMS + 1]; /**< NULL for one that the file gives no name. */
     bool appended;
     tr_parts parts; /**< Of an index over part files; otherwise none. */
 } tr_stored;
@@ -168,7 +171,8 @@ typedef struct tr_backend {
     tr_status (*inquire)(void *file, const char *name, size_t variable, tr_stored *stored,
                          tr_error *err);
     tr_status (*read)(void *file, const tr_blocks *blocks, size_t count, tr_error *err);
-    /** Optional. Read attribute @p name of @p object ("/" for the file), valid until close(). */
+    /** Optional. Read attribute @p name of @p object ("/" for the file), valid until close().
+     *  TR_ERR_NOT_FOUND if it is absent. */
     tr_status (*read_attribute)(void *file, const char *object, const char *name,
                                 tr_attribute *attribute, tr_error *err);
     /** With TR_CAN_APPEND. The number of committed records in a file open for reading. */

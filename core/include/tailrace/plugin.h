@@ -12,7 +12,7 @@
 #include <tailrace/hook.h>
 
 /** Changes whenever a struct in these headers does. */
-#define TR_PLUGIN_ABI 1
+#define TR_PLUGIN_ABI 2
 
 typedef struct tr_plugin {
     unsigned abi;
