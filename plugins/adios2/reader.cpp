@@ -126,7 +126,7 @@ void Reader::inquire(const char *name, size_t number, tr_stored &stored) {
         read_attribute(variable.name.c_str(), "_FillValue", fill);
         if (fill.rank == 0) std::memcpy(variable.fill.data(), fill.data, variable.fill.size());
     }
-    stored = {variable.type, variable.rank + appended, {steps}, appended, {}};
+    stored = {variable.type, variable.rank + appended, {steps}, {}, appended, {}};
     std::copy(shape.begin(), shape.end(), stored.shape + appended);
     variables.resize(std::max(variables.size(), number + 1));
     variables[number] = std::move(variable);
