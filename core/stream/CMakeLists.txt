@@ -3,8 +3,8 @@ pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 find_package(Threads REQUIRED)
 
 add_library(tailrace_stream OBJECT
-  collisions.c consent.c convoys.c group.c input.c intent.c join.c output.c parts.c read.c site.c
-  stream.c tally.c wire.c write.c
+  collisions.c consent.c convoys.c group.c input.c intent.c join.c output.c part_ranges.c parts.c
+  read.c site.c stream.c tally.c wire.c write.c
   plan/map.c plan/partition.c plan/passes.c plan/plan.c plan/post.c plan/selection.c plan/shapes.c
   plan/survey.c
   move/buffer.c move/commons.c move/convert.c move/exchange.c move/move.c move/numbers.c move/view.c

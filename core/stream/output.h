@@ -77,8 +77,6 @@ tr_status tr_output_commit(tr_stream *stream, tr_output *output, tr_status statu
 tr_status tr_output_close(tr_stream *stream, tr_output *output, tr_error *err);
 
 /* parts.c: output that is split into part files under an index. All local. */
-/* The elements of a convoy's variables that part `part` holds. */
-tr_range tr_part_range(const tr_convoy *convoy, int part);
 /* Choose the generation of a new index, or check that the old one has these parts. On rank 0. */
 tr_status tr_parts_decide(const tr_stream *stream, const tr_request *request, void *index,
                           tr_intent *intent, tr_error *err);
@@ -88,6 +86,17 @@ tr_status tr_parts_describe(const tr_stream *stream, const tr_request *request, 
 /* On rank 0: replace the index by one with `records` records. */
 tr_status tr_parts_publish(const tr_stream *stream, const tr_output *output, int64_t records,
                            tr_path *backup, tr_error *err);
+
+/* part_ranges.c: what each part holds. All local. */
+/* The elements of a convoy's variables that part `part` holds. */
+tr_range tr_part_range(const tr_convoy *convoy, int part);
+/* On rank 0: check that the open `index` has the parts that the request will write. `part` becomes
+ * the name of one of them, if it has any. */
+tr_status tr_part_ranges_check(const tr_stream *stream, const tr_request *request, void *index,
+                               const char **part, tr_error *err);
+/* Fill in this rank's `file_schema`, and with the parts' `names` also `parts`. */
+tr_status tr_part_ranges_describe(const tr_stream *stream, const tr_request *request,
+                                  char *const *names, tr_output *output, tr_error *err);
 
 /* Turns a convoy's slabs into slabs of this rank's 1-D part. */
 typedef struct tr_part_port {
