@@ -69,7 +69,7 @@ tr_status open_file(const tr_open *how, void **opened, tr_error *err) {
     });
     rc = tr_agree(how->comm, rc, err);
     if (rc == TR_OK && how->mode != TR_OPEN_READ)
-        rc = guard(err, [&] { writer(file.get()).open(*how); });
+        rc = guard(err, [&] { writer(file.get()).tune(*how); });
     *opened = rc == TR_OK ? file.release() : nullptr;
     return rc;
 }

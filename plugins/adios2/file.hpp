@@ -85,7 +85,7 @@ class File {
 class Writer : public File {
   public:
     explicit Writer(const tr_open &how);
-    void open(const tr_open &how);
+    void tune(const tr_open &how);
     void define(const tr_schema &next);
     void begin_step();
     void write(const tr_blocks &blocks);
@@ -98,7 +98,7 @@ class Writer : public File {
         adios2::Dims shape;
     };
     void learn_earlier_records();
-    void tune(const tr_open &how);
+    void open_engine();
     void find_files();
     void abandon();
     void agree(int code, const char *action) const;
@@ -138,6 +138,7 @@ class Reader : public File {
         std::vector<char> fill;
     };
     void refine_type(Variable &variable, adios2::Dims &shape);
+    void name_dimensions(const Variable &variable, tr_stored &stored);
     std::string get_string(const Variable &variable, size_t nth);
     void get_box(const Variable &variable, size_t step, adios2::Box<adios2::Dims> box, char *data);
     void get_blocks(const tr_blocks &blocks);

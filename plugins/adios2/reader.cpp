@@ -84,6 +84,21 @@ void Reader::refine_type(Variable &variable, adios2::Dims &shape) {
     shape.pop_back();
 }
 
+// Another program's `dimensions` counts only if it has a name for each dimension.
+void Reader::name_dimensions(const Variable &variable, tr_stored &stored) {
+    auto texts_of = [&](const std::string &key) {
+        bool is_text = io.AttributeType(key) == adios2::GetType<std::string>();
+        return is_text ? io.InquireAttribute<std::string>(key).Data() : std::vector<std::string>{};
+    };
+    std::vector<std::string> names = texts_of(variable.name + "/dimensions");
+    if (names.size() == size_t(variable.rank)) {
+        const std::string *held = keep(std::move(names));
+        for (int d = 0; d < variable.rank; d++) stored.dimensions[d + appended] = held[d].c_str();
+    }
+    names = texts_of(record_dimension_key);
+    if (!names.empty()) stored.dimensions[0] = keep(std::move(names))->c_str();
+}
+
 void Reader::inquire(const char *name, size_t number, tr_stored &stored) {
     Variable variable;
     variable.name = io.VariableType(name).empty() ? stored_name(name) : name;
@@ -128,6 +143,7 @@ void Reader::inquire(const char *name, size_t number, tr_stored &stored) {
     }
     stored = {variable.type, variable.rank + appended, {steps}, {}, appended, {}};
     std::copy(shape.begin(), shape.end(), stored.shape + appended);
+    name_dimensions(variable, stored);
     variables.resize(std::max(variables.size(), number + 1));
     variables[number] = std::move(variable);
 }

@@ -120,8 +120,8 @@ void Writer::find_files() {
     if (place > 0) data_fd = -1;
 }
 
-void Writer::open(const tr_open &how) {
-    tune(how);
+// Opening drops the surplus records, so it waits until the first schema has been accepted.
+void Writer::open_engine() {
     if (updating) io.SetParameter("appendaftersteps", std::to_string(records));
     engine = io.Open(path, updating ? adios2::Mode::Append : adios2::Mode::Write);
     find_files();
@@ -194,6 +194,7 @@ void Writer::define(const tr_schema &next) {
 }
 
 void Writer::begin_step() {
+    if (!engine) open_engine();
     in_step = true;
     step_bytes = 0;
     engine.BeginStep();
@@ -258,7 +259,7 @@ void Writer::abandon() {
 
 void Writer::close() {
     if (sharers != MPI_COMM_NULL) MPI_Comm_free(&sharers);
-    in_step ? abandon() : engine.Close();
+    if (engine) in_step ? abandon() : engine.Close();
 }
 
 } // namespace tailrace::bp

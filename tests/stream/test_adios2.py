@@ -57,3 +57,20 @@ def test_bp4_does_not_cut_a_long_string(tmp_path):
     job.write("save", text="x" * 70_000, fails=Status.VALUE, match=["'text'", "use BP5"])
     job.finalize()
     job.run()
+
+
+@pytest.mark.parametrize("change", [{"type": "float"}, {"attributes": {"table": [[1, 2], [3, 4]]}}])
+def test_a_refused_rewind_keeps_every_record(tmp_path, change):
+    job = Job(tmp_path, 2)
+    save = {"file": "u.bp", "append": {"key": "step"}}
+    job.init(strategy(save=save))
+    u = share_out(job, 4)
+    for step in range(4):
+        job.write("save", step=step, u=u(step))
+    job.finalize()
+    job.init(strategy(save=save | {"write": {"u": change}}))
+    share_out(job, 4)
+    job.write("save", step=2, u=u(9), fails=Status.VALUE)
+    job.finalize()
+    job.run()
+    assert np.array_equal(bp(tmp_path / "u.bp").values["u"], [values(8, step) for step in range(4)])
