@@ -12,6 +12,7 @@ typedef struct tr_netcdf_file {
     tr_open_mode mode;
     bool parallel, durable, uncommitted;
     MPI_Comm comm;
+    MPI_Info hints;
     MPI_Comm relay; /* A copy of `comm` for sending to rank 0, or MPI_COMM_NULL. */
     int rank, ranks;
     const tr_schema *schema;

@@ -23,7 +23,7 @@ static tr_status identify(tr_netcdf_file *file, tr_error *err) {
     if (fd < 0) return tr_fail_system(err, errno, "open", "the file");
     tr_status rc = tr_nc_identify(fd, &file->set.format, err);
     close(fd);
-    return rc == TR_OK && file->set.record_dimension ? tr_netcdf_rewind(file, err) : rc;
+    return rc;
 }
 
 static int open_library(tr_netcdf_file *file, MPI_Info hints, int *id) {
@@ -133,6 +133,7 @@ static tr_status set_up(tr_netcdf_file *file, const tr_open *how, tr_error *err)
                              .mode = how->mode,
                              .durable = how->durable,
                              .comm = how->comm,
+                             .hints = how->hints,
                              .relay = MPI_COMM_NULL,
                              .ranks = 1};
     if (!file->path) return tr_fail_system(err, errno, "open", "the file");
@@ -181,15 +182,43 @@ static tr_status check_codecs(const tr_netcdf_file *file, const tr_schema *schem
     return TR_OK;
 }
 
+/* The schema is tried in the library's memory first, so that a refused one costs no record. */
+static tr_status drop_surplus(tr_netcdf_file *file, const tr_schema *schema, tr_error *err) {
+    tr_nc_dataset *set = &file->set;
+    if (!set->record_dimension || file->mode != TR_OPEN_UPDATE) return TR_OK;
+    int64_t stored = 0;
+    bool opens = set->id >= 0;
+    tr_status rc = opens ? tr_nc_count_records(set, &stored, err) : TR_OK;
+    if (file->ranks > 1) MPI_Bcast(&stored, 1, MPI_INT64_T, 0, file->comm);
+    rc = tr_agree(file->comm, rc, err);
+    if (rc != TR_OK || stored <= set->records) return rc;
+    MPI_Comm writers = file->parallel ? file->comm : MPI_COMM_NULL;
+    if (opens) rc = tr_agree(writers, check_codecs(file, schema, err), err);
+    if (opens && rc == TR_OK) rc = tr_nc_define(set, schema, writers, err);
+    rc = tr_agree(file->comm, rc, err);
+    if (rc != TR_OK) return rc;
+    if (opens)
+        rc = tr_nc_result(set, set->defining ? nc_abort(set->id) : nc_close(set->id), "close",
+                          file->path, err);
+    set->id = -1;
+    rc = tr_agree(file->comm, rc, err);
+    if (rc == TR_OK && file->rank == 0) rc = tr_netcdf_rewind(file, err);
+    rc = tr_agree(file->comm, rc, err);
+    if (rc == TR_OK && opens) rc = attach(file, file->hints, err);
+    rc = tr_agree(file->comm, tr_take_mpi_error(rc, err), err);
+    return rc == TR_OK && file->parallel ? read_descriptions(file, set->id, err) : rc;
+}
+
 static tr_status define(void *opened, const tr_schema *schema, tr_error *err) {
     tr_netcdf_file *file = opened;
     tr_nc_dataset *set = &file->set;
     MPI_Comm writers = file->parallel ? file->comm : MPI_COMM_NULL;
     file->schema = schema;
+    tr_status rc = schema->repeated ? TR_OK : drop_surplus(file, schema, err);
+    if (rc != TR_OK) return rc;
     file->uncommitted = true;
     if (set->id < 0) return TR_OK;
-    tr_status rc =
-        schema->repeated ? TR_OK : tr_agree(writers, check_codecs(file, schema, err), err);
+    if (!schema->repeated) rc = tr_agree(writers, check_codecs(file, schema, err), err);
     if (rc == TR_OK && file->parallel && file->rank == 0 && !set->record_dimension)
         tr_file_make_room(file->path, schema, 0);
     if (rc == TR_OK) rc = tr_agree(writers, tr_nc_define(set, schema, writers, err), err);

@@ -101,6 +101,33 @@ tr_status tr_nc_remember(tr_nc_dataset *set, size_t number, const tr_nc_variable
     return TR_OK;
 }
 
+/* Whether the name was made up, by define.c or by netCDF-C, for a dimension that was given none. */
+static bool is_placeholder(const char *name) {
+    static const char *const patterns[] = {"dim%*[0-9]_%*[0-9]%n", "unlimited%*[0-9]%n",
+                                           "phony_dim_%*[0-9]%n"};
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
+        int used = 0;
+        (void)sscanf(name, patterns[i], &used);
+        if (used > 0 && !name[used]) return true;
+    }
+    return false;
+}
+
+static int name_dimensions(tr_nc_dataset *set, const tr_nc_variable *variable, tr_stored *stored) {
+    int ids[TR_NC_MAX_DIMS];
+    int status = set->library->inq_var(variable->group, variable->id, NULL, NULL, NULL, ids, NULL);
+    for (int d = 0; !status && d < stored->rank; d++) {
+        char name[TR_NC_MAX_NAME + 1];
+        int64_t length;
+        bool unlimited;
+        status = set->library->inq_dim(variable->group, ids[d], name, &length, &unlimited);
+        if (status || is_placeholder(name)) continue;
+        stored->dimensions[d] = tr_pool_text(&set->pool, name);
+        if (!stored->dimensions[d]) status = TR_NC_ENOMEM;
+    }
+    return status;
+}
+
 tr_status tr_nc_inquire(tr_nc_dataset *set, const char *name, size_t number, tr_stored *stored,
                         tr_error *err) {
     tr_nc_variable found;
@@ -122,6 +149,8 @@ tr_status tr_nc_inquire(tr_nc_dataset *set, const char *name, size_t number, tr_
         return tr_fail(err, TR_ERR_VALUE,
                        "'%s' has a variable-length or user-defined type; try `backend: hdf5`",
                        name);
+    rc = tr_nc_result(set, name_dimensions(set, &found, stored), "describe", name, err);
+    if (rc != TR_OK) return rc;
     found.record_bytes = stored->type->bytes;
     memcpy(stored->shape, found.shape, (size_t)stored->rank * sizeof *found.shape);
     if (found.text) {

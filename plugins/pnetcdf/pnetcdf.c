@@ -39,8 +39,7 @@ static tr_status prepare(tr_pnetcdf_file *file, const tr_open *how, tr_error *er
     if (rc == TR_OK && *format == TR_NETCDF4)
         return tr_fail(err, TR_ERR_IO,
                        "this is a netCDF-4 file, which PnetCDF cannot open; set `backend: netcdf`");
-    if (rc != TR_OK || !how->record_dimension) return rc;
-    return system_result(tr_nc_write_record_count(file->fd, *format, how->records), "rewind", err);
+    return rc;
 }
 
 static tr_status open_library(tr_pnetcdf_file *file, tr_error *err) {
@@ -237,11 +236,31 @@ static int settle_length(const tr_pnetcdf_file *file, int64_t records) {
     return tr_file_extend(file->fd, appending ? bytes : file->fixed_end, appending);
 }
 
+/* The schema is tried in the library's memory first, so that a refused one costs no record. */
+static tr_status drop_surplus(tr_pnetcdf_file *file, const tr_schema *schema, tr_error *err) {
+    tr_nc_dataset *set = &file->set;
+    if (!set->record_dimension || set->id < 0 || file->mode != TR_OPEN_UPDATE) return TR_OK;
+    int64_t stored = 0;
+    tr_status rc = tr_agree(file->comm, tr_nc_count_records(set, &stored, err), err);
+    if (rc != TR_OK || stored <= set->records) return rc;
+    MPI_Comm writers = file->comm == MPI_COMM_SELF ? MPI_COMM_NULL : file->comm;
+    rc = tr_agree(file->comm, tr_nc_define(set, schema, writers, err), err);
+    if (rc != TR_OK) return rc;
+    rc = tr_nc_result(set, close_library(file), "close", file->path, err);
+    set->defining = false;
+    if (rc == TR_OK && file->fd >= 0)
+        rc = system_result(tr_nc_write_record_count(file->fd, set->format, set->records), "rewind",
+                           err);
+    return tr_agree(file->comm, rc, err);
+}
+
 static tr_status define(void *opened, const tr_schema *schema, tr_error *err) {
     tr_pnetcdf_file *file = opened;
+    tr_status rc = schema->repeated ? TR_OK : drop_surplus(file, schema, err);
+    if (rc != TR_OK) return rc;
     file->uncommitted = true;
-    tr_status rc = schema->repeated ? tr_nc_define(&file->set, schema, MPI_COMM_NULL, err)
-                                    : change_header(file, schema, err);
+    rc = schema->repeated ? tr_nc_define(&file->set, schema, MPI_COMM_NULL, err)
+                          : change_header(file, schema, err);
     if (rc == TR_OK && file->fd >= 0)
         rc = system_result(settle_length(file, file->set.records + 1), "write", err);
     if (rc == TR_OK) rc = fill_gaps(file, err);

@@ -97,6 +97,14 @@ def another_record_dimension_is_refused(t):
     t.holds({"step": [1, 2]})
 
 
+@case("cf")
+def a_refused_restart_drops_no_record(t):
+    append(t, [1, 2, 3])
+    clash = {"a": t.split(ramp(8), dimensions=["x"]), "b": t.split(ramp(9), dimensions=["x"])}
+    t.write(record(t, 2) | clash, Status.VALUE, "'x'", append={"key": "step"})
+    t.holds({"step": [1, 2, 3]})
+
+
 @case("cf", "both")
 def the_other_netcdf_backend_continues_the_file(t):
     append(t, [1, 2, 3])
