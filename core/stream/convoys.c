@@ -46,6 +46,7 @@ static tr_load load_of(const tr_stream *stream, const tr_item *item) {
     const tr_stream_config *config = &stream->config;
     tr_load load = {.map = item->map,
                     .element_bytes = variable->type->bytes,
+                    .part_unit = item->part_unit,
                     .replicated = item->spread == TR_SPREAD_REPLICATED};
     if (item->map)
         load.selection = tr_selection_runs(variable->rank, variable->shape, item->map->runs,
@@ -76,7 +77,7 @@ static tr_policy policy_of(const tr_stream *stream, bool direct) {
         .method = config->method,
         .buffer_bytes = tr_site_buffer_bytes(stream),
         /* Without teams, only small units spread small variables over the I/O ranks. */
-        .unit_bytes = teams || (striped && !stream->split) ? unit_bytes : 4 * TR_KIB,
+        .unit_bytes = teams || (striped && !stream->split) ? unit_bytes : TR_SMALL_UNIT_BYTES,
         .long_bytes = striped ? 4 * unit_bytes : 256 * TR_KIB,
         .reading = config->reading,
         .overlaps = config->lenient && !stream->split && !config->record_dimension,
@@ -93,8 +94,8 @@ static void sign(const tr_stream *stream, const tr_request *request, int64_t *si
         const tr_item *item = &request->items[i];
         if (item->spread == TR_SPREAD_SIZES) continue;
         tr_load load = load_of(stream, item);
-        int64_t facts[] = {stream->group->rank, load.replicated, load.fills,
-                           load.unit,           load.period,     item->map != NULL};
+        int64_t facts[] = {stream->group->rank, load.replicated,   load.fills,    load.unit,
+                           load.period,         item->map != NULL, load.part_unit};
         signatures[i] = (int64_t)tr_digest(digest_selection(item), facts, sizeof facts);
     }
     tr_group_sum(stream->group, signatures, request->item_count);
@@ -165,6 +166,7 @@ static void report(tr_stream *stream, const tr_request *request) {
 
 tr_status tr_convoys_update(tr_stream *stream, const tr_request *request, bool stale, bool direct,
                             tr_error *err) {
+    if (stream->split) tr_part_units_keep(stream, request);
     if (direct != stream->planned_direct) tr_convoys_free(stream);
     if (!stale && stream->convoys) return TR_OK;
     tr_arena arena = {0};

@@ -90,8 +90,8 @@ tr_status tr_parts_publish(const tr_stream *stream, const tr_output *output, int
 /* part_ranges.c: what each part holds. All local. */
 /* The elements of a convoy's variables that part `part` holds. */
 tr_range tr_part_range(const tr_convoy *convoy, int part);
-/* On rank 0: check that the open `index` has the parts that the request will write. `part` becomes
- * the name of one of them, if it has any. */
+/* On rank 0: check that the open `index` has parts that the request can write, and set the items'
+ * `part_unit` to theirs. `part` becomes the name of one of them, if it has any. */
 tr_status tr_part_ranges_check(const tr_stream *stream, const tr_request *request, void *index,
                                const char **part, tr_error *err);
 /* Fill in this rank's `file_schema`, and with the parts' `names` also `parts`. */

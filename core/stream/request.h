@@ -32,6 +32,8 @@ typedef struct tr_item {
     bool partial;    /* The rest of the variable is meant to be left alone. */
     bool given_away; /* The view's memory is kept until the request's `finished` is called. */
     size_t number;   /* Set by the stream: its variable's. Items placed `into` one share it. */
+    /* Set by the stream: a split file's parts begin at multiples of this many elements. */
+    int64_t part_unit;
     tr_collision collision;
     bool warns; /* Of a collision. */
 } tr_item;

@@ -81,6 +81,14 @@ tr_status tr_convoys_prepare(tr_stream *stream, const tr_request *request, unsig
                              tr_move **moves, tr_error *err);
 void tr_convoys_free(tr_stream *stream);
 
+/* part_ranges.c: a variable's parts stay as the file has them, whatever it shares a plan with. */
+enum { TR_SMALL_UNIT_BYTES = 4096 };
+/* Local. Give the items the `part_unit` that the present convoys have for them. */
+void tr_part_units_keep(const tr_stream *stream, const tr_request *request);
+/* Plan again if rank 0 found the parts of the existing file to be cut at other units. */
+tr_status tr_part_units_follow(tr_stream *stream, const tr_request *request, bool direct,
+                               tr_error *err);
+
 /* site.c: what follows from where the file is. */
 /* Learn the file system that holds `path`. */
 void tr_site_survey(tr_stream *stream, const char *path);

@@ -266,7 +266,10 @@ static tr_status begin(tr_stream *stream, tr_request *request, tr_key key, bool 
     tr_tally_enter(stream->tally, TR_PHASE_PLAN);
     tr_status rc = tr_convoys_update(stream, request, stale, direct, err);
     tr_tally_enter(stream->tally, TR_PHASE_CREATE);
-    if (rc == TR_OK && !*output) rc = new_output(stream, request, key, direct, output, err);
+    bool opens = !*output;
+    if (rc == TR_OK && opens) rc = new_output(stream, request, key, direct, output, err);
+    if (rc == TR_OK && opens && stream->split)
+        rc = tr_part_units_follow(stream, request, direct, err);
     bool reachable = true;
     if (rc == TR_OK) {
         (*output)->ticket.stage =

@@ -93,7 +93,9 @@ tr_status tr_pass_box(const tr_policy *policy, const tr_load *load, tr_range ext
     const tr_selection *mine = &load->selection;
     *pass = (tr_pass){.where = tr_selection_box(mine->rank, mine->shape, NULL, mine->shape),
                       .part = -1};
-    int64_t unit = elements_in(load, tr_min(policy->unit_bytes, policy->buffer_bytes));
+    int64_t unit = load->part_unit
+                       ? load->part_unit
+                       : elements_in(load, tr_min(policy->unit_bytes, policy->buffer_bytes));
     const tr_partition partition = pass->partition =
         tr_partition_make((tr_demand){.first = extent.first,
                                       .end = extent.end,

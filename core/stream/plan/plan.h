@@ -33,6 +33,7 @@ typedef struct tr_load {
     bool replicated;      /* Rank 0 selects it all, and the others nothing. */
     bool fills;           /* Elements that no rank owns are written too. */
     int64_t unit, period; /* As in tr_demand, to keep chunks whole; 0 otherwise. */
+    int64_t part_unit;    /* Without a `unit`: what a split file's parts are cut at, or 0. */
 } tr_load;
 
 /* A rank whose elements this one stores, with indices counted within the `where` of the pass. */
