@@ -31,6 +31,7 @@ endmacro()
 
 # Libraries that several backends link.
 add_subdirectory(support)
+add_subdirectory(hdf5_common)
 add_subdirectory(netcdf_common)
 
 # Each folder with an options.c is a plugin, and has an option: TAILRACE_PLUGIN_HDF5, and so on.

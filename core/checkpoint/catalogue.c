@@ -40,6 +40,14 @@ typedef struct survey {
     char stranger[512]; /* One of their ids. */
 } survey;
 
+/* Whether another directory's default id ends as this one does, in the name and the ranks. */
+static bool is_same_member(const tr_series_config *config, const char *id) {
+    size_t directory =
+        strlen(config->first_id ? config->first_id : config->id) - strlen(config->name);
+    const char *end = config->id + directory;
+    return strlen(id) >= strlen(end) && strcmp(id + strlen(id) - strlen(end), end) == 0;
+}
+
 /* `entry` comes with what the folder's name tells. */
 static tr_status survey_folder(survey *s, tr_entry entry, tr_error *err) {
     const tr_series_config *config = &s->series->config;
@@ -62,8 +70,13 @@ static tr_status survey_folder(survey *s, tr_entry entry, tr_error *err) {
     entry.ranks = m.ranks;
     if (own) return tr_catalogue_add(&s->own, &entry, err);
     if (strcmp(m.name, config->name) != 0) return TR_OK;
+    if (!m.named && config->first_id &&
+        strncmp(m.id, config->first_id, strlen(config->first_id)) == 0) {
+        (void)snprintf(s->series->rival, sizeof s->series->rival, "%s", m.id);
+        return TR_OK;
+    }
     (void)snprintf(s->stranger, sizeof s->stranger, "%s", m.id);
-    if (m.named || config->named || !s->place) return TR_OK;
+    if (m.named || config->named || !s->place || !is_same_member(config, m.id)) return TR_OK;
     return tr_catalogue_add(strcmp(m.place, s->place) ? &s->moved : &s->settled, &entry, err);
 }
 
@@ -78,7 +91,7 @@ static tr_status survey_directory(survey *s, const char *directory, tr_folder_ki
         tr_folder found;
         if (!tr_folder_recognise(names[count], &found) || found.kind != kind ||
             strcmp(found.stem, own->stem) != 0 ||
-            (kind == TR_FOLDER_LOCAL && found.owner != own->owner))
+            (kind == TR_FOLDER_LOCAL && found.owner != own->owner && !s->series->config.first_id))
             continue;
         rc = survey_folder(
             s, (tr_entry){.save.sequence = found.sequence, .owner = found.owner, .kind = kind},
@@ -187,6 +200,7 @@ static tr_status merge(tr_series *series, const tr_catalogue *own, tr_status rc,
 tr_status tr_catalogue_scan(tr_series *series, tr_error *err) {
     const tr_series_config *config = &series->config;
     series->catalogue.count = 0;
+    series->rival[0] = '\0';
     series->catalogue.complete = false;
     series->lineage = series->folder.owner;
     tr_status rc = tr_group_agree(series->group, scan_shared(series, err), err);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "stream/arith.h"
+#include "stream/store/cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,6 +28,7 @@ tr_status tr_file_open(tr_file *file, const char *path, int64_t bytes, tr_error 
     file->storage = (tr_storage){0};
     tr_status rc = tr_path_printf(&file->path, err, "%s", path);
     if (rc != TR_OK) return rc;
+    if (!tr_path_is_coherent(path)) tr_cache_drop(TR_FS_OTHER, path);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* A pipe must not stop the job. */
     if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
         return tr_fail(err, TR_ERR_NOT_FOUND, "%s is missing", path);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "checkpoint/file.h"
+#include "stream/store/cache.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -59,6 +60,7 @@ static int by_name(const struct dirent **a, const struct dirent **b) {
 tr_status tr_directory_list(const char *directory, tr_arena *arena, const char ***names,
                             size_t *count, tr_error *err) {
     struct dirent **entries = NULL;
+    if (!tr_path_is_coherent(directory)) tr_cache_drop_names(TR_FS_OTHER, directory);
     int found = scandir(directory, &entries, is_child, by_name);
     *count = 0;
     if (found < 0)

@@ -136,10 +136,12 @@ tr_status tr_guest_recover(tr_series *series, tr_pages *image, int64_t *bytes, t
     tr_entry entry = tr_series_entry(series, TR_FOLDER_ENGINE, 1U << end.level);
     entry.save = (tr_save){header.sequence, INT64_MAX};
     entry.holder = -1;
-    for (size_t i = 0; i < c->count; i++)
-        if (c->entries[i].kind == TR_FOLDER_ENGINE &&
-            c->entries[i].save.sequence <= header.sequence)
-            memmove(c->entries + i, c->entries + i + 1, (--c->count - i) * sizeof *c->entries);
+    for (size_t i = 0; i < c->count; i++) {
+        tr_save noted = c->entries[i].save;
+        if (c->entries[i].kind != TR_FOLDER_ENGINE || noted.sequence > header.sequence) continue;
+        if (noted.sequence == header.sequence) entry.save = noted;
+        memmove(c->entries + i, c->entries + i + 1, (--c->count - i) * sizeof *c->entries);
+    }
     return tr_group_agree(series->group, tr_catalogue_add(c, &entry, err), err);
 }
 

@@ -2,6 +2,7 @@
 #include "checkpoint/state.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 tr_status tr_attempt_fail_ranks(const tr_series *series, tr_attempt *attempt, int ranks,
                                 tr_error *err) {
@@ -30,6 +31,7 @@ typedef struct hunt {
     tr_attempt attempt;
     tr_pages recovered; /* By a guest engine. */
     int64_t recovered_bytes;
+    bool announced; /* When its sizes were restored. */
     tr_error first; /* Why the newest was passed over. */
 } hunt;
 
@@ -51,9 +53,18 @@ static void announce(const hunt *h, const tr_entry *entry, double started) {
     tr_tally_text(series->tally, "restored.level", h->attempt.source);
     tr_tally_number(series->tally, "restored.milliseconds",
                     (int64_t)((tr_seconds() - started) * 1e3));
-    tr_series_log(series, h->first.status == TR_OK ? TR_LOG_INFO : TR_LOG_WARN,
-                  "restored save %" PRId64 " from the %s level", entry->save.sequence,
-                  h->attempt.source);
+    if (series->group->rank != 0 || h->announced) return;
+    char when[64] = "an unknown time", text[160];
+    struct tm local;
+    if (entry->save.time_ns < INT64_MAX &&
+        localtime_r(&(time_t){entry->save.time_ns / 1000000000}, &local))
+        (void)strftime(when, sizeof when, "%F %T %z", &local);
+    (void)snprintf(text, sizeof text, "restored save %" PRId64 " from the %s level, saved at %s",
+                   entry->save.sequence, h->attempt.source, when);
+    if (h->first.status == TR_OK)
+        series->config.announce(series->config.context, text);
+    else
+        tr_series_log(series, TR_LOG_WARN, "%s", text);
 }
 
 /* Damage, or another rank count, moves on to an older save. Buffers that do not fit do not: an
@@ -115,9 +126,24 @@ static void drop_shadows(tr_series *series) {
     c->count = kept;
 }
 
+/* An ensemble's member is known only by its ranks, so when those change, it cannot tell whether it
+ * is new or one of those that saved. */
+static tr_status check_rivals(const tr_series *series, tr_error *err) {
+    if (!series->config.first_id) return TR_OK;
+    tr_status rc =
+        series->rival[0]
+            ? tr_fail(err, TR_ERR_STATE,
+                      "these ranks are a part of MPI_COMM_WORLD and have no checkpoints, "
+                      "but other ranks have, with the id '%s'; set `id`: to that to "
+                      "continue from them, or else to a name for each member",
+                      series->rival)
+            : TR_OK;
+    return tr_group_agree(series->group, rc, err);
+}
+
 tr_status tr_series_restore(tr_series *series, tr_request *request, const tr_error *unusable,
                             tr_save *save, tr_error *err) {
-    hunt h = {.series = series, .attempt.request = request};
+    hunt h = {.series = series, .attempt.request = request, .announced = save->sequence != 0};
     tr_status rc = tr_catalogue_scan(series, err);
     if (rc != TR_OK) return rc;
     if (!series->catalogue.complete) {
@@ -126,6 +152,9 @@ tr_status tr_series_restore(tr_series *series, tr_request *request, const tr_err
     }
     drop_shadows(series);
     if (series->config.guest) rc = tr_guest_recover(series, &h.recovered, &h.recovered_bytes, err);
+    if (rc == TR_OK && series->catalogue.count)
+        series->tried = series->catalogue.entries[0].save.sequence;
+    if (rc == TR_OK && !series->catalogue.count) rc = check_rivals(series, err);
     if (rc == TR_OK && (series->catalogue.count || save->sequence || h.first.status != TR_OK)) {
         rc = unusable ? (*err = *unusable).status
                       : tr_image_make(request, 0, series->group->rank, &h.attempt.image, err);

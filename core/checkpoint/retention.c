@@ -1,10 +1,77 @@
 /* Which checkpoints stay. Nothing is removed before a newer one is committed, nothing of another
- * owner's, and no file that Tailrace did not write. */
+ * owner's, nothing that the run never tried to restore, and no file that Tailrace did not write. */
 #include "checkpoint/state.h"
 
 #include "stream/store/draft.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+
+static bool is_same_directory(const char *a, const char *b) {
+    struct stat x, y;
+    return a && b && stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev &&
+           x.st_ino == y.st_ino;
+}
+
+static tr_status lock_in(const tr_series *series, const char *directory, tr_lock *lock,
+                         tr_error *err) {
+    tr_path path;
+    if (!directory || lock->held) return TR_OK;
+    tr_status rc = tr_path_printf(&path, err, "%s/.%s-%016" PRIx64, directory, series->folder.stem,
+                                  series->folder.owner);
+    if (rc == TR_OK) (void)tr_lock_take(lock, path.text, true, err);
+    /* A directory that cannot be written costs only the levels that use it. */
+    if (!lock->busy) return rc;
+    return tr_fail(
+        err, TR_ERR_IO,
+        "another job is saving checkpoints with the id '%s' in %s; give each job an `id` "
+        "of its own, or wait for that one to end",
+        series->config.id, directory);
+}
+
+tr_status tr_retention_lock(tr_series *series, tr_error *err) {
+    if (series->locked) return TR_OK;
+    const char *local = series->config.local_dir, *global = series->config.global_dir;
+    if (series->config.guest && !global) global = ".";
+    tr_status rc = TR_OK;
+    if (series->group->rank == 0) {
+        rc = lock_in(series, global, &series->locks[1], err);
+        if (rc == TR_OK && !is_same_directory(local, global))
+            rc = lock_in(series, local, &series->locks[0], err);
+        if (rc != TR_OK) tr_lock_release(&series->locks[1]);
+    }
+    rc = tr_group_agree(series->group, rc, err);
+    series->locked = rc == TR_OK;
+    series->catalogue.complete = false; /* Another job may have saved since it was made. */
+    return rc;
+}
+
+static bool is_inherited(const tr_series *series, const tr_entry *entry) {
+    return entry->save.sequence > series->tried && entry->save.sequence <= series->inherited;
+}
+
+tr_status tr_retention_check(tr_series *series, tr_error *err) {
+    const tr_catalogue *c = &series->catalogue;
+    const tr_entry *newest = NULL;
+    for (const tr_entry *e = c->entries; c->count && e < c->entries + c->count; e++) {
+        if (!is_inherited(series, e)) continue;
+        if (!newest) newest = e;
+        if (e->kind == TR_FOLDER_ENGINE && !series->config.lenient)
+            return tr_fail(err, TR_ERR_STATE,
+                           "engine '%s' would overwrite save %" PRId64 ", which this run never "
+                           "tried to restore; raise `restore_on` first, or change `id`",
+                           series->config.guest->name, e->save.sequence);
+    }
+    if (newest && !series->told_of_inherited)
+        tr_series_log(series, TR_LOG_WARN,
+                      "this run never tried to restore save %" PRId64
+                      ", so that and the older ones "
+                      "stay, and its own saves follow them; check `restore_on`, or remove them",
+                      newest->save.sequence);
+    series->told_of_inherited = true;
+    return TR_OK;
+}
 
 /* A damaged checkpoint takes no one's place, and goes once enough sound ones are newer. */
 static void drop_old_entries(tr_series *series, tr_folder_kind kind) {
@@ -13,7 +80,7 @@ static void drop_old_entries(tr_series *series, tr_folder_kind kind) {
     size_t kept = 0;
     for (size_t i = 0; i < c->count; i++) {
         const tr_entry *entry = &c->entries[i];
-        bool stays = entry->kind != kind;
+        bool stays = entry->kind != kind || is_inherited(series, entry);
         for (tr_level level = 0; entry->kind == kind && level < TR_LEVELS; level++) {
             if (!tr_levels_have(entry->levels, level)) continue;
             stays |= newer[level] < series->config.keep;
@@ -44,12 +111,14 @@ static tr_status remove_global(const tr_series *series, const char *folder, tr_e
     tr_status rc = tr_manifest_remove(folder, err);
     if (rc == TR_OK && listed) rc = tr_folder_remove_listed(folder, &manifest, err);
     tr_arena_free(&arena);
-    tr_path file, draft;
+    tr_path file;
+    tr_lock lock = {0};
     const tr_backend *backend = series->config.plugin->backend;
     if (rc == TR_OK) rc = tr_global_file(series, folder, &file, err);
-    if (rc == TR_OK) rc = tr_path_printf(&draft, err, "%s.partial", file.text);
     if (rc == TR_OK) rc = tr_remove_output(backend, file.text, err);
-    if (rc == TR_OK) rc = tr_remove_output(backend, draft.text, err);
+    if (rc == TR_OK && !listed) rc = tr_lock_take(&lock, file.text, false, err);
+    if (rc == TR_OK) rc = tr_remove_drafts(backend, file.text, &lock, err);
+    tr_lock_release(&lock);
     return rc == TR_OK ? tr_folder_remove(folder, err) : rc;
 }
 

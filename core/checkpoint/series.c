@@ -101,6 +101,7 @@ tr_status tr_series_close(tr_series *series, tr_error *err) {
     tr_status rc = tr_series_progress(series, true, err);
     tr_error later;
     rc = tr_first_failure(rc, err, tr_stream_close(series->writer, &later), &later);
+    for (size_t i = 0; i < TR_COUNT(series->locks); i++) tr_lock_release(&series->locks[i]);
     tr_arena_free(&series->shop.arena);
     tr_arena_free(&series->global.arena);
     tr_pages_free(&series->block);
@@ -112,9 +113,11 @@ tr_status tr_series_close(tr_series *series, tr_error *err) {
 
 tr_status tr_series_next(tr_series *series, int64_t *sequence, tr_error *err) {
     const tr_catalogue *catalogue = &series->catalogue;
-    tr_status rc = catalogue->complete ? TR_OK : tr_catalogue_scan(series, err);
+    tr_status rc = tr_retention_lock(series, err);
+    if (rc == TR_OK && !catalogue->complete) rc = tr_catalogue_scan(series, err);
     if (rc != TR_OK || !catalogue->complete) return err->status;
     int64_t stored = catalogue->count ? catalogue->entries[0].save.sequence : 0;
+    if (series->save.sequence == 0) series->inherited = stored;
     *sequence = series->save.sequence = tr_max(series->save.sequence, stored) + 1;
     return TR_OK;
 }
@@ -180,18 +183,20 @@ tr_status tr_series_save(tr_series *series, tr_request *request, unsigned levels
     const tr_series_config *config = &series->config;
     tr_tally_enter(series->tally, TR_PHASE_PLAN);
     stamp(series);
-    tr_image image;
-    tr_status rc = tr_image_make(request, series->save.sequence, series->group->rank, &image, err);
+    tr_image image = {0};
+    tr_status rc = tr_retention_check(series, err);
+    if (rc == TR_OK)
+        rc = tr_image_make(request, series->save.sequence, series->group->rank, &image, err);
     rc = tr_group_agree(series->group, rc, err);
     series->save_failed = rc != TR_OK;
     if (rc != TR_OK) return leave(series, rc, err);
     series->save_bytes = image.bytes - image.header_bytes;
     unsigned global = config->guest && !portable ? 0 : levels & TR_GLOBAL_BIT;
     tr_error later;
+    /* An engine commits by itself, and the servers work in the order of their requests. */
+    if (config->guest || config->relayed)
+        rc = config->commit_output(config->context, !config->relayed, err);
     if (levels != global) {
-        /* An engine, and the servers, commit by themselves. */
-        if (config->guest || config->relayed)
-            rc = config->commit_output(config->context, !config->relayed, err);
         tr_status next = config->guest ? tr_guest_begin(series, &image, levels & ~global, &later)
                                        : tr_local_begin(series, &image, levels & ~global, &later);
         series->save_failed = next != TR_OK;

@@ -11,7 +11,11 @@
 /* All that it points to must outlive the series. */
 typedef struct tr_series_config {
     const char *name, *id;
-    bool named;                         /* The strategy gave the id. */
+    bool named; /* The strategy gave the id. */
+    /* With a default id, on ranks that do not begin MPI_COMM_WORLD: the id of those that do, which
+     * `id` extends by this group's place. Otherwise NULL. */
+    const char *first_id;
+    bool lenient;
     const char *local_dir, *global_dir; /* Each may be NULL. */
     int group, parity;                  /* Of the erasure level; at most the number of nodes. */
     int64_t keep;
@@ -23,13 +27,15 @@ typedef struct tr_series_config {
     const tr_setting *options; /* its settings. */
     tr_guest *guest; /* An engine that takes the place of the node-local levels, or NULL. */
 
-    /* Commit the output that was made before the checkpoint, which a restart would not repeat.
-     * Without `wait`, what went the same way as the checkpoint is known to be ahead of it.
+    /* Commit and sync the output that was made before the checkpoint, which a restart would not
+     * repeat. Without `wait`, what went the same way as the checkpoint is known to be ahead of it.
      * Collective. */
     tr_status (*commit_output)(void *context, bool wait, tr_error *err);
     tr_status (*find_backend)(void *context, const char *name, const tr_plugin **plugin,
                               tr_error *err);
     void (*log)(void *context, tr_log_level level, const char *text); /* Called on rank 0. */
+    void (*announce)(void *context,
+                     const char *text); /* Likewise, for a line that is no warning. */
     void *context;
 } tr_series_config;
 
@@ -45,7 +51,7 @@ tr_status tr_series_close(tr_series *series, tr_error *err);
 tr_stream_config tr_series_writer(const tr_plugin *plugin, const tr_setting *options);
 tr_status tr_series_serve(const tr_group *servers, char *const *parcels, int count, tr_error *err);
 
-/* Take the number of the next save, which follows all that are stored. */
+/* Lock the series, and take the number of the next save, which follows all that are stored. */
 tr_status tr_series_next(tr_series *series, int64_t *sequence, tr_error *err);
 
 /* Save the request's items under that number. Items without a `global` are TR_SPREAD_REPLICATED,

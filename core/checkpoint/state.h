@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "checkpoint/pieces.h"
 #include "checkpoint/series.h"
+#include "stream/store/lock.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -56,6 +57,13 @@ struct tr_series {
     tr_pages block, messages;
     tr_stream *writer;
 
+    tr_lock locks[2]; /* On rank 0: in the local and the global directory. */
+    bool locked, told_of_inherited;
+    /* Saves with numbers in (tried, inherited] are an earlier run's, which this one never tried to
+     * restore. */
+    int64_t tried, inherited;
+    char rival[512]; /* On rank 0: a default id of this directory for other ranks, or empty. */
+
     tr_save save; /* The last that was begun. */
     bool save_failed;
     int64_t save_bytes, saves, saved_bytes;
@@ -98,6 +106,11 @@ tr_status tr_catalogue_manifest(const tr_series *series, const tr_entry *entry, 
                                 tr_manifest *manifest, tr_error *err);
 
 /* retention.c */
+/* Take the series for this job, until it is closed. */
+tr_status tr_retention_lock(tr_series *series, tr_error *err);
+/* Local. Before a save: say, or refuse, if it follows saves that this run did not try to restore.
+ */
+tr_status tr_retention_check(tr_series *series, tr_error *err);
 /* If `status` is TR_OK, add the entry and remove what is no longer kept. Otherwise remove it. */
 tr_status tr_retention_conclude(tr_series *series, const tr_entry *entry, tr_status status,
                                 tr_error *err);

@@ -1,7 +1,8 @@
 add_library(tailrace SHARED
-  calls.c check.c errors.c hooks.c init.c item.c launcher.c layout.c load.c log.c names.c origins.c
-  outlet.c plugins.c report.c request.c servers.c sharing.c site_defaults.c site_rules.c store.c
-  triggers.c checkpoint.c checkpoint_engine.c checkpoint_final.c checkpoint_settings.c)
+  calls.c check.c conventions.c errors.c history.c hooks.c init.c item.c launcher.c layout.c load.c
+  log.c names.c origins.c outlet.c plugins.c report.c request.c servers.c sharing.c silence.c
+  site_defaults.c site_rules.c store.c triggers.c
+  checkpoint.c checkpoint_engine.c checkpoint_final.c checkpoint_settings.c)
 add_library(Tailrace::tailrace ALIAS tailrace)
 target_compile_definitions(tailrace PRIVATE TR_VERSION="${PROJECT_VERSION}")
 target_include_directories(tailrace PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>

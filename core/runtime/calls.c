@@ -142,7 +142,7 @@ static __attribute__((noinline)) tr_status raise_event(tr_io *io, const tr_name 
 
 tr_status tr_event(tr_io *io, const char *event) {
     if (!io || !event) return fail_state(io, null_argument);
-    const tr_name *name = tr_registry_find(&io->names, event);
+    const tr_name *name = tr_event_note(io, event);
     if ((!name || !name->listeners[TR_ON_EVENT]) && !io->catch_all[TR_ON_EVENT]) return TR_OK;
     return raise_event(io, name, event);
 }
@@ -162,6 +162,7 @@ tr_status tr_begin(tr_io *io, const char *event) {
     }
     memcpy(io->event, event, size);
     io->transaction = true;
+    io->transactions++;
     io->transaction_failure.status = TR_OK;
     return TR_OK;
 }
@@ -184,8 +185,8 @@ tr_status tr_end(tr_io *io) {
     tr_error err;
     tr_status rc = io->transaction_failure.status;
     if (rc != TR_OK) err = io->transaction_failure;
-    rc = tr_trigger_run(io, TR_ON_EVENT, tr_registry_find(&io->names, io->event), io->event,
-                        TR_INOUT, rc, &err);
+    rc = tr_trigger_run(io, TR_ON_EVENT, tr_event_note(io, io->event), io->event, TR_INOUT, rc,
+                        &err);
     return tr_return(io, tr_end_shares(io, rc, &err), &err);
 }
 

@@ -26,13 +26,16 @@ typedef struct keeper {
 static tr_status commit_output(void *context, bool wait, tr_error *err) {
     const keeper *k = context;
     tr_io *io = k->actor.io;
-    if (!io->has_background) return TR_OK;
+    if (io->strategy->stream_count == 0) return TR_OK;
     tr_status rc = TR_OK;
     const tr_stream_spec *spec =
         io->strategy->streams; /* Their actors come first, in this order. */
     for (tr_actor *actor = io->actors; !actor->is_checkpoint; actor = actor->next) {
         bool apart = tr_servers_take(io, spec++) != k->config.relayed;
         TR_ALSO(rc, err, actor->progress(actor, true, wait || apart, next));
+        TR_ALSO(rc, err, actor->sync(actor, next));
+        /* Servers sync in their turn, so only their answer tells that they have. */
+        if (wait || apart) TR_ALSO(rc, err, actor->progress(actor, true, true, next));
     }
     return tr_group_agree(&io->world, rc, err);
 }
@@ -40,8 +43,7 @@ static tr_status commit_output(void *context, bool wait, tr_error *err) {
 static tr_status find_backend(void *context, const char *name, const tr_plugin **plugin,
                               tr_error *err) {
     tr_io *io = ((tr_actor *)context)->io;
-    tr_status rc = tr_plugin_find(name, tr_setting_at(io->strategy->settings, "plugin_path"),
-                                  &io->scope, plugin, err);
+    tr_status rc = io->services.find_backend(io, name, plugin, err);
     if (rc != TR_OK || (*plugin)->info->abilities & TR_CAN_READ) return rc;
     return tr_fail(err, TR_ERR_PLUGIN, "plugin '%s' cannot read a checkpoint; use hdf5", name);
 }
@@ -49,6 +51,13 @@ static tr_status find_backend(void *context, const char *name, const tr_plugin *
 static void log_text(void *context, tr_log_level level, const char *text) {
     tr_actor *actor = context;
     tr_log(actor->io, level, "checkpoint '%s': %s", actor->name, text);
+}
+
+/* Which state a run continues from matters too much to be left out of an ordinary log. */
+static void announce(void *context, const char *text) {
+    tr_actor *actor = context;
+    if (actor->io->log_level <= TR_LOG_WARN)
+        tr_print(actor->io, "checkpoint '%s': %s", actor->name, text);
 }
 
 static tr_status open_series(keeper *k, tr_error *err) {
@@ -152,6 +161,7 @@ static tr_status restore(keeper *k, role r, tr_status rc, tr_error *err) {
         rc = tr_series_restore(k->series, &request, made == TR_OK ? NULL : &unusable, &found, err);
     if (rc == TR_OK) k->pinned = r == SIZES;
     if (rc == TR_OK) k->pin = found;
+    if (rc == TR_OK && found.sequence) tr_history_restored(io, &request);
     if (rc == TR_OK && !found.sequence && tr_setting_at(k->actor.settings, "required")->integer)
         rc = tr_fail(err, TR_ERR_NOT_FOUND,
                      "there is nothing to restore for id '%s'; check `id` and the levels' "
@@ -173,7 +183,7 @@ static tr_status clear(keeper *k, tr_status rc, tr_error *err) {
 }
 
 /* Clocks and signals differ between ranks, so they decide together. */
-static tr_status consider_saving(keeper *k, bool wanted, tr_status rc, tr_error *err) {
+static tr_status consider_saving(keeper *k, bool wanted, bool *idle, tr_status rc, tr_error *err) {
     enum { FAILED, DUE, SIGNALLED, LATE, VOTES };
     int64_t votes[VOTES] = {rc != TR_OK, wanted && tr_seconds() - k->last_save >= k->interval,
                             tr_watch_signalled(&k->watch), tr_watch_is_late(&k->watch)};
@@ -183,8 +193,8 @@ static tr_status consider_saving(keeper *k, bool wanted, tr_status rc, tr_error 
         k->actor.fired = true;
         return save(k, votes[DUE], votes[SIGNALLED] || votes[LATE], rc, err);
     }
-    /* Otherwise a finished save would count only from the next one on. */
-    return k->series ? tr_series_progress(k->series, false, err) : TR_OK;
+    *idle = true;
+    return TR_OK;
 }
 
 static tr_status act(keeper *k, role r, const tr_name *trigger, tr_status rc, tr_error *err) {
@@ -195,20 +205,22 @@ static tr_status act(keeper *k, role r, const tr_name *trigger, tr_status rc, tr
     if (r == SAVE && k->when) TR_ALSO(rc, err, tr_expr_integer(k->when, &io->scope, &wanted, next));
     if (!wanted) rc = TR_OK;
     tr_error mismatch;
+    bool idle = false;
     if (io->checking &&
         tr_check_same(&io->world, &mismatch, "%s checkpoint '%s' at '%s'",
                       wanted ? "fires" : "skips", k->actor.name, trigger->text) != TR_OK) {
         *err = mismatch;
         rc = mismatch.status;
     } else if (r == SAVE) {
-        rc = consider_saving(k, wanted, rc, err);
+        rc = consider_saving(k, wanted, &idle, rc, err);
     } else if (r == CLEAR) {
         rc = clear(k, rc, err);
     } else {
         k->actor.fired = true;
         rc = r == FINAL ? save(k, false, true, rc, err) : restore(k, r, rc, err);
     }
-    if (rc == TR_OK) return rc;
+    /* Otherwise finished background work would count only from the next save on. */
+    if (rc == TR_OK) return idle ? tr_actors_poll(io, true, err) : rc;
     io->agreed = true;
     return tr_fail_within(err, "checkpoint '%s'", k->actor.name);
 }
@@ -263,6 +275,8 @@ static tr_status prepare(tr_io *io, const tr_checkpoint_spec *spec, keeper *k, t
                    .commit_output = commit_output,
                    .find_backend = find_backend,
                    .log = log_text,
+                   .announce = announce,
+                   .lenient = tr_setting_at(settings, "lenient")->integer,
                    .context = k},
         .when = tr_setting_at(settings, "when")->expr,
         .interval = tr_setting_at(settings, "interval")->real,

@@ -42,6 +42,11 @@ tr_status tr_checkpoint_locate(tr_io *io, const tr_checkpoint_spec *spec, tr_ser
     if (rc == TR_OK && !config->named && code)
         rc = tr_fail_system(err, code, "name", "the working directory");
     if (!config->named) config->id = tr_arena_printf(&io->arena, "%s:%s", here.text, spec->name);
+    /* The members of an ensemble share their working directory and their strategy. */
+    config->first_id = !config->named && io->first_rank > 0 ? config->id : NULL;
+    if (config->first_id)
+        config->id =
+            tr_arena_printf(&io->arena, "%s@%d+%d", config->id, io->first_rank, io->world.size);
     if (rc == TR_OK && !config->id) rc = tr_fail_memory(err);
     uint64_t digest = 0;
     if (rc == TR_OK) digest = tr_digest(0, config->id, strlen(config->id));

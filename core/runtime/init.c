@@ -24,6 +24,13 @@ static void warn(void *context, const char *stream, const char *text) {
     tr_log(context, TR_LOG_WARN, "'%s': %s", stream, text);
 }
 
+static tr_status find_backend(void *context, const char *name, const tr_plugin **plugin,
+                              tr_error *err) {
+    tr_io *io = context;
+    return tr_plugin_find(name, tr_setting_at(io->strategy->settings, "plugin_path"), &io->scope,
+                          plugin, err);
+}
+
 static void place_scope(tr_io *io) {
     const tr_group *world = &io->world;
     io->scope =
@@ -78,6 +85,7 @@ static void destroy(tr_io *io) {
     for (tr_actor *actor = io->actors; actor; actor = actor->next) tr_tally_free(&actor->tally);
     tr_engine_stop(io);
     tr_stage_close(io->services.stage);
+    tr_written_free(&io->services.written);
     tr_workspace_free(&io->services.workspace);
     tr_registry_close(&io->names);
     if (io->strategy) tr_strategy_free(io->strategy);
@@ -124,6 +132,7 @@ static tr_status start(tr_io *io, const tr_options *options, tr_error *err) {
     if (rc != TR_OK) return rc;
     const tr_strategy *strategy = io->strategy;
     io->aborts = tr_setting_is(strategy->settings, "on_error", "abort");
+    io->services.defers_sync = strategy->checkpoint_count > 0;
     const char *check = getenv("TAILRACE_CHECK");
     int64_t checking = check && *check && strcmp(check, "0") != 0;
     tr_group_max(&io->world, &checking, 1);
@@ -164,13 +173,14 @@ static tr_status init(tr_io **handle, const tr_options *options, bool as_pdi) {
                     "tr_init needs a place for the handle, and options whose `size` is set"),
             &err);
     /* Stands in for the handle until there is one, so that failures are reported alike. */
-    tr_io early = {.world = tr_group_self(),
-                   .services = {.has_mpi = mpi_is_running(), .warn = warn},
-                   .log_level = TR_LOG_WARN,
-                   .as_pdi = as_pdi,
-                   .on_error = options->on_error,
-                   .context = options->context,
-                   .started = tr_seconds()};
+    tr_io early = {
+        .world = tr_group_self(),
+        .services = {.has_mpi = mpi_is_running(), .find_backend = find_backend, .warn = warn},
+        .log_level = TR_LOG_WARN,
+        .as_pdi = as_pdi,
+        .on_error = options->on_error,
+        .context = options->context,
+        .started = tr_seconds()};
     if (options->world && (!early.services.has_mpi || *options->world == MPI_COMM_NULL)) {
         tr_fail(
             &err, TR_ERR_STATE,
@@ -179,6 +189,8 @@ static tr_status init(tr_io **handle, const tr_options *options, bool as_pdi) {
     }
     if (options->world && tr_launcher_check(&err) != TR_OK) return tr_failed(&early, &err);
     if (options->world) early.world = tr_group_open(*options->world);
+    if (early.services.has_mpi && !as_pdi) MPI_Comm_rank(MPI_COMM_WORLD, &early.first_rank);
+    tr_group_broadcast(&early.world, &early.first_rank, sizeof early.first_rank);
     tr_io *io = malloc(sizeof *io);
     tr_status rc = tr_group_agree(&early.world, io ? TR_OK : tr_fail_memory(&err), &err);
     if (rc != TR_OK) {
@@ -263,6 +275,7 @@ tr_status tr_finalize(tr_io *io) {
     TR_ALSO(rc, &err, tr_hooks_run(io, true, next));
     if (io->checking) TR_ALSO(rc, &err, check_all_finalize(io, next));
     TR_ALSO(rc, &err, close_actors(io, next));
+    if (!io->as_pdi) tr_silence_warn(io); /* PDI's files are often shared by several programs. */
     TR_ALSO(rc, &err, tr_report_write(io, next));
     for (size_t i = 0; i < io->strategy->symbol_count; i++)
         if (io->slots[i]->depth > 0 && io->world.rank == 0)

@@ -27,6 +27,9 @@ struct tr_actor {
     /* Commit background work that is complete, or with `wait` all of it. Work on the world's ranks
      * only if `world`, since then all of them make this call. */
     tr_status (*progress)(tr_actor *actor, bool world, bool wait, tr_error *err);
+    /* A stream's: put its committed output on stable storage. Collective over the world, which has
+     * yet to agree on the status. */
+    tr_status (*sync)(tr_actor *actor, tr_error *err);
     /* Finish and free all but the struct itself. Collective over the world. */
     tr_status (*close)(tr_actor *actor, tr_error *err);
 };
@@ -47,6 +50,13 @@ struct tr_logger {
     bool silent;
 };
 
+/* An event that was raised, and that the strategy does not know. It may have been misspelt there.
+ */
+typedef struct tr_unheard {
+    uint32_t hash;
+    char text[60]; /* Empty in a free entry. */
+} tr_unheard;
+
 struct tr_io {
     tr_registry names;
     tr_listener *catch_all[TR_ON_EVENT + 1];
@@ -61,11 +71,15 @@ struct tr_io {
     tr_group world;    /* Without server ranks; on a server, the servers that have clients. */
     tr_group everyone; /* With them, while `services` has a relay. */
     bool serves;
+    /* If the application's communicator does not begin with MPI_COMM_WORLD, it may be one member of
+     * an ensemble. Then this is its first rank there, and otherwise 0. */
+    int first_rank;
     tr_services services;
     struct tr_guest *guest; /* A checkpoint engine other than `builtin`, or NULL. */
     tr_actor *actors;
     bool has_background;
-    uint64_t firing; /* Counts requests. */
+    uint64_t firing, transactions, restores; /* Count requests, transactions and restores. */
+    tr_unheard unheard[128];
     tr_arena request_arena;
 
     char *event; /* The open transaction's. */
@@ -183,6 +197,30 @@ tr_status tr_actor_listen(tr_actor *actor, tr_trigger trigger, const char *name,
 void tr_actor_add(tr_io *io, tr_actor *actor);
 /* tr_actor.progress for all. With `world`, collective over it and agreed. */
 tr_status tr_actors_progress(tr_io *io, bool world, bool wait, tr_error *err);
+
+/* The same without waiting, at an event that all of the world has raised and that does nothing
+ * else. It sends messages only while some work is pending. */
+tr_status tr_actors_poll(tr_io *io, bool world, tr_error *err);
+
+/* silence.c */
+/* Note an event for tr_silence_warn(), and return its name if the strategy or a share made one. */
+static inline tr_name *tr_event_note(tr_io *io, const char *text) {
+    enum { MOST_PROBES = 4 };
+    uint32_t hash = tr_name_hash(text);
+    tr_name *name = tr_registry_probe(&io->names, text, hash);
+    if (name) name->was_raised = true;
+    for (uint32_t at = hash; !name && at < hash + MOST_PROBES; at++) {
+        tr_unheard *entry = &io->unheard[at % TR_COUNT(io->unheard)];
+        if (!entry->text[0]) {
+            entry->hash = hash;
+            (void)snprintf(entry->text, sizeof entry->text, "%s", text);
+        }
+        if (entry->hash == hash) break;
+    }
+    return name;
+}
+/* Warn of the streams and checkpoints that never fired. Collective over the world. */
+void tr_silence_warn(tr_io *io);
 
 /* check.c: under TAILRACE_CHECK, fail unless all of `group` are doing the same. */
 tr_status tr_check_same(const tr_group *group, tr_error *err, const char *format, ...)

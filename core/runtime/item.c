@@ -195,7 +195,9 @@ static void default_fill(const tr_type *type, void *fill) {
     if (values[type->kind]) memcpy(fill, values[type->kind], (size_t)type->bytes);
 }
 
-static tr_status evaluate_fill(tr_io *io, const tr_symbol *symbol, tr_item *item, tr_error *err) {
+static tr_status evaluate_fill(tr_io *io, const tr_transfer *transfer, tr_item *item,
+                               tr_error *err) {
+    const tr_symbol *symbol = &io->strategy->symbols[transfer->slot];
     if (!symbol->fill && !item->map) return TR_OK;
     if (item->partial)
         return tr_fail(err, TR_ERR_VALUE,
@@ -204,8 +206,13 @@ static tr_status evaluate_fill(tr_io *io, const tr_symbol *symbol, tr_item *item
                      item->variable.type, true};
     if (!fill.data) return tr_fail_memory(err);
     item->variable.fill = fill.data;
-    if (symbol->fill)
-        return tr_expr_assign(symbol->fill, &io->scope, &io->request_arena, fill, err);
+    tr_status rc = symbol->fill
+                       ? tr_expr_assign(symbol->fill, &io->scope, &io->request_arena, fill, err)
+                       : TR_OK;
+    /* A physical value such as 1e20 marks the gaps in memory, and the packed type has its own. */
+    if (symbol->fill &&
+        (rc != TR_ERR_VALUE || !item->physical || !tr_transfer_is_packed(io, transfer)))
+        return rc;
     default_fill(fill.type, fill.data);
     return TR_OK;
 }
@@ -241,14 +248,15 @@ static void note_policy(const tr_setting *settings, tr_item *item) {
     item->warns = tr_setting_at(settings, "warn_if_exists")->integer;
 }
 
-static tr_status evaluate_names(tr_io *io, const tr_setting *settings, tr_variable *variable,
-                                tr_error *err) {
+static tr_status evaluate_names(tr_io *io, const tr_setting *settings, bool reading,
+                                tr_variable *variable, tr_error *err) {
     tr_arena *arena = &io->request_arena;
     const tr_setting *given = tr_setting_at(settings, "dimensions");
     const tr_expr *type_name = tr_setting_at(settings, "type_name")->expr;
     tr_status rc =
         type_name ? tr_expr_text(type_name, &io->scope, arena, &variable->type_name, err) : TR_OK;
-    if (rc != TR_OK || !given->count) return rc;
+    if (rc != TR_OK || !given->count || (reading && given->count != (size_t)variable->rank))
+        return rc;
     if (given->count != (size_t)variable->rank)
         return tr_fail(err, TR_ERR_VALUE,
                        "`dimensions` has %zu names where %d are needed; correct it", given->count,
@@ -269,16 +277,12 @@ static tr_status describe_variable(tr_io *io, const tr_transfer *transfer, const
         return tr_fail(err, TR_ERR_VALUE,
                        "the size of the whole dataset is unknown; add `into.shape`, or in a PDI "
                        "file declare the dataset under `datasets`");
-    if (symbol->dimension_count && symbol->dimension_count == variable->rank)
-        variable->dimensions = symbol->dimensions;
     tr_status rc = tr_stored_type(&io->request_arena, item->view.element, transfer->stored,
                                   &variable->type, err);
     if (rc == TR_OK && variable->type != item->view.element)
         rc = tr_convertible(variable->type, item->view.element, &risky, err);
     if (transfer->settings) note_policy(transfer->settings, item);
-    if (rc == TR_OK && transfer->settings)
-        rc = evaluate_names(io, transfer->settings, variable, err);
-    if (rc == TR_OK) rc = evaluate_fill(io, symbol, item, err);
+    if (rc == TR_OK) rc = evaluate_fill(io, transfer, item, err);
     if (rc == TR_OK) rc = evaluate_compression(io, transfer->compress, variable, err);
     if (rc != TR_OK) return rc;
     return tr_attributes_evaluate(io, symbol->attributes, transfer->attributes,
@@ -308,6 +312,12 @@ tr_status tr_item_evaluate(tr_io *io, const tr_transfer *transfer, bool reading,
     if (rc == TR_OK && transfer->into) rc = place(io, transfer, &b, item, err);
     if (rc == TR_OK)
         rc = keep_box(arena, &b, !transfer->into || transfer->into_shape.rank > 0, item, err);
+    if (symbol->dimension_count && symbol->dimension_count == item->variable.rank)
+        item->variable.dimensions = symbol->dimensions;
+    if (rc == TR_OK && transfer->settings)
+        rc = evaluate_names(io, transfer->settings, reading, &item->variable, err);
+    item->physical = rc == TR_OK && transfer->scales && tr_kind_is_real(item->view.element->kind);
+    if (item->physical) rc = tr_missing_evaluate(io, transfer, item, err);
     if (rc == TR_OK && !reading) rc = describe_variable(io, transfer, symbol, item, err);
     return rc == TR_OK ? TR_OK : tr_fail_within(err, "'%s'", symbol->name);
 }

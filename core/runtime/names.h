@@ -49,7 +49,13 @@ typedef struct tr_name {
     const char *text;
     uint32_t hash;
     const tr_symbol *symbol; /* NULL if it is not declared as data or metadata. */
-    bool was_shared;
+    bool was_shared, was_raised;
+    bool was_repeated;    /* It has been shared twice in one transaction. */
+    uint64_t transaction; /* The last in which it was shared. */
+    /* If it is one number: the handle's count of restores when a checkpoint last filled it, and
+     * with what. */
+    uint64_t restore;
+    long double restored;
     tr_listener *listeners[TR_ON_EVENT + 1]; /* Hooks first. */
 
     tr_lent *lent; /* A stack. */
@@ -85,12 +91,16 @@ static inline uint32_t tr_name_hash(const char *text) {
     return hash * UINT32_C(0x9E3779B1) >> 8;
 }
 
-static inline tr_name *tr_registry_find(const tr_registry *names, const char *text) {
-    uint32_t hash = tr_name_hash(text);
+static inline tr_name *tr_registry_probe(const tr_registry *names, const char *text,
+                                         uint32_t hash) {
     for (size_t at = hash;; at++) {
         tr_name *name = names->table[at & names->mask];
         if (!name || (name->hash == hash && __builtin_strcmp(name->text, text) == 0)) return name;
     }
+}
+
+static inline tr_name *tr_registry_find(const tr_registry *names, const char *text) {
+    return tr_registry_probe(names, text, tr_name_hash(text));
 }
 
 /* The same, and quicker when called again with text at the same address, as a time loop does. */

@@ -16,6 +16,7 @@ typedef struct outlet {
     const tr_stream_spec *spec;
     tr_stream_config config;
     lane *lanes;
+    tr_last_key last_key;
 } outlet;
 
 static tr_status open_lane(outlet *o, lane *l, tr_error *err) {
@@ -49,17 +50,22 @@ static tr_status named_communicator(outlet *o, MPI_Comm *comm, tr_error *err) {
     return TR_OK;
 }
 
+static lane *lane_of(const outlet *o, MPI_Comm comm) {
+    for (lane *l = o->lanes; l; l = l->next) {
+        int likeness;
+        MPI_Comm_compare(comm, l->own.size > 1 ? l->own.comm : MPI_COMM_SELF, &likeness);
+        if (likeness == MPI_IDENT || likeness == MPI_CONGRUENT) return l;
+    }
+    return NULL;
+}
+
 /* `found` is NULL on a rank whose communicator is MPI_COMM_NULL: it takes no part. */
 static tr_status find_lane(outlet *o, lane **found, tr_error *err) {
     *found = o->spec->ranks == TR_RANKS_NAMED ? NULL : o->lanes;
     MPI_Comm comm = MPI_COMM_NULL;
     tr_status rc = *found ? TR_OK : named_communicator(o, &comm, err);
     if (rc != TR_OK || comm == MPI_COMM_NULL) return rc;
-    for (lane *l = o->lanes; l && !*found; l = l->next) {
-        int likeness;
-        MPI_Comm_compare(comm, l->own.size > 1 ? l->own.comm : MPI_COMM_SELF, &likeness);
-        if (likeness == MPI_IDENT || likeness == MPI_CONGRUENT) *found = l;
-    }
+    *found = lane_of(o, comm);
     if (*found) return TR_OK;
     tr_group group = tr_group_open(comm);
     lane *l = TR_NEW(&o->actor.io->arena, lane, 1);
@@ -83,6 +89,27 @@ static tr_status progress(tr_actor *actor, bool world, bool wait, tr_error *err)
     return rc == TR_OK ? rc : tr_fail_within(err, "stream '%s'", actor->name);
 }
 
+static tr_status sync_output(tr_actor *actor, tr_error *err) {
+    tr_status rc = TR_OK;
+    for (lane *l = ((outlet *)actor)->lanes; l; l = l->next)
+        TR_ALSO(rc, err, tr_stream_sync(l->stream, next));
+    return rc == TR_OK ? rc : tr_fail_within(err, "stream '%s'", actor->name);
+}
+
+/* A background write is otherwise committed only when the stream next fires, which may be hours
+ * away. The lane that is in use has all its ranks here; any other may not. */
+static __attribute__((noinline)) tr_status skip(outlet *o, tr_error *err) {
+    tr_status rc = tr_actors_poll(o->actor.io, o->spec->ranks == TR_RANKS_WORLD, err);
+    MPI_Comm comm = MPI_COMM_NULL;
+    tr_error unknown;
+    if (rc != TR_OK || o->spec->ranks != TR_RANKS_NAMED || !o->lanes ||
+        named_communicator(o, &comm, &unknown) != TR_OK || comm == MPI_COMM_NULL)
+        return rc;
+    const lane *l = lane_of(o, comm);
+    rc = l ? tr_stream_progress(l->stream, false, err) : TR_OK;
+    return rc == TR_OK ? rc : tr_fail_within(err, "stream '%s'", o->spec->name);
+}
+
 static tr_status run(outlet *o, const lane *l, tr_status rc, tr_error *err) {
     tr_io *io = o->actor.io;
     const tr_stream_spec *spec = o->spec;
@@ -100,7 +127,9 @@ static tr_status run(outlet *o, const lane *l, tr_status rc, tr_error *err) {
             return mismatch.status;
         }
     }
-    if (idle) return TR_OK;
+    if (idle) return io->has_background ? skip(o, err) : TR_OK;
+    if (rc == TR_OK && !spec->reading)
+        rc = tr_history_evaluate(io, spec, &o->last_key, &request, err);
     o->actor.fired = true;
     /* Earlier writes are committed now, and a read waits for them. Their failure is returned, but
      * does not cost this write. */
@@ -112,6 +141,7 @@ static tr_status run(outlet *o, const lane *l, tr_status rc, tr_error *err) {
     rc = spec->reading ? tr_stream_read(l->stream, &request, rc, err)
                        : tr_stream_write(l->stream, &request, rc, err);
     if (rc != TR_OK) tr_fail_within(err, "stream '%s'", spec->name);
+    if (rc == TR_OK) o->last_key.accepted = o->last_key.offered;
     if (rc == TR_OK && l->group->rank == 0)
         tr_log(io, TR_LOG_INFO, "stream '%s' %s %s", spec->name, spec->reading ? "read" : "wrote",
                request.path);
@@ -147,12 +177,14 @@ static __attribute__((noinline)) tr_status join(outlet *o, const tr_name *trigge
 static tr_status fire(tr_actor *actor, const tr_name *trigger, tr_mode mode, tr_status rc,
                       tr_error *err) {
     outlet *o = (outlet *)actor;
-    int64_t wanted = mode & (o->spec->reading ? TR_IN : TR_OUT);
+    bool suits = mode & (o->spec->reading ? TR_IN : TR_OUT);
+    int64_t wanted = suits;
     /* A rank that cannot evaluate `when` joins, so that the others get its error and do not wait.
      */
     if (wanted && o->spec->when)
         TR_ALSO(rc, err, tr_condition_evaluate(actor->io, o->spec, o->spec->when, &wanted, next));
-    return wanted || actor->io->checking ? join(o, trigger, wanted, rc, err) : TR_OK;
+    rc = wanted || actor->io->checking ? join(o, trigger, wanted, rc, err) : TR_OK;
+    return rc == TR_OK && suits && !wanted && actor->io->has_background ? skip(o, err) : rc;
 }
 
 static tr_status close_outlet(tr_actor *actor, tr_error *err) {
@@ -167,11 +199,15 @@ static tr_status close_outlet(tr_actor *actor, tr_error *err) {
 tr_status tr_outlet_configure(tr_io *io, const tr_stream_spec *spec, tr_stream_config *config,
                               tr_error *err) {
     const tr_plugin *plugin = NULL;
-    tr_status rc =
-        tr_plugin_find(spec->backend->name, tr_setting_at(io->strategy->settings, "plugin_path"),
-                       &io->scope, &plugin, err);
+    const char *name = spec->backend->name;
+    /* Files that end in .nc are of two formats, and only netCDF-C has both, or works without MPI.
+     */
+    bool open = !tr_setting_at(spec->settings, "backend")->given && strcmp(name, "pnetcdf") == 0;
+    tr_status rc = io->services.find_backend(io, open && !io->services.has_mpi ? "netcdf" : name,
+                                             &plugin, err);
     if (rc != TR_OK) return rc;
     *config = tr_stream_configure(plugin, spec->settings, spec->append);
+    config->hdf5_backend = open && io->services.has_mpi ? "netcdf" : NULL;
     config->reading = spec->reading;
     for (size_t i = 0; i < spec->transfer_count; i++) {
         const tr_setting *settings = spec->transfers[i].settings;
@@ -198,6 +234,7 @@ static tr_status prepare(tr_io *io, const tr_stream_spec *spec, outlet *o, tr_er
                             .settings = spec->settings,
                             .fire = fire,
                             .progress = progress,
+                            .sync = sync_output,
                             .close = close_outlet},
                   .spec = spec};
     tr_actor_add(io, &o->actor);

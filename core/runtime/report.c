@@ -3,7 +3,6 @@
 
 #include "runtime/site.h"
 #include "stream/relay/relay.h"
-#include "stream/store/claim.h"
 #include "stream/store/draft.h"
 
 #include <errno.h>
@@ -215,18 +214,19 @@ tr_status tr_report_write(tr_io *io, tr_error *err) {
     if (!named || io->world.rank != 0) return TR_OK;
     const char *path = NULL;
     tr_draft draft = {0};
-    tr_claim claim = {0};
+    tr_lock lock = {0};
     tr_status rc = tr_expr_text(named, &io->scope, &io->arena, &path, err);
-    if (rc == TR_OK) rc = tr_claim_take(&claim, path, false, err);
-    if (rc == TR_OK) rc = tr_draft_create(&draft, &plain_file, path, NULL, false, err);
+    if (rc == TR_OK) rc = tr_lock_take(&lock, path, false, err);
+    if (rc == TR_OK)
+        rc = tr_draft_create(&draft, path, &(tr_draft_options){.backend = &plain_file}, err);
     json j = {.file = rc == TR_OK ? fopen(draft.path.text, "we") : NULL, .depth = 1, .empty = true};
     if (j.file) put_report(&j, io);
     bool failed = !j.file || ferror(j.file);
     if (j.file) failed |= fclose(j.file) != 0;
     if (rc == TR_OK)
         rc = failed ? tr_fail_system(err, errno, "write", path)
-                    : tr_draft_publish(&draft, false, NULL, err);
+                    : tr_draft_publish(&draft, NULL, err);
     tr_draft_discard(&draft);
-    tr_claim_release(&claim);
+    tr_lock_release(&lock);
     return rc == TR_OK ? rc : tr_fail_within(err, "the report");
 }

@@ -29,6 +29,14 @@ static tr_status make_attribute(tr_arena *arena, const char *name, tr_value valu
     return tr_packer_copy(&packer, TR_PACK, 0, view.size, data, err);
 }
 
+static tr_status evaluate_key(tr_io *io, const tr_setting *setting, const char **key,
+                              tr_error *err) {
+    *key = setting->key;
+    return setting->key_expr
+               ? tr_expr_text(setting->key_expr, &io->scope, &io->request_arena, key, err)
+               : TR_OK;
+}
+
 static bool has_key(const tr_setting *map, const char *key) {
     for (size_t i = 0; map && i < map->count; i++)
         if (strcmp(map->items[i].key, key) == 0) return true;
@@ -47,9 +55,10 @@ tr_status tr_attributes_evaluate(tr_io *io, const tr_setting *first, const tr_se
         const tr_setting *setting = i < firsts ? &first->items[i] : &second->items[i - firsts];
         if (i < firsts && has_key(second, setting->key)) continue;
         tr_value value;
-        if (tr_expr_value(setting->expr, &io->scope, &io->request_arena, &value, err) != TR_OK ||
-            make_attribute(&io->request_arena, setting->key, value, &made[(*count)++], err) !=
-                TR_OK)
+        const char *key = NULL;
+        if (evaluate_key(io, setting, &key, err) != TR_OK ||
+            tr_expr_value(setting->expr, &io->scope, &io->request_arena, &value, err) != TR_OK ||
+            make_attribute(&io->request_arena, key, value, &made[(*count)++], err) != TR_OK)
             return tr_fail_within(err, "attribute '%s'", setting->key);
     }
     return TR_OK;
@@ -77,8 +86,10 @@ static tr_status want(tr_io *io, const tr_stream_spec *spec, const char *object,
         tr_value value;
         tr_status rc = tr_expr_value(a->expr, &io->scope, &io->request_arena, &value, err);
         if (rc == TR_OK && !value.writable && spec->lenient) continue;
+        const char *key = NULL;
+        if (rc == TR_OK) rc = evaluate_key(io, a, &key, err);
         if (rc == TR_OK)
-            rc = make_wanted(&io->request_arena, object, a->key, value, &wanted[(*count)++], err);
+            rc = make_wanted(&io->request_arena, object, key, value, &wanted[(*count)++], err);
         if (rc != TR_OK) return tr_fail_within(err, "attribute '%s'", a->key);
     }
     return TR_OK;
@@ -249,6 +260,7 @@ tr_status tr_request_evaluate(tr_io *io, const tr_stream_spec *spec, const tr_gr
         return tr_fail(err, TR_ERR_VALUE,
                        "every record needs its key; remove the key's own `when`");
     rc = evaluate_file(io, spec, wanted, made, request, err);
+    if (rc == TR_OK && !spec->reading) rc = tr_conventions_apply(spec, request, err);
     if (rc == TR_OK && gifts) take_gifts(io, request);
     return rc;
 }

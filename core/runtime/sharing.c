@@ -66,9 +66,30 @@ static tr_status note_failure(tr_name *name, tr_error *err) {
     return err->status;
 }
 
+static bool has_actor(const tr_name *name, tr_trigger trigger) {
+    const tr_listener *listener = name ? name->listeners[trigger] : NULL;
+    while (listener && !listener->actor) listener = listener->next;
+    return listener != NULL;
+}
+
+/* The transaction's event sees only the newest buffer of each name. */
+static void note_repetition(tr_io *io, tr_name *name) {
+    bool repeated = name->transaction == io->transactions;
+    name->transaction = io->transactions;
+    if (!repeated || name->was_repeated || !name->symbol || has_actor(name, TR_ON_SHARE) ||
+        !has_actor(tr_registry_find(&io->names, io->event), TR_ON_EVENT))
+        return;
+    name->was_repeated = true;
+    tr_log(io, TR_LOG_WARN,
+           "'%s' is shared more than once in the transaction of '%s', and only the last buffer "
+           "counts; give each buffer a name or a transaction of its own",
+           name->text, io->event);
+}
+
 tr_status tr_lend(tr_io *io, tr_name *name, tr_lent lent, const tr_buffer *layout,
                   const tr_type *type, tr_error *err) {
     name->was_shared = true;
+    if (io->transaction) note_repetition(io, name);
     tr_status rc = (unsigned)lent.mode <= TR_INOUT
                        ? shape_for(io, name, &lent, layout, type, &lent.shape, err)
                        : tr_fail(err, TR_ERR_VALUE,

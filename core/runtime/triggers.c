@@ -100,3 +100,10 @@ tr_status tr_actors_progress(tr_io *io, bool world, bool wait, tr_error *err) {
         TR_ALSO(rc, err, actor->progress(actor, world, wait, next));
     return world ? tr_group_agree(&io->world, rc, err) : rc;
 }
+
+tr_status tr_actors_poll(tr_io *io, bool world, tr_error *err) {
+    tr_status rc = TR_OK;
+    for (tr_actor *actor = io->actors; io->has_background && actor; actor = actor->next)
+        TR_ALSO(rc, err, actor->progress(actor, world, false, next));
+    return rc;
+}

@@ -7,6 +7,7 @@
 #define TR_STRATEGY_COMPILER_H
 
 #include "strategy/describe.h"
+#include "strategy/guess.h"
 
 #include <setjmp.h>
 
@@ -103,12 +104,6 @@ void tr_warning_at(tr_compiler *c, const tr_node *node, const char *rule, const 
 _Noreturn void tr_stop(tr_compiler *c);
 void tr_deliver_diagnostics(tr_compiler *c);
 
-/* The search for the word that was probably meant. Set `word`, and offer each candidate. */
-typedef struct tr_guess {
-    const char *word, *best;
-    size_t distance;
-} tr_guess;
-void tr_guess_offer(tr_guess *guess, const char *candidate);
 void tr_guess_offer_names(const tr_compiler *c, tr_guess *guess, const tr_names *names);
 /* Report "unknown WHAT 'word'", with the best guess, or else with `remedy`. */
 void tr_unknown(tr_compiler *c, const tr_node *node, const char *rule, const char *what,
@@ -193,11 +188,12 @@ void tr_require_ability(tr_compiler *c, const tr_node *node, const tr_plugin_inf
                         unsigned ability, const char *what);
 void tr_compile_hooks(tr_compiler *c, const tr_node *plugins);
 
-/* streams.c, stream_checks.c, checkpoints.c */
+/* streams.c, stream_checks.c, shared_files.c, checkpoints.c */
 void tr_compile_streams(tr_compiler *c, const tr_node *streams);
 /* `transfers` holds the node of each of the stream's transfers. */
 void tr_check_stream(tr_compiler *c, const tr_node *node, const tr_stream_spec *stream,
                      const tr_list *transfers);
+void tr_check_shared_files(tr_compiler *c, const tr_node *streams);
 void tr_check_servers(tr_compiler *c, const tr_node *node, const tr_setting *settings);
 void tr_compile_checkpoints(tr_compiler *c, const tr_node *checkpoints);
 

@@ -198,6 +198,13 @@ static void read_section(tr_compiler *c, const tr_option *option, tr_node *node,
     }
 }
 
+/* Any other `$`, as in "cost_in_$", is part of the name. */
+static bool has_reference(const char *key) {
+    for (const char *at = key; (at = strchr(at, '$')); at++)
+        if (at[1] == '{' || at[1] == '(' || tr_is_letter(at[1])) return true;
+    return false;
+}
+
 static void read_collection(tr_compiler *c, const tr_option *option, tr_node *node,
                             tr_setting *setting, const enclosing *outer) {
     bool is_map = option->type == TR_OPT_MAP;
@@ -212,6 +219,8 @@ static void read_collection(tr_compiler *c, const tr_option *option, tr_node *no
             item = tr_find_field(option->fields, items[i].key);
             if (!item && (option->flags & TR_OPT_KEYS_ARE_NAMES))
                 tr_use_symbol(c, node->keys[i], items[i].key);
+            if ((option->flags & TR_OPT_KEYS_ARE_TEMPLATES) && has_reference(items[i].key))
+                items[i].key_expr = tr_compile_expr(c, node->keys[i], TR_AS_TEMPLATE);
         }
         read_setting(c, item ? item : option->item, is_map ? node->items[i] : tr_node_item(node, i),
                      &items[i], outer);

@@ -45,6 +45,7 @@ typedef struct tr_transfer {
     int slot;
     tr_where where;
     const tr_expr *as, *when, *size_of; /* Each may be NULL. */
+    bool scales;                        /* `packed` is `auto`. */
     tr_kind stored;                     /* TR_OPAQUE: as in memory. */
     const tr_setting *attributes;       /* Added to the symbol's, and win. Never NULL. */
     const tr_setting *compress;         /* Its own, else the stream's. NULL: none. */

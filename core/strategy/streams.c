@@ -51,6 +51,8 @@ static void read_transfer(tr_compiler *c, tr_node *node, bool fortran, tr_transf
     transfer->size_of = tr_setting_at(settings, "size_of")->expr;
     transfer->stored = (tr_kind)tr_setting_at(settings, "type")->integer;
     transfer->attributes = tr_setting_at(settings, "attributes");
+    if (tr_setting_at(settings, "packed")->given)
+        transfer->scales = tr_setting_is(settings, "packed", "auto");
     if (compress->given)
         transfer->compress = compile_compress(c, compress, tr_node_get(node, "compress"), fortran);
     transfer->memory_start = tr_compile_dims(c, tr_node_get(memory, "start"), fortran);
@@ -68,6 +70,7 @@ static void add_transfer(stream_builder *b, tr_node *name, tr_node *details) {
     tr_transfer *transfer = TR_SCRATCH(c, tr_transfer, 1);
     *transfer = (tr_transfer){.slot = tr_use_symbol(c, name, name->text),
                               .where = name->where,
+                              .scales = !b->stream->lenient,
                               .attributes = &no_attributes};
     bool fortran = transfer->slot >= 0 && c->declarations[transfer->slot].fortran;
     transfer->compress = b->compress[fortran];
@@ -266,4 +269,5 @@ void tr_compile_streams(tr_compiler *c, const tr_node *streams) {
                                     .communicator_slot = -1};
         compile_stream(c, streams->items[i], &specs[i]);
     }
+    tr_check_shared_files(c, streams);
 }

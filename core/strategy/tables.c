@@ -17,7 +17,8 @@ static const tr_option dimension_item = {.type = TR_OPT_CUSTOM, .help = "An inte
 
 #define DIMENSIONS(name, text) KEY(name, LIST, text), .item = &dimension_item
 #define EVENTS(name, text) KEY(name, LIST, text), .item = &text_item
-#define ATTRIBUTES(text) KEY("attributes", MAP, text), .item = &value_item
+#define ATTRIBUTES(text)                                                                           \
+    KEY("attributes", MAP, text), .flags = TR_OPT_KEYS_ARE_TEMPLATES, .item = &value_item
 #define DIMENSION_NAMES                                                                            \
     KEY("dimensions", LIST, "The names of the dimensions in the file."), .item = &text_item
 #define ASYNC                                                                                      \
@@ -105,6 +106,10 @@ static const tr_option into_fields[] = {
 static const tr_option transfer_fields[] = {
     {KEY("as", TEMPLATE, "The variable's name in the file, which may hold groups.")},
     {KEY("type", TYPE, "The type that is stored, such as float for doubles.")},
+    {KEY("packed", CHOICE,
+         "auto: floating-point memory holds physical values, so scale_factor, add_offset and "
+         "_Unsigned apply. raw: it holds the stored numbers. Absent: auto, or raw if lenient."),
+     CHOICES("auto", "raw")},
     {KEY("when", NUMBER, "A condition for this variable, besides the stream's.")},
     {ATTRIBUTES("Added to the variable's own. When reading: the variables to fill.")},
     {COMPRESS("Compression of this variable, in place of the stream's.")},

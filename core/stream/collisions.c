@@ -5,15 +5,6 @@
 
 typedef enum { GO_ON, REPLACE_FILE, ABANDON } verdict;
 
-/* Whether a stream with `exists: renew` wrote this file lately. From now on one has. */
-static bool is_renewed(tr_services *services, const char *path) {
-    uint64_t digest = tr_digest(1, path, strlen(path));
-    for (size_t i = 0; i < TR_COUNT(services->renewed); i++)
-        if (services->renewed[i] == digest) return true;
-    services->renewed[services->renewed_count++ % TR_COUNT(services->renewed)] = digest;
-    return false;
-}
-
 static bool has_policy(const tr_item *item) {
     return item->warns || item->collision != TR_COLLISION_WRITE;
 }
@@ -58,9 +49,10 @@ static tr_status judge_items(const tr_stream *stream, const tr_request *request,
 static tr_status judge(const tr_stream *stream, const tr_request *request, tr_wire *wire,
                        tr_error *err) {
     static const char *const fates[] = {"written into", "replaced", "left as it is"};
-    tr_exists policy = stream->config.exists;
+    tr_exists policy = tr_intent_policy(stream, request);
     struct stat facts;
-    bool renewed = policy == TR_EXISTS_RENEW && is_renewed(stream->services, request->path);
+    bool renewed = policy == TR_EXISTS_RENEW && request->history.marks != 0;
+    tr_refresh(stream, request->path);
     bool found = !(stream->backend->traits & TR_DISCARDS) && stat(request->path, &facts) == 0;
     verdict chosen = GO_ON;
     if (policy == TR_EXISTS_REPLACE || (policy == TR_EXISTS_RENEW && !renewed))
@@ -77,6 +69,10 @@ static tr_status judge(const tr_stream *stream, const tr_request *request, tr_wi
 tr_status tr_collisions_settle(tr_stream *stream, tr_request *request, tr_status rc,
                                bool *abandoned, tr_error *err) {
     tr_wire *wire = &stream->wire;
+    tr_error problem;
+    bool opened = tr_intent_policy(stream, request) != TR_EXISTS_REPLACE;
+    if (tr_discover(stream, request->path, opened, &problem) != TR_OK && rc == TR_OK)
+        rc = (*err = problem).status;
     tr_wire_clear(wire);
     if (rc == TR_OK && stream->group->rank == 0 && judge(stream, request, wire, err) != TR_OK)
         rc = tr_fail_within(err, "%s", request->path);

@@ -69,12 +69,13 @@ static tr_policy policy_of(const tr_stream *stream, bool direct) {
     const tr_stream_config *config = &stream->config;
     int64_t unit_bytes = tr_site_unit_bytes(stream);
     bool striped = stream->filesystem.kind != TR_FS_LOCAL;
+    int io_count = stream->one_writer ? 1 : stream->io_count;
     bool teams = direct && !stream->split;
     return (tr_policy){
         .group = stream->group,
         .io_ranks = stream->io_ranks,
-        .io_count = stream->io_count,
-        .method = config->method,
+        .io_count = io_count,
+        .method = stream->one_writer ? TR_METHOD_AUTO : config->method,
         .buffer_bytes = tr_site_buffer_bytes(stream),
         /* Without teams, only small units spread small variables over the I/O ranks. */
         .unit_bytes = teams || (striped && !stream->split) ? unit_bytes : TR_SMALL_UNIT_BYTES,
@@ -82,8 +83,8 @@ static tr_policy policy_of(const tr_stream *stream, bool direct) {
         .reading = config->reading,
         .overlaps = config->lenient && !stream->split && !config->record_dimension,
         .teams = teams,
-        .any_rank = stream->io_count == stream->group->size ||
-                    (direct && !config->io_ranks && !config->stride),
+        .any_rank =
+            io_count == stream->group->size || (direct && !config->io_ranks && !config->stride),
         .keeps_blocks = stream->backend->traits & TR_KEEPS_BLOCKS,
         .whole_parts = stream->split};
 }
@@ -157,7 +158,7 @@ static void report(tr_stream *stream, const tr_request *request) {
     tr_tally_number(stream->tally, "rearrange.buffer", tr_site_buffer_bytes(stream));
     tr_tally_number(stream->tally, "rearrange.plans", (int64_t)stream->convoy_count);
     if (stream->config.method != TR_METHOD_AUTO && largest->method != stream->config.method &&
-        most > 0)
+        most > 0 && !stream->one_writer)
         tr_stream_note(stream, "rearrange.method", "%s",
                        largest->method == TR_METHOD_BOX
                            ? "compressed and split files need the box method"

@@ -32,7 +32,8 @@ static tr_group adopt(MPI_Comm comm) {
     int rank_in_node;
     MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, group.rank, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &rank_in_node);
-    int64_t leaders = rank_in_node == 0;
+    group.leads_node = rank_in_node == 0;
+    int64_t leaders = group.leads_node;
     group.node = (int)tr_group_sum_before(&group, leaders);
     MPI_Bcast(&group.node, 1, MPI_INT, 0, node);
     MPI_Comm_free(&node);

@@ -10,10 +10,11 @@ typedef struct tr_group {
     MPI_Comm comm; /* Tailrace's own; MPI_COMM_NULL in a group of one. */
     int rank, size;
     int node, nodes; /* Nodes are numbered in the order of their lowest ranks. */
+    bool leads_node; /* It is the lowest rank of its node. */
 } tr_group;
 
 static inline tr_group tr_group_self(void) {
-    return (tr_group){.comm = MPI_COMM_NULL, .size = 1, .nodes = 1};
+    return (tr_group){.comm = MPI_COMM_NULL, .size = 1, .nodes = 1, .leads_node = true};
 }
 
 /* The functions below are collective. */

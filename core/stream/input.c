@@ -22,6 +22,8 @@ static tr_status choose_record(const tr_request *request, const char *name, tr_f
                        "'%s' has %" PRId64 " records, so no record %" PRId64 "; check `record`",
                        name, records, request->record);
     memmove(stored->shape, stored->shape + 1, (size_t)--stored->rank * sizeof *stored->shape);
+    memmove((void *)stored->dimensions, (const void *)(stored->dimensions + 1),
+            (size_t)stored->rank * sizeof *stored->dimensions);
     return TR_OK;
 }
 
@@ -61,8 +63,13 @@ static tr_status ask(const tr_stream *stream, const tr_request *request, tr_inpu
         tr_location location = {.known = item->spread == TR_SPREAD_SIZES};
         rc = backend->inquire(input->file, item->variable.name, i, &found.stored, err);
         if (rc == TR_OK) rc = choose_record(request, item->variable.name, &found, err);
+        if (rc == TR_OK && !stream->config.lenient && found.stored.rank == item->variable.rank)
+            rc = tr_dimensions_check(&item->variable, found.stored.dimensions, err);
+        if (rc == TR_OK && item->physical)
+            found.packed = tr_packing_read(backend, input->file, item->variable.name,
+                                           found.stored.type, &found.packing);
         if (rc == TR_OK && found.stored.parts.count > parts_seen && input->keepers->rank == 0)
-            rc = tr_parts_present(request->path, &found.stored.parts, err);
+            rc = tr_parts_present(stream, request->path, &found.stored.parts, err);
         parts_seen = found.stored.parts.count > parts_seen ? found.stored.parts.count : parts_seen;
         if (rc == TR_OK && input->direct && !location.known && !found.stored.parts.count)
             rc = backend->locate(input->file, i, found.record, &location, err);

@@ -8,6 +8,8 @@
 typedef struct tr_found {
     tr_stored stored; /* Without the record's dimension, if one record is read. */
     int64_t record;   /* Or -1. */
+    bool packed;
+    tr_packing packing;
 } tr_found;
 
 typedef struct tr_input {
@@ -41,6 +43,7 @@ tr_joining_port tr_joining_port_make(const tr_stream *stream, const tr_request *
                                      const tr_input *input);
 void tr_joining_port_close(tr_joining_port *joining);
 /* Local. Fails with TR_ERR_CORRUPT if a part's file is missing. */
-tr_status tr_parts_present(const char *index, const tr_parts *parts, tr_error *err);
+tr_status tr_parts_present(const tr_stream *stream, const char *index, const tr_parts *parts,
+                           tr_error *err);
 
 #endif

@@ -5,9 +5,17 @@
 #include <string.h>
 #include <unistd.h>
 
-static tr_status path_of(const char *index, const char *part, tr_path *path, tr_error *err) {
+/* An index that was renamed with its folder still names the old folder, so its own comes first. */
+static tr_status path_of(const tr_stream *stream, const char *index, const char *part,
+                         tr_path *path, tr_error *err) {
+    tr_status rc = tr_path_printf(path, err, "%s.parts/%s", index, tr_path_name(part));
+    if (rc != TR_OK) return rc;
+    tr_refresh(stream, path->text);
+    if (access(path->text, F_OK) == 0) return TR_OK;
     int directory = part[0] == '/' ? 0 : (int)(tr_path_name(index) - index);
-    return tr_path_printf(path, err, "%.*s%s", directory, index, part);
+    rc = tr_path_printf(path, err, "%.*s%s", directory, index, part);
+    if (rc == TR_OK) tr_refresh(stream, path->text);
+    return rc;
 }
 
 static tr_status fail_part(const char *part, const char *why, tr_error *err) {
@@ -15,10 +23,11 @@ static tr_status fail_part(const char *part, const char *why, tr_error *err) {
                    "its part %s %s; keep an index and its .parts folder together", part, why);
 }
 
-tr_status tr_parts_present(const char *index, const tr_parts *parts, tr_error *err) {
+tr_status tr_parts_present(const tr_stream *stream, const char *index, const tr_parts *parts,
+                           tr_error *err) {
     for (size_t k = 0; k < parts->count; k++) {
         tr_path path;
-        tr_status rc = path_of(index, parts->parts[k].file, &path, err);
+        tr_status rc = path_of(stream, index, parts->parts[k].file, &path, err);
         if (rc != TR_OK) return rc;
         if (access(path.text, F_OK) != 0) return fail_part(path.text, "is missing", err);
     }
@@ -36,7 +45,7 @@ static tr_status open_part(tr_joining_port *joining, const char *part, tr_error 
     tr_joining_port_close(joining);
     const tr_stream *stream = joining->stream;
     tr_path path;
-    tr_status rc = path_of(joining->request->path, part, &path, err);
+    tr_status rc = path_of(stream, joining->request->path, part, &path, err);
     tr_open how = tr_site_open(stream, &stream->self, path.text, TR_OPEN_READ, false);
     joining->part = part;
     void *file = NULL;

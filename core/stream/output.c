@@ -1,16 +1,12 @@
+/* Opening a file for a write, and defining its variables. */
 #include "stream/output.h"
 
 #include "base/error.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 static const char *final_path(const tr_output *output) { return output->file_path.text; }
-
-static bool touches_files(const tr_stream *stream) {
-    return !(stream->backend->traits & TR_DISCARDS);
-}
 
 static void encode_schema(const tr_request *request, tr_wire *wire) {
     size_t count = 0;
@@ -72,8 +68,27 @@ static tr_status describe(tr_stream *stream, tr_output *output, const tr_request
 static const tr_group *keepers_of(const tr_stream *stream, bool direct) {
     if (stream->io_index < 0) return NULL;
     if (stream->split) return &stream->self;
-    if (direct) return stream->group->rank == 0 ? &stream->self : NULL;
+    if (direct || stream->one_writer) return stream->group->rank == 0 ? &stream->self : NULL;
     return &stream->io;
+}
+
+static tr_status create_draft(tr_stream *stream, tr_output *output, tr_error *err) {
+    const tr_intent *intent = &output->intent;
+    tr_layout layout;
+    tr_draft_options options = {.backend = stream->backend,
+                                .number = intent->draft_number,
+                                .layout = tr_site_layout(stream, &layout),
+                                .model = output->path.text,
+                                .durable =
+                                    stream->split ? output->durable : stream->config.durable};
+    tr_status rc = tr_draft_create(&output->draft, final_path(output), &options, err);
+    output->working_path = output->draft.path;
+    if (rc != TR_OK || !intent->copies) return rc;
+    tr_path source = output->draft.final;
+    if (stream->split)
+        rc = tr_parts_path(stream, output->path.text, intent->old_generation, &source, err);
+    if (rc == TR_OK && stream->split) tr_refresh(stream, source.text);
+    return rc == TR_OK ? tr_draft_copy(&output->draft, source.text, err) : rc;
 }
 
 /* Collective over the keepers. */
@@ -81,21 +96,21 @@ static tr_status open_file(tr_stream *stream, tr_output *output, tr_status rc, t
     const tr_group *keepers = output->keepers;
     const tr_intent *intent = &output->intent;
     output->working_path = output->file_path;
-    if (rc == TR_OK && intent->fresh && keepers->rank == 0 && touches_files(stream)) {
-        tr_layout layout;
-        rc = tr_draft_create(&output->draft, stream->backend, final_path(output),
-                             tr_site_layout(stream, &layout), stream->config.durable, err);
-        output->working_path = output->draft.path;
-    }
+    if (rc == TR_OK && stream->split) tr_refresh(stream, final_path(output));
+    if (rc == TR_OK && tr_intent_drafts(intent) && keepers->rank == 0 &&
+        tr_output_touches_files(stream))
+        rc = create_draft(stream, output, err);
     rc = tr_group_agree(keepers, rc, err);
     if (rc != TR_OK) return rc;
     tr_group_broadcast(keepers, &output->working_path, sizeof output->working_path);
-    if (keepers->size > 1 && touches_files(stream))
+    if (keepers->size > 1 && tr_output_touches_files(stream))
         rc = tr_site_check_shared(keepers, output->working_path.text, W_OK, err);
     if (rc != TR_OK) return rc;
     tr_open how = tr_site_open(stream, keepers, output->working_path.text,
                                intent->fresh ? TR_OPEN_CREATE : TR_OPEN_UPDATE, output->direct);
     how.name = final_path(output);
+    how.draft = tr_intent_drafts(intent);
+    how.durable = output->durable;
     how.records = intent->records;
     void *file = NULL;
     rc = stream->backend->open(&how, &file, err);
@@ -180,17 +195,14 @@ tr_status tr_output_begin(tr_stream *stream, tr_output *output, const tr_request
     if (!output->opened) {
         output->keepers = keepers_of(stream, output->direct);
         output->storage = tr_site_storage(stream, output->working_path.text, final_path(output));
-        if (rc == TR_OK && output->intent.fresh && stream->group->rank == 0 &&
-            touches_files(stream))
-            rc = tr_claim_take(&output->claim, output->path.text, stream->config.durable, err);
         /* The index goes first, so that it never promises records that the parts have dropped. */
-        if (rc == TR_OK && stream->split && output->intent.rewinds && !output->intent.fresh &&
-            stream->group->rank == 0)
+        if (rc == TR_OK && stream->split && output->intent.dropped &&
+            !tr_intent_drafts(&output->intent) && stream->group->rank == 0)
             rc = tr_parts_publish(stream, output, output->intent.records, NULL, err);
         rc = tr_group_agree(stream->group, rc, err);
     }
     /* Copying into the page cache would take the cores from the application. */
-    output->storage.uncached = stream->config.durable || output->ticket.stage;
+    output->storage.uncached = output->durable || output->ticket.stage;
     output->ticket.storage = &output->storage;
     tr_wire_clear(&output->places);
     if (output->keepers) rc = prepare_file(stream, output, rc, err);
@@ -212,94 +224,7 @@ tr_status tr_output_begin(tr_stream *stream, tr_output *output, const tr_request
 
 tr_port *tr_output_port(const tr_stream *stream, tr_output *output, const tr_convoy *convoy) {
     bool stores = stream->io_index >= 0;
-    if (!output->direct) return stores ? &output->library_port.port : NULL;
+    if (!output->direct) return output->keepers ? &output->library_port.port : NULL;
     if (convoy->plan.load.unit && stores) return &output->chunk_port.port;
     return stores || (!stream->split && !convoy->plan.load.unit) ? &output->direct_port.port : NULL;
-}
-
-/* An appended file keeps its descriptors. Through MPI-IO, only closing makes the bytes visible. */
-static tr_status settle(void *context, tr_error *err) {
-    tr_output *output = context;
-    tr_status rc = output->durable ? tr_storage_sync(&output->storage, err) : TR_OK;
-    return rc == TR_OK && (!output->stays_open || output->storage.mpiio)
-               ? tr_storage_close(&output->storage, err)
-               : rc;
-}
-
-tr_status tr_output_seal(tr_output *output, tr_error *err) {
-    tr_stage_seal(&output->ticket);
-    return output->compresses ? TR_OK : tr_stage_run(&output->ticket, settle, output, err);
-}
-
-/* Local, but for the addresses of chunks that the thread compressed. */
-static tr_status finish_bytes(tr_stream *stream, tr_output *output, tr_status rc, tr_error *err) {
-    if (output->ticket.stage) {
-        tr_error later;
-        tr_status background = tr_ticket_wait(&output->ticket, rc == TR_OK ? err : &later);
-        if (rc == TR_OK) rc = background;
-        stream->tally->background_seconds += output->ticket.busy_seconds;
-        output->ticket.busy_seconds = 0;
-        output->storage.bounce = &stream->services->workspace.bounce;
-        if (!output->compresses) return rc;
-        if (stream->io_index >= 0) rc = tr_chunks_store(&output->chunk_port, rc, err);
-    }
-    return rc == TR_OK ? settle(output, err) : rc;
-}
-
-/* Collective over the keepers. */
-static tr_status commit_file(const tr_stream *stream, tr_output *output, tr_path *backup,
-                             tr_error *err) {
-    tr_status rc = tr_group_agree(output->keepers, stream->backend->commit(output->file, err), err);
-    if (rc != TR_OK || output->stays_open) return rc;
-    rc = tr_group_agree(output->keepers, stream->backend->close(output->file, err), err);
-    output->file = NULL;
-    if (rc == TR_OK && output->draft.exists)
-        rc = tr_draft_publish(&output->draft, stream->config.durable, stream->split ? NULL : backup,
-                              err);
-    return rc;
-}
-
-tr_status tr_output_commit(tr_stream *stream, tr_output *output, tr_status rc, tr_error *err) {
-    tr_tally_enter(stream->tally, TR_PHASE_WRITE);
-    rc = finish_bytes(stream, output, rc, err);
-    rc = tr_group_agree(stream->group, rc, err);
-    if (rc != TR_OK) return rc;
-    tr_tally_enter(stream->tally, TR_PHASE_CLOSE);
-    tr_path kept, *backup = output->intent.backup ? &kept : NULL;
-    if (output->keepers) rc = commit_file(stream, output, backup, err);
-    rc = tr_group_agree(stream->group, rc, err);
-    if (rc == TR_OK && stream->split) {
-        if (stream->group->rank == 0)
-            rc = tr_parts_publish(stream, output, output->intent.records + 1, backup, err);
-        rc = tr_group_agree(stream->group, rc, err);
-    }
-    if (rc != TR_OK) return rc;
-    if (backup && stream->group->rank == 0)
-        tr_stream_warn(stream, "the key is not above any record of %s, so that file is kept as %s",
-                       output->path.text, kept.text);
-    output->intent.records++;
-    return TR_OK;
-}
-
-tr_status tr_output_close(tr_stream *stream, tr_output *output, tr_error *err) {
-    if (!output) return TR_OK;
-    tr_error later;
-    if (output->ticket.stage) {
-        tr_stage_seal(&output->ticket);
-        tr_ticket_wait(&output->ticket, &later);
-    }
-    tr_status rc = tr_storage_close(&output->storage, err);
-    if (output->file) {
-        tr_status closed = stream->backend->close(output->file, rc == TR_OK ? err : &later);
-        if (rc == TR_OK) rc = closed;
-    }
-    tr_draft_discard(&output->draft);
-    tr_claim_release(&output->claim);
-    tr_chunk_port_free(&output->chunk_port);
-    tr_arena_free(&output->library_port.arena);
-    tr_arena_free(&output->arena);
-    tr_wire_free(&output->described);
-    tr_wire_free(&output->places);
-    free(output);
-    return tr_group_agree(stream->group, rc, err);
 }

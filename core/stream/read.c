@@ -101,6 +101,10 @@ static tr_status match(tr_stream *stream, tr_request *request, const tr_input *i
         item->variable.type = stored->type;
         uint64_t digest = 0;
         if (item->spread != TR_SPREAD_SIZES) {
+            if (item->physical && input->found[i].packed) {
+                input->found[i].packing.missing = item->missing;
+                item->view.packing = &input->found[i].packing;
+            }
             if (stream->config.lenient) take_whole(item, stored);
             tr_status rc = match_shape(item, stored, request->one_record, err);
             if (rc == TR_OK) rc = tr_item_check(stream, item, err);
@@ -170,6 +174,7 @@ static tr_status spread(tr_stream *stream, const tr_item *item, const tr_group *
 static tr_status duplicate(tr_stream *stream, tr_arena *arena, tr_item item, tr_status rc,
                            tr_error *err) {
     if (item.spread != TR_SPREAD_REPLICATED && !item.map) return rc;
+    item.view.packing = NULL; /* These copies are from memory to memory. */
     if (rc == TR_OK)
         rc = tr_stored_type(arena, item.view.element, TR_OPAQUE, &item.variable.type, err);
     if (!item.map)
@@ -208,9 +213,12 @@ static tr_status fetch(tr_stream *stream, tr_request *request, tr_input *input, 
 
 static tr_status open_input(tr_stream *stream, const tr_request *request, tr_input *input,
                             tr_error *err) {
-    tr_site_survey(stream, request->path);
+    tr_status rc = tr_discover(stream, request->path, true, err);
+    if (rc != TR_OK) return rc;
+    tr_tally_enter(stream->tally, TR_PHASE_CREATE);
+    if (tr_refreshes(stream)) tr_refresh(stream, request->path);
     input->direct = !tr_site_needs_library(stream);
-    tr_status rc = tr_input_open(stream, request, input, err);
+    rc = tr_input_open(stream, request, input, err);
     if (rc != TR_OK || !input->direct || input->reachable || input->has_parts) return rc;
     tr_input_close(stream, input);
     input->direct = false;
@@ -223,7 +231,6 @@ tr_status tr_stream_read(tr_stream *stream, tr_request *request, tr_status rc, t
     bool stale;
     rc = tr_consent(stream, request, rc, &stale, err);
     if (rc == TR_OK) {
-        tr_tally_enter(stream->tally, TR_PHASE_CREATE);
         tr_input input = {0};
         rc = open_input(stream, request, &input, err);
         if (rc == TR_OK) rc = fetch(stream, request, &input, err);

@@ -9,21 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-void tr_site_survey(tr_stream *stream, const char *path) {
-    tr_path directory;
-    tr_path_directory(path, &directory);
-    if (strcmp(stream->directory.text, directory.text) == 0) return;
-    tr_filesystem found = {0};
-    if (stream->group->rank == 0) found = tr_filesystem_of(directory.text);
-    tr_group_broadcast(stream->group, &found, sizeof found);
-    if (found.kind != stream->filesystem.kind ||
-        found.stripe_bytes != stream->filesystem.stripe_bytes)
-        tr_convoys_free(stream);
-    stream->filesystem = found;
-    tr_tally_text(stream->tally, "filesystem", tr_fs_name(found.kind));
-    stream->directory = directory;
-}
-
 const char *tr_site_needs_library(const tr_stream *stream) {
     const tr_stream_config *config = &stream->config;
     if (config->path == TR_PATH_LIBRARY) return "it was asked for";
@@ -87,8 +72,7 @@ static bool uses_mpiio(const tr_stream *stream) {
     tr_fs_kind kind = stream->filesystem.kind;
     if (stream->config.transport != TR_TRANSPORT_AUTO)
         return stream->config.transport == TR_TRANSPORT_MPIIO && stream->services->has_mpi;
-    return stream->group->nodes > 1 && !stream->split && kind != TR_FS_LOCAL &&
-           kind != TR_FS_LUSTRE && kind != TR_FS_GPFS;
+    return stream->group->nodes > 1 && !stream->split && !tr_fs_is_coherent(kind);
 }
 
 tr_storage tr_site_storage(const tr_stream *stream, const char *path, const char *name) {

@@ -3,7 +3,8 @@
 #define TR_STREAM_STATE_H
 
 #include "stream/relay/packing.h"
-#include "stream/store/filesystem.h"
+#include "stream/store/lock.h"
+#include "stream/store/unsynced.h"
 #include "stream/stream.h"
 
 /* A plan, and the items that follow it. */
@@ -13,9 +14,18 @@ typedef struct tr_convoy {
     size_t *items; /* As many as the plan's load has variables. */
 } tr_convoy;
 
+/* The file that a stream appends to, from its first record until the stream rests. */
+typedef struct tr_appended {
+    tr_path path;   /* Empty if there is none. */
+    tr_lock lock;   /* On rank 0. */
+    uint64_t inode; /* On rank 0; 0 until the file exists. */
+} tr_appended;
+
 struct tr_stream {
+    tr_stream *next; /* Among the services' writers. */
     const char *name;
     tr_stream_config config;
+    const tr_plugin *configured; /* `config.plugin`, unless a file's content chose another. */
     const tr_backend *backend;
     const tr_group *group;
     tr_services *services;
@@ -28,9 +38,10 @@ struct tr_stream {
     int io_index; /* This rank's place among them, or -1. */
     tr_group io;  /* Of size 0 on the other ranks. */
     tr_group self;
-    bool split; /* Each I/O rank writes a part file, under an index. */
+    bool split;      /* Each I/O rank writes a part file, under an index. */
+    bool one_writer; /* For the file in hand, rank 0 is the only I/O rank. */
 
-    tr_path directory; /* The last one used, and its file system. */
+    tr_path directory; /* On rank 0: the last one used. */
     tr_filesystem filesystem;
 
     /* This rank's digests of what the convoys were made for, and of the request in hand. */
@@ -43,16 +54,22 @@ struct tr_stream {
 
     struct tr_output *current; /* Open for appending. */
     struct tr_output *pending; /* Being written in the background, oldest first. */
-    tr_path last_path;         /* The last that this stream created. */
+    uint64_t file_name;        /* A digest of the last file's name, without its directory. */
+    tr_appended appended;
+    tr_unsynced unsynced;
     tr_wire wire;
 
     bool servers_busy;        /* On a client: they have written since they last rested. */
+    bool servers_unsynced;    /* Or since they last synced. */
     bool servers_know_places; /* They have the decomposition that `planned` stands for. */
     tr_places places;         /* On a server. */
 };
 
 /* Before the first write: take the site's defaults. */
 tr_status tr_stream_settle(tr_stream *stream, const tr_request *request, tr_error *err);
+
+/* Local. Use this backend from now on. */
+void tr_stream_use(tr_stream *stream, const tr_plugin *plugin);
 
 /* Say why `key` did not take effect: in the report, and once in the log. */
 void tr_stream_note(tr_stream *stream, const char *key, const char *format, ...) TR_PRINTF(3, 4);
@@ -64,6 +81,13 @@ tr_status tr_consent(tr_stream *stream, tr_request *request, tr_status status, b
                      tr_error *err);
 /* Local: the item's box or map against its shape. */
 tr_status tr_item_check(const tr_stream *stream, const tr_item *item, tr_error *err);
+
+/* conflicts.c. Local: fail if a file's `names` for the variable's dimensions put them in another
+ * order. */
+tr_status tr_dimensions_check(const tr_variable *variable, const char *const *names, tr_error *err);
+
+/* intent.c. Local: `exists` as it applies to this write. */
+tr_exists tr_intent_policy(const tr_stream *stream, const tr_request *request);
 
 /* collisions.c: agree on `status`, then drop from the request what its policies leave alone. */
 tr_status tr_collisions_settle(tr_stream *stream, tr_request *request, tr_status status,
@@ -89,9 +113,19 @@ void tr_part_units_keep(const tr_stream *stream, const tr_request *request);
 tr_status tr_part_units_follow(tr_stream *stream, const tr_request *request, bool direct,
                                tr_error *err);
 
+/* discovery.c */
+/* Learn the file system that holds `path`. If the file that is there is to be `opened`, its content
+ * may choose the backend. */
+tr_status tr_discover(tr_stream *stream, const char *path, bool opened, tr_error *err);
+/* Local. Have this node see the output at `path` as other nodes have left it. */
+void tr_refresh(const tr_stream *stream, const char *path);
+/* Whether this rank does that for its node, or opens files before it hears from the one that does.
+ */
+static inline bool tr_refreshes(const tr_stream *stream) {
+    return stream->group->leads_node || stream->io_index >= 0;
+}
+
 /* site.c: what follows from where the file is. */
-/* Learn the file system that holds `path`. */
-void tr_site_survey(tr_stream *stream, const char *path);
 /* Why the direct path is not to be used here, or NULL. */
 const char *tr_site_needs_library(const tr_stream *stream);
 /* Turn to the library path for `reason`, which is an error if the strategy insists on direct. */

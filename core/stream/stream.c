@@ -42,6 +42,7 @@ tr_stream_config tr_stream_configure(const tr_plugin *plugin, const tr_setting *
         .options = tr_setting_at(settings, "options"),
         .hints = tr_setting_at(settings, "hints"),
         .exists = (tr_exists)choice(settings, "exists", (words){"extend", "update", "error"}),
+        .exists_given = tr_setting_at(settings, "exists")->given,
         .files = count_at(settings, "files") -
                  choice(settings, "files", (words){"per_node", "per_rank"}),
         .method = (tr_method)choice(settings, "rearrange.method", (words){"box", "subset", "none"}),
@@ -180,6 +181,16 @@ static void make_hints(tr_stream *stream) {
             MPI_Info_set(stream->hints, hint->key, hint->text);
 }
 
+void tr_stream_use(tr_stream *stream, const tr_plugin *plugin) {
+    stream->config.plugin = plugin;
+    stream->backend = plugin->backend;
+    tr_tally_text(stream->tally, "backend", plugin->info->name);
+    if (!stream->backend->describe) return;
+    char library[128] = "";
+    stream->backend->describe(library, sizeof library);
+    tr_tally_text(stream->tally, "library", library);
+}
+
 static tr_status set_up(tr_stream *stream, tr_error *err) {
     tr_stream_config *config = &stream->config;
     const tr_plugin_info *info = config->plugin->info;
@@ -194,12 +205,7 @@ static tr_status set_up(tr_stream *stream, tr_error *err) {
     if (rc == TR_OK) rc = choose_io_ranks(stream, err);
     if (rc != TR_OK) return rc;
     make_hints(stream);
-    tr_tally_text(stream->tally, "backend", info->name);
-    if (stream->backend->describe) {
-        char library[128] = "";
-        stream->backend->describe(library, sizeof library);
-        tr_tally_text(stream->tally, "library", library);
-    }
+    tr_stream_use(stream, config->plugin);
     tr_tally_number(stream->tally, "rearrange.io_ranks", stream->io_count);
     tr_tally_number(stream->tally, "rearrange.max_pending", config->max_pending);
     if (config->stride) tr_tally_number(stream->tally, "rearrange.stride", config->stride);
@@ -234,7 +240,11 @@ tr_status tr_stream_settle(tr_stream *stream, const tr_request *request, tr_erro
 
 static void free_stream(tr_stream *stream) {
     if (!stream) return;
+    tr_stream **link = &stream->services->writers;
+    while (*link && *link != stream) link = &(*link)->next;
+    if (*link) *link = stream->next;
     undo_set_up(stream);
+    tr_unsynced_free(&stream->unsynced);
     tr_convoys_free(stream);
     tr_wire_free(&stream->wire);
     tr_places_free(&stream->places);
@@ -248,6 +258,7 @@ tr_status tr_stream_open(const char *name, const tr_stream_config *config, const
     if (stream)
         *stream = (tr_stream){.name = name,
                               .config = *config,
+                              .configured = config->plugin,
                               .backend = config->plugin->backend,
                               .group = group,
                               .services = services,
@@ -259,6 +270,10 @@ tr_status tr_stream_open(const char *name, const tr_stream_config *config, const
     tr_status rc = tr_group_agree(group, stream ? TR_OK : tr_fail_memory(err), err);
     if (rc == TR_OK) rc = set_up(stream, err);
     if (rc != TR_OK) free_stream(stream);
+    if (rc == TR_OK && !config->reading) {
+        stream->next = services->writers;
+        services->writers = stream;
+    }
     *opened = rc == TR_OK ? stream : NULL;
     return rc;
 }

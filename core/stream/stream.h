@@ -7,6 +7,7 @@
 #include "stream/request.h"
 #include "stream/store/lustre.h"
 #include "stream/store/stage.h"
+#include "stream/written.h"
 
 #include <tailrace/plugin.h>
 
@@ -26,12 +27,15 @@ enum { TR_DEFAULT_SOURCES = 2 };
 /* Zero means the default, or `auto`, throughout. */
 typedef struct tr_stream_config {
     const tr_plugin *plugin;
+    /* The backend that takes its place for an existing HDF5 file, or NULL. */
+    const char *hdf5_backend;
     const tr_setting *settings; /* The whole stream's, for the backend's check; may be NULL. */
     const tr_setting *options, *hints;
     const tr_setting *defaults[TR_DEFAULT_SOURCES]; /* What the site offered; each may be NULL. */
     bool reading;
     const char *record_dimension; /* Set to append. */
     tr_exists exists;
+    bool exists_given;
     bool warns;       /* That the file exists. */
     bool looks_first; /* What is written depends on what exists. */
     bool lenient; /* Ranks may overlap or differ, and a read may flatten or fold its variable. */
@@ -66,8 +70,11 @@ typedef struct tr_services {
     tr_stage *stage;        /* Or NULL. */
     struct tr_relay *relay; /* Or NULL. */
     bool has_mpi;
-    uint64_t renewed[256]; /* Digests of the last paths that TR_EXISTS_RENEW replaced. */
-    size_t renewed_count;
+    bool defers_sync; /* Streams keep what tr_stream_sync() needs. */
+    tr_written written;
+    struct tr_stream *writers; /* All that are open. */
+    tr_status (*find_backend)(void *context, const char *name, const tr_plugin **plugin,
+                              tr_error *err);
     void (*warn)(void *context, const char *stream, const char *text); /* Called on rank 0. */
     /* Optional and collective. Fill in what `config` leaves open. */
     tr_status (*complete)(void *context, const tr_first_write *write, tr_stream_config *config,
@@ -90,7 +97,11 @@ tr_status tr_stream_read(tr_stream *stream, tr_request *request, tr_status statu
  * none is pending. */
 tr_status tr_stream_progress(tr_stream *stream, bool wait, tr_error *err);
 
-/* Also close the file that is kept open for appending. The stream can still be used. */
+/* Put what is committed on stable storage. The status is this rank's own. Servers do so in their
+ * turn, and a later tr_stream_progress() tells how it went. */
+tr_status tr_stream_sync(tr_stream *stream, tr_error *err);
+
+/* Commit all, and close and unlock the file that is appended to. The stream can still be used. */
 tr_status tr_stream_rest(tr_stream *stream, tr_error *err);
 
 /* Rest, and free the stream, also on failure. */

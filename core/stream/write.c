@@ -85,7 +85,9 @@ static tr_status check_items(const tr_stream *stream, tr_request *request, tr_ke
                              err);
         if (rc != TR_OK) tr_fail_within(err, "'%s'", item->symbol);
     }
-    return rc == TR_OK && request->key ? tr_key_of(request->key, key, err) : rc;
+    return rc == TR_OK && request->key
+               ? tr_key_of(request->key, request->key->variable.type, key, err)
+               : rc;
 }
 
 static tr_status choose_path(tr_stream *stream, const tr_request *request, bool *direct,
@@ -145,6 +147,12 @@ static tr_status close_current(tr_stream *stream, tr_error *err) {
     return tr_output_close(stream, output, err);
 }
 
+static tr_status let_go(tr_stream *stream, tr_error *err) {
+    tr_status rc = close_current(stream, err);
+    tr_appended_release(stream);
+    return rc;
+}
+
 /* In the background, the application has moved on, and must be told which step was lost. */
 static void name_failure(const tr_stream *stream, const tr_output *output, tr_error *err) {
     const char *path = output->path.text;
@@ -165,7 +173,6 @@ static tr_status conclude(tr_stream *stream, tr_output *output, tr_status rc, tr
     if (rc == TR_OK) {
         stream->tally->count++;
         stream->tally->bytes += output->bytes;
-        if (output->intent.fresh) stream->last_path = output->path;
     } else {
         name_failure(stream, output, err);
     }
@@ -210,9 +217,17 @@ tr_status tr_stream_rest(tr_stream *stream, tr_error *err) {
     tr_status rc = tr_stream_progress(stream, true, err);
     tr_error later;
     tr_tally_enter(stream->tally, TR_PHASE_CLOSE);
-    tr_status closed = close_current(stream, rc == TR_OK ? err : &later);
+    tr_status closed = let_go(stream, rc == TR_OK ? err : &later);
     tr_tally_enter(stream->tally, TR_PHASE_IDLE);
     return rc == TR_OK ? closed : rc;
+}
+
+tr_status tr_stream_sync(tr_stream *stream, tr_error *err) {
+    tr_tally_enter(stream->tally, TR_PHASE_CLOSE);
+    tr_status rc = stream->config.relayed ? tr_relay_sync(stream, err) : TR_OK;
+    if (rc == TR_OK) rc = tr_unsynced_sync(&stream->unsynced, stream->filesystem.kind, err);
+    tr_tally_enter(stream->tally, TR_PHASE_IDLE);
+    return rc;
 }
 
 /* How many pending writes must be committed before one to `path` can start. */
@@ -226,25 +241,58 @@ static int64_t in_the_way(const tr_stream *stream, const char *path) {
     return tr_max(blocking, count + 1 - MOST_PENDING_FILES);
 }
 
-static tr_status new_output(tr_stream *stream, const tr_request *request, tr_key key, bool direct,
+/* What a write adds to its file's history. */
+static unsigned marks_of(const tr_stream *stream, const tr_request *request) {
+    if (stream->config.record_dimension) return TR_WRITTEN | TR_APPENDED;
+    return (request->history.others_append ? TR_WRITTEN : 0) |
+           (stream->config.exists == TR_EXISTS_RENEW ? TR_RENEWED : 0);
+}
+
+static void recall_marks(const tr_stream *stream, tr_request *request) {
+    request->history.marks |=
+        tr_written_marks(&stream->services->written, tr_written_digest(request->path));
+}
+
+/* How a write is to reach its file. */
+typedef struct route {
+    bool direct;
+    bool copies; /* The backend cannot make the change safely in place. */
+} route;
+
+static tr_status new_output(tr_stream *stream, tr_request *request, tr_key key, route way,
                             tr_output **made, tr_error *err) {
     tr_output *output = calloc(1, sizeof *output);
     tr_status rc =
         output ? tr_path_printf(&output->path, err, "%s", request->path) : tr_fail_memory(err);
-    if (rc == TR_OK && stream->group->rank == 0)
-        rc = tr_intent_decide(stream, request, key, &output->intent, err);
     rc = tr_group_agree(stream->group, rc, err);
+    if (rc == TR_OK && output)
+        rc = tr_ownership_take(stream, request, key, way.copies, output, err);
     if (rc != TR_OK || !output) {
+        if (output) tr_lock_release(&output->lock);
         free(output);
         return rc != TR_OK ? rc : TR_ERR_MEMORY;
     }
-    tr_group_broadcast(stream->group, &output->intent, sizeof output->intent);
-    output->direct = direct;
-    output->durable = stream->config.durable;
-    /* A new file is closed after its first record, since only then can it get its name. */
-    output->stays_open = stream->config.record_dimension && !output->intent.fresh;
+    output->direct = way.direct;
+    output->marks = marks_of(stream, request);
+    /* Which files of a directory each rank writes is the library's secret, so they cannot wait. */
+    bool syncs_now = stream->services->defers_sync && stream->backend->traits & TR_IS_DIRECTORY;
+    output->durable = stream->config.durable || output->intent.replaces || syncs_now;
+    /* A draft is closed after its first record, since only then can it get its name. */
+    output->stays_open = stream->config.record_dimension && !tr_intent_drafts(&output->intent);
     *made = output;
     return TR_OK;
+}
+
+static void choose_writers(tr_stream *stream, const tr_output *output) {
+    const tr_backend *backend = stream->backend;
+    bool several = !output->direct && !stream->split && stream->io_count > 1;
+    const char *reason =
+        several && backend->needs_one_writer
+            ? backend->needs_one_writer(output->intent.fresh ? TR_OPEN_CREATE : TR_OPEN_UPDATE)
+            : NULL;
+    if (reason) tr_tally_text(stream->tally, "one_writer_because", reason);
+    if (stream->one_writer != (reason != NULL)) tr_convoys_free(stream);
+    stream->one_writer = reason;
 }
 
 static tr_status attach_ports(tr_stream *stream, tr_output *output, tr_arena *arena, tr_move *moves,
@@ -261,15 +309,20 @@ static tr_status attach_ports(tr_stream *stream, tr_output *output, tr_arena *ar
 }
 
 /* Plan, and have the file ready. `output` may be the current one; it is NULL after a failure. */
-static tr_status begin(tr_stream *stream, tr_request *request, tr_key key, bool stale, bool direct,
+static tr_status begin(tr_stream *stream, tr_request *request, tr_key key, bool stale, route way,
                        tr_output **output, tr_move **moves, tr_error *err) {
+    bool opens = !*output, direct = way.direct;
+    /* The parts of a split file follow from the plan, and any other plan from the file. */
     tr_tally_enter(stream->tally, TR_PHASE_PLAN);
-    tr_status rc = tr_convoys_update(stream, request, stale, direct, err);
+    tr_status rc = stream->split ? tr_convoys_update(stream, request, stale, direct, err) : TR_OK;
     tr_tally_enter(stream->tally, TR_PHASE_CREATE);
-    bool opens = !*output;
-    if (rc == TR_OK && opens) rc = new_output(stream, request, key, direct, output, err);
+    if (rc == TR_OK && opens) rc = new_output(stream, request, key, way, output, err);
+    tr_tally_enter(stream->tally, TR_PHASE_PLAN);
+    if (rc == TR_OK && opens) choose_writers(stream, *output);
+    if (rc == TR_OK && !stream->split) rc = tr_convoys_update(stream, request, stale, direct, err);
     if (rc == TR_OK && opens && stream->split)
         rc = tr_part_units_follow(stream, request, direct, err);
+    tr_tally_enter(stream->tally, TR_PHASE_CREATE);
     bool reachable = true;
     if (rc == TR_OK) {
         (*output)->ticket.stage =
@@ -282,30 +335,44 @@ static tr_status begin(tr_stream *stream, tr_request *request, tr_key key, bool 
     tr_error later;
     tr_output_close(stream, *output, &later);
     *output = NULL;
+    if (rc == TR_NEEDS_COPY && !way.copies)
+        return begin(stream, request, key, true, (route){direct, true}, output, moves, err);
     if (rc == TR_OK)
         rc = tr_site_fall_back(stream, "the existing file's layout needs the library", err);
-    return rc == TR_OK ? begin(stream, request, key, true, false, output, moves, err) : rc;
+    way.direct = false;
+    return rc == TR_OK ? begin(stream, request, key, true, way, output, moves, err) : rc;
+}
+
+/* Close the file that is open for appending, unless the request simply adds its next record. */
+static tr_status leave_current(tr_stream *stream, const tr_request *request, tr_key key,
+                               tr_error *err) {
+    const tr_output *current = stream->current;
+    if (strcmp(stream->appended.path.text, request->path) != 0) return let_go(stream, err);
+    bool follows = current && !(request->key && key <= current->key) &&
+                   current->meaning == tr_meaning_digest(request);
+    return follows ? TR_OK : close_current(stream, err);
 }
 
 /* Takes over the request's `finished` once there is an output to tie it to. */
 static tr_status start(tr_stream *stream, tr_request *request, bool stale, tr_error *err) {
     tr_key key = 0;
-    bool direct = false;
     tr_status rc = tr_group_agree(stream->group, check_items(stream, request, &key, err), err);
-    const tr_output *current = stream->current;
-    if (rc == TR_OK && current &&
-        (strcmp(current->path.text, request->path) != 0 || (request->key && key <= current->key)))
-        rc = close_current(stream, err);
+    if (rc == TR_OK) rc = leave_current(stream, request, key, err);
     tr_output *output = rc == TR_OK ? stream->current : NULL;
-    if (rc == TR_OK && !output) tr_site_survey(stream, request->path);
-    if (rc == TR_OK && !output) rc = choose_path(stream, request, &direct, err);
+    route way = {.direct = output && output->direct};
+    if (rc == TR_OK && !output) {
+        rc = tr_discover(stream, request->path,
+                         tr_intent_policy(stream, request) != TR_EXISTS_REPLACE, err);
+        if (rc == TR_OK) rc = choose_path(stream, request, &way.direct, err);
+    }
     if (rc != TR_OK) return tr_fail_within(err, "%s", request->path);
     stream->current = NULL;
     tr_move *moves = NULL;
-    rc = begin(stream, request, key, stale, output ? output->direct : direct, &output, &moves, err);
+    rc = begin(stream, request, key, stale, way, &output, &moves, err);
     if (rc != TR_OK || !output) return tr_fail_within(err, "%s", request->path);
 
     output->key = key;
+    output->meaning = tr_meaning_digest(request);
     output->bytes = tr_request_bytes(stream, request);
     output->finished = request->finished;
     output->context = request->context;
@@ -338,19 +405,25 @@ static tr_status prefer_earlier(const tr_stream *stream, tr_status before, const
 static tr_status hand_over(tr_stream *stream, tr_request *request, bool stale, tr_error *err) {
     tr_key key = 0;
     bool sent = false;
-    tr_status rc = tr_group_agree(stream->group, check_items(stream, request, &key, err), err);
+    recall_marks(stream, request);
+    tr_status rc = check_items(stream, request, &key, err);
+    if (rc == TR_OK) rc = tr_written_reserve(&stream->services->written, err);
+    rc = tr_group_agree(stream->group, rc, err);
     if (rc == TR_OK) rc = tr_convoys_update(stream, request, stale, false, err);
     if (rc == TR_OK) rc = tr_relay_send(stream, request, stale, &sent, err);
     if (rc != TR_OK) return tr_fail_within(err, "%s", request->path);
     tr_tally_text(stream->tally, "async", sent ? "server" : "off");
-    if (sent) return TR_OK;
+    /* The clients do not wait to hear whether the write succeeds, so it counts from now on. */
+    if (sent)
+        return tr_written_mark(&stream->services->written, tr_written_digest(request->path),
+                               marks_of(stream, request), err);
     tr_stream_note(stream, "async",
                    "a write was larger than a rank's share of `staging.memory`, or than the free "
                    "shared memory; raise it, or set `staging.dir`");
     tr_error earlier, later;
     tr_status before = tr_relay_rest(stream, &earlier);
     rc = start(stream, request, true, err);
-    tr_status closed = close_current(stream, rc == TR_OK ? err : &later);
+    tr_status closed = let_go(stream, rc == TR_OK ? err : &later);
     return prefer_earlier(stream, before, &earlier, rc == TR_OK ? closed : rc, err);
 }
 
@@ -362,17 +435,20 @@ tr_status tr_stream_write(tr_stream *stream, tr_request *request, tr_status rc, 
         tr_error earlier;
         tr_status before = conclude_pending(stream, INT64_MAX, &earlier);
         tr_tally_enter(stream->tally, TR_PHASE_PLAN);
+        recall_marks(stream, request);
         rc = tr_collisions_settle(stream, request, rc, &abandoned, err);
         rc = prefer_earlier(stream, before, &earlier, rc, err);
     }
     if (!abandoned) rc = tr_consent(stream, request, rc, &stale, err);
     if (rc == TR_OK && !abandoned) rc = tr_stream_settle(stream, request, err);
+    if (rc == TR_OK) stream->file_name = tr_written_digest(tr_path_name(request->path));
     if (rc == TR_OK && stream->config.relayed) {
         rc = hand_over(stream, request, stale, err);
     } else if (rc == TR_OK && !abandoned) {
         tr_error earlier;
         tr_status before = conclude_pending(stream, in_the_way(stream, request->path), &earlier);
         tr_tally_enter(stream->tally, TR_PHASE_PLAN);
+        recall_marks(stream, request);
         rc = prefer_earlier(stream, before, &earlier, start(stream, request, stale, err), err);
     }
     if (request->finished) request->finished(request->context, rc);

@@ -9,9 +9,8 @@ tailrace_plugin_needs(HDF5_IS_PARALLEL "an HDF5 built with MPI, not the one in $
 # These are the flags that HDF5 itself was compiled with, such as NDEBUG.
 set_property(TARGET HDF5::HDF5 PROPERTY INTERFACE_COMPILE_DEFINITIONS "")
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
-pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 
 tailrace_plugin(hdf5
-  SOURCES attributes.c backend.c calls.c datasets.c driver.c file.c guard.c index.c locate.c
+  SOURCES attributes.c backend.c calls.c datasets.c dimensions.c file.c index.c locate.c
           records.c transfer.c types.c zstd_filter.c
-  LIBRARIES tailrace_plugin_support HDF5::HDF5 PkgConfig::ZSTD PkgConfig::ISAL)
+  LIBRARIES tailrace_hdf5_common HDF5::HDF5 PkgConfig::ZSTD)

@@ -1,11 +1,8 @@
-/* Attributes and dimension labels. Text is stored with a variable length, which h5py reads as str.
- */
+/* Attributes. Text is stored with a variable length, which h5py reads as str. */
 #include "file.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static const char LABELS[] = "DIMENSION_LABELS"; /* Where H5DSset_label() keeps them. */
 
 static size_t count_of(int rank, const int64_t *shape) {
     size_t count = 1;
@@ -13,7 +10,7 @@ static size_t count_of(int rank, const int64_t *shape) {
     return count;
 }
 
-static hid_t text_type(h5_calls *calls, H5T_cset_t characters) {
+hid_t h5_text_type(h5_calls *calls, H5T_cset_t characters) {
     hid_t type = h5_own(calls, H5Tcopy(H5T_C_S1));
     h5_check(calls, H5Tset_size(type, H5T_VARIABLE));
     h5_check(calls, H5Tset_cset(type, characters));
@@ -21,8 +18,8 @@ static hid_t text_type(h5_calls *calls, H5T_cset_t characters) {
 }
 
 /* In place if it can be, so that an attribute that changes with every record takes no more room. */
-static void put(h5_calls *calls, hid_t object, const char *name, hid_t type, hid_t space,
-                const void *data) {
+void h5_put_attribute(h5_calls *calls, hid_t object, const char *name, hid_t type, hid_t space,
+                      const void *data) {
     hid_t id = H5Aexists(object, name) > 0 ? H5Aopen(object, name, H5P_DEFAULT) : H5I_INVALID_HID;
     if (id >= 0 && (H5Tequal(type, h5_own(calls, H5Aget_type(id))) <= 0 ||
                     H5Sextent_equal(space, h5_own(calls, H5Aget_space(id))) <= 0)) {
@@ -44,8 +41,8 @@ static tr_status write_one(const h5_file *file, hid_t object, const char *name,
     if (attribute->type->kind != TR_STRING) {
         if (count * bytes > 64000)
             h5_refuse(&calls, TR_ERR_VALUE, "it exceeds HDF5's 64 KiB; store it as a variable");
-        put(&calls, object, name, h5_own(&calls, h5_type_of(attribute->type)), space,
-            attribute->data);
+        h5_put_attribute(&calls, object, name, h5_own(&calls, h5_type_of(attribute->type)), space,
+                         attribute->data);
         return h5_end(&calls);
     }
     char **texts = h5_allocate(&calls, count, sizeof(char *) + bytes + 1);
@@ -53,7 +50,8 @@ static tr_status write_one(const h5_file *file, hid_t object, const char *name,
         texts[i] = memcpy((char *)(texts + count) + i * (bytes + 1),
                           (const char *)attribute->data + i * bytes, bytes);
     if (h5_agree(&calls, file->how.comm))
-        put(&calls, object, name, text_type(&calls, H5T_CSET_UTF8), space, (const void *)texts);
+        h5_put_attribute(&calls, object, name, h5_text_type(&calls, H5T_CSET_UTF8), space,
+                         (const void *)texts);
     free((void *)texts);
     return h5_end(&calls);
 }
@@ -79,9 +77,10 @@ static tr_status write_elsewhere(const h5_file *file, const tr_attribute *attrib
     memcpy(path + 1, attribute->name, length);
     hid_t links = h5_own(&calls, H5Pcreate(H5P_LINK_CREATE));
     h5_check(&calls, H5Pset_create_intermediate_group(links, 1));
-    hid_t object = h5_own(&calls, h5_exists(file->id, path) ? H5Oopen(file->id, path, H5P_DEFAULT)
-                                                            : H5Gcreate2(file->id, path, links,
-                                                                         H5P_DEFAULT, H5P_DEFAULT));
+    hid_t object =
+        h5_own(&calls, h5_exists(&calls, file->id, path)
+                           ? H5Oopen(file->id, path, H5P_DEFAULT)
+                           : H5Gcreate2(file->id, path, links, H5P_DEFAULT, H5P_DEFAULT));
     if (calls.status == TR_OK) calls.status = write_one(file, object, slash + 1, attribute, err);
     free(path);
     return h5_end(&calls);
@@ -96,19 +95,6 @@ tr_status h5_write_file_attributes(const h5_file *file, const tr_schema *schema,
                    : write_one(file, file->id, attribute->name, attribute, err);
     }
     return rc;
-}
-
-tr_status h5_write_labels(hid_t dataset, const char *record_dimension, const tr_variable *variable,
-                          tr_error *err) {
-    if (!record_dimension && !variable->dimensions) return TR_OK;
-    const char *labels[TR_MAX_DIMS + 1] = {record_dimension};
-    int64_t count = record_dimension != NULL;
-    for (int d = 0; d < variable->rank; d++)
-        labels[count++] = variable->dimensions ? variable->dimensions[d] : "";
-    h5_calls calls = h5_begin(err, "name the dimensions of", variable->name);
-    put(&calls, dataset, LABELS, text_type(&calls, H5T_CSET_ASCII),
-        h5_own(&calls, h5_space(-1, 1, &count)), (const void *)labels);
-    return h5_end(&calls);
 }
 
 void h5_drop_attributes(h5_calls *calls, hid_t object) {
@@ -128,7 +114,7 @@ static void read_texts(h5_calls *calls, h5_file *file, hid_t id, hid_t stored, s
     char **texts = h5_allocate(calls, count, sizeof(char *));
     tr_type *type = h5_keep(calls, file, 1, sizeof *type);
     if (texts && type &&
-        h5_check(calls, H5Aread(id, text_type(calls, H5Tget_cset(stored)), (void *)texts))) {
+        h5_check(calls, H5Aread(id, h5_text_type(calls, H5Tget_cset(stored)), (void *)texts))) {
         size_t bytes = 1;
         for (size_t i = 0; i < count; i++)
             if (texts[i] && strlen(texts[i]) >= bytes) bytes = strlen(texts[i]) + 1;
@@ -148,8 +134,8 @@ tr_status h5_read_attribute(void *handle, const char *object, const char *name,
                             tr_attribute *attribute, tr_error *err) {
     h5_file *file = handle;
     h5_calls calls = h5_begin(err, "read the attribute", name);
-    if (!h5_exists(file->id, object) ||
-        H5Aexists_by_name(file->id, object, name, H5P_DEFAULT) <= 0) {
+    if (!h5_exists(&calls, file->id, object) ||
+        !h5_found(&calls, H5Aexists_by_name(file->id, object, name, H5P_DEFAULT))) {
         h5_refuse(&calls, TR_ERR_NOT_FOUND, "'%s' has no such attribute; list them with h5dump -A",
                   object);
         return h5_end(&calls);

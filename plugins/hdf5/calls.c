@@ -78,7 +78,14 @@ hid_t h5_space(int64_t records, int rank, const int64_t *shape) {
     return count ? H5Screate_simple(count, sizes, limits) : H5Screate(H5S_SCALAR);
 }
 
-bool h5_exists(hid_t file, const char *path) {
-    /* H5Lexists() fails, rather than says no, when a group along the way is missing. */
-    return path[strspn(path, "/")] == '\0' || H5Lexists(file, path, H5P_DEFAULT) > 0;
+/* H5Lexists() fails, rather than says no, when a group along the way is missing. */
+bool h5_found(h5_calls *calls, htri_t answer) {
+    reason r = {0};
+    if (answer < 0) H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note, &r);
+    if (r.system || r.damage) h5_check(calls, answer);
+    return answer > 0;
+}
+
+bool h5_exists(h5_calls *calls, hid_t file, const char *path) {
+    return path[strspn(path, "/")] == '\0' || h5_found(calls, H5Lexists(file, path, H5P_DEFAULT));
 }

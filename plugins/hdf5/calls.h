@@ -34,7 +34,9 @@ tr_status h5_end(h5_calls *calls);
 
 /* A dataspace of `rank` dimensions. With `records` not negative, an unlimited one comes first. */
 hid_t h5_space(int64_t records, int rank, const int64_t *shape);
+/* The answer of a call such as H5Lexists(). It fails the calls if the file could not be read. */
+bool h5_found(h5_calls *calls, htri_t answer);
 /* Whether every link along `path` exists. */
-bool h5_exists(hid_t file, const char *path);
+bool h5_exists(h5_calls *calls, hid_t file, const char *path);
 
 #endif

@@ -74,7 +74,7 @@ static h5_dataset *find(h5_calls *calls, h5_file *file, const char *name) {
     hid_t access = h5_own(calls, H5Pcreate(H5P_DATASET_ACCESS));
     h5_check(calls, H5Pset_elink_cb(access, leave_file, file));
     file->left = false;
-    bool exists = H5Lexists(file->id, name, access) > 0;
+    bool exists = h5_found(calls, H5Lexists(file->id, name, access));
     hid_t id = exists ? H5Dopen2(file->id, name, access) : H5I_INVALID_HID;
     if (file->left && file->how.mode != TR_OPEN_READ)
         h5_refuse(calls, TR_ERR_VALUE, "a link leads to another file; name that one in `file`");
@@ -149,7 +149,7 @@ static h5_dataset *create(h5_calls *calls, h5_file *file, const tr_variable *var
         h5_check(calls, H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
     }
     /* The core writes the fill value itself, except in the records that leave a variable out. */
-    if (!chunked || (!file->guarded && !variable->compress.chunk && !variable->fill))
+    if (!chunked || (!file->journaled && !variable->compress.chunk && !variable->fill))
         h5_check(calls, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
     hid_t id =
         h5_create_dataset(calls, file, variable, appended ? file->how.records : -1, creation);
@@ -259,20 +259,29 @@ static tr_status define_variable(h5_file *file, size_t position, const tr_variab
                                   : rc;
 }
 
+static tr_status define_all(h5_file *file, const tr_schema *schema, tr_error *err) {
+    tr_status rc = TR_OK;
+    for (size_t i = 0; i < file->dataset_count; i++) file->datasets[i]->in_schema = false;
+    for (size_t i = 0; rc == TR_OK && i < schema->variable_count; i++)
+        rc = tr_agree(file->how.comm, define_variable(file, i, &schema->variables[i], err), err);
+    return rc == TR_OK ? tr_agree(file->how.comm, h5_write_file_attributes(file, schema, err), err)
+                       : rc;
+}
+
 tr_status h5_define(void *handle, const tr_schema *schema, tr_error *err) {
     h5_file *file = handle;
     bool known = schema->repeated && !file->released;
     tr_status rc = h5_revive(file, err);
+    bool rewinds = !known && h5_has_surplus(file);
     file->defined = true;
     int rank = -1;
     if (file->how.comm != MPI_COMM_NULL && !file->how.record_dimension && !h5_uses_connector())
         MPI_Comm_rank(file->how.comm, &rank);
     if (rc == TR_OK && rank == 0) tr_file_make_room(file->how.path, schema, file->how.alignment);
-    for (size_t i = 0; !known && i < file->dataset_count; i++) file->datasets[i]->in_schema = false;
-    for (size_t i = 0; rc == TR_OK && !known && i < schema->variable_count; i++)
-        rc = tr_agree(file->how.comm, define_variable(file, i, &schema->variables[i], err), err);
-    if (rc == TR_OK && !known)
-        rc = tr_agree(file->how.comm, h5_write_file_attributes(file, schema, err), err);
+    /* Before a rewind this is a trial, which meets every refusal while the records are there. */
+    if (rc == TR_OK && !known) rc = define_all(file, schema, err);
+    if (rc == TR_OK && rewinds) rc = h5_rewind(file, err);
+    if (rc == TR_OK && rewinds && file->journaled) rc = define_all(file, schema, err);
     if (rc == TR_OK && file->how.record_dimension) rc = h5_begin_record(file, err);
     return h5_cause(file, rc, err);
 }
@@ -299,10 +308,11 @@ tr_status h5_inquire(void *handle, const char *name, size_t variable, tr_stored 
     dataset->plain = stored->type && !dataset->filtered && !dataset->elsewhere &&
                      H5Tequal(type, dataset->memory_type) > 0;
     H5D_space_status_t allocation = H5D_SPACE_STATUS_ALLOCATED;
-    if (dataset->chunk[0] && file->how.comm != MPI_COMM_NULL)
+    if (file->how.comm != MPI_COMM_NULL)
         h5_check(&calls, H5Dget_space_status(dataset->id, &allocation));
     dataset->sparse = allocation != H5D_SPACE_STATUS_ALLOCATED;
     number(&calls, file, variable, dataset);
     tr_status rc = h5_end(&calls);
+    if (rc == TR_OK) rc = h5_read_dimensions(file, dataset, stored->dimensions, err);
     return rc == TR_OK ? h5_read_parts(file, dataset, &stored->parts, err) : rc;
 }

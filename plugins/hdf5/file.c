@@ -1,5 +1,6 @@
 /* Opening, committing and closing. */
 #include "file.h"
+#include "support/files.h"
 #include "support/mpi_errors.h"
 
 #include <stdlib.h>
@@ -50,11 +51,13 @@ static void configure(h5_calls *calls, h5_file *file, hid_t access) {
         h5_check(calls, H5Pset_coll_metadata_write(access, true));
         file->transfer = H5Pcreate(H5P_DATASET_XFER);
         h5_check(calls, H5Pset_dxpl_mpio(file->transfer, H5FD_MPIO_COLLECTIVE));
-    } else if (file->guarded) {
-        file->driver = h5_guard_install(access, &file->guard);
+    } else if (file->journaled) {
+        file->driver = tr_hdf5_install_driver(access, &file->io);
         h5_check(calls, file->driver);
     }
-    if (!locks(file)) h5_check(calls, H5Pset_file_locking(access, false, true));
+    /* Only HDF5's own serial driver locks, and it knows but one way to be told of no locks. */
+    if (!locks(file) || (!is_parallel(file) && !file->journaled && tr_file_lacks_locks(how->path)))
+        h5_check(calls, H5Pset_file_locking(access, false, true));
     if (how->mode == TR_OPEN_READ) return;
     /* The newest format marks a file as in use, and a kill then leaves it unreadable. */
     h5_check(calls, H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST));
@@ -65,16 +68,16 @@ static void configure(h5_calls *calls, h5_file *file, hid_t access) {
 }
 
 tr_status h5_cause(const h5_file *file, tr_status status, tr_error *err) {
-    if (status == TR_OK || !file->guard.failure) return status;
-    return tr_fail_system(err, file->guard.failure, "write", "the file");
+    if (status == TR_OK || !file->io.journal.failure) return status;
+    return tr_fail_system(err, file->io.journal.failure, "write", "the file");
 }
 
 static tr_status flush(h5_file *file, tr_error *err) {
     h5_calls calls = h5_begin(err, "flush the file", NULL);
     if (!file->released) h5_check(&calls, H5Fflush(file->id, H5F_SCOPE_LOCAL));
     tr_status rc = tr_take_mpi_error(h5_end(&calls), err);
-    if (file->guarded && (rc == TR_OK || file->guard.failure))
-        rc = h5_guard_commit(&file->guard, err);
+    if (file->journaled && (rc == TR_OK || file->io.journal.failure))
+        rc = tr_journal_commit(&file->io.journal, err);
     return rc;
 }
 
@@ -103,11 +106,9 @@ static tr_status open_handles(h5_file *file, tr_error *err) {
     h5_check(&calls, H5Pget_userblock(creation, &file->user_block_bytes));
     tr_status rc = tr_agree(how->comm, h5_end(&calls), err);
     if (rc != TR_OK || how->mode != TR_OPEN_UPDATE) return rc;
-    /* This first commit also cuts off what a killed append left past the end. */
     if (how->record_dimension) rc = tr_agree(how->comm, h5_open_appended(file, err), err);
-    if (rc == TR_OK && how->record_dimension)
-        rc = tr_agree(how->comm, h5_set_records(file, how->records, err), err);
-    return rc == TR_OK && (file->guarded || how->record_dimension) ? flush(file, err) : rc;
+    /* This first commit cuts off what a killed append left past the end. */
+    return rc == TR_OK && (file->journaled || how->record_dimension) ? flush(file, err) : rc;
 }
 
 static tr_status close_handles(h5_file *file, tr_error *err) {
@@ -125,16 +126,35 @@ static tr_status close_handles(h5_file *file, tr_error *err) {
 tr_status h5_revive(h5_file *file, tr_error *err) {
     if (!file->released) return TR_OK;
     close_handles(file, err);
-    tr_status rc = file->guarded ? h5_guard_commit(&file->guard, err) : TR_OK;
+    tr_status rc = file->journaled ? tr_journal_commit(&file->io.journal, err) : TR_OK;
     file->how.mode = TR_OPEN_UPDATE;
     return rc == TR_OK ? open_handles(file, err) : rc;
 }
 
-/* Without a guard, by hand. */
+/* Forget what was not committed, and which room in the file is free. */
+static tr_status reopen(h5_file *file, tr_error *err) {
+    file->io.journal.abandoned = true;
+    tr_status rc = close_handles(file, err);
+    file->released = true;
+    if (rc == TR_OK) rc = tr_journal_discard(&file->io.journal, err);
+    return rc == TR_OK ? open_handles(file, err) : rc;
+}
+
+/* The records go in a commit of their own, so that nothing points to their room when it is written.
+ * That room is not used again, since elements that no rank writes would show the old values. */
+tr_status h5_rewind(h5_file *file, tr_error *err) {
+    tr_status rc = file->journaled ? reopen(file, err) : TR_OK;
+    if (rc == TR_OK)
+        rc = tr_agree(file->how.comm, h5_set_records(file, file->how.records, err), err);
+    if (rc == TR_OK) rc = tr_agree(file->how.comm, flush(file, err), err);
+    return rc == TR_OK && file->journaled ? reopen(file, err) : rc;
+}
+
+/* Without a journal, by hand. */
 static void take_back(h5_file *file) {
     tr_error ignored;
     if (file->released || file->how.mode != TR_OPEN_UPDATE) return;
-    if (file->how.record_dimension) h5_set_records(file, file->how.records, &ignored);
+    if (file->extended) h5_set_records(file, file->how.records, &ignored);
     for (size_t i = 0; i < file->dataset_count; i++)
         if (file->datasets[i]->uncommitted)
             H5Ldelete(file->id, file->datasets[i]->name, H5P_DEFAULT);
@@ -142,11 +162,12 @@ static void take_back(h5_file *file) {
 
 tr_status h5_close(void *handle, tr_error *err) {
     h5_file *file = handle;
-    file->guard.abandoned = file->defined;
-    if (file->defined && !file->guarded) take_back(file);
+    file->io.journal.abandoned = file->defined;
+    if (file->defined && !file->journaled) take_back(file);
     tr_status rc = close_handles(file, err);
-    if (rc == TR_OK && file->guarded && !file->defined) rc = h5_guard_commit(&file->guard, err);
-    h5_guard_close(&file->guard);
+    if (rc == TR_OK && file->journaled && !file->defined)
+        rc = tr_journal_commit(&file->io.journal, err);
+    tr_journal_close(&file->io.journal);
     for (h5_block *block; (block = file->blocks); free(block)) file->blocks = block->next;
     if (file->zeros) munmap(file->zeros, file->zero_bytes);
     free(file->datasets);
@@ -156,7 +177,7 @@ tr_status h5_close(void *handle, tr_error *err) {
     return rc;
 }
 
-static const char *keep_text(h5_calls *calls, h5_file *file, const char *text) {
+const char *h5_keep_text(h5_calls *calls, h5_file *file, const char *text) {
     char *copy = h5_keep(calls, file, strlen(text) + 1, 1);
     return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
 }
@@ -164,18 +185,18 @@ static const char *keep_text(h5_calls *calls, h5_file *file, const char *text) {
 static tr_status prepare(h5_file *file, const tr_open *how, tr_error *err) {
     h5_calls calls = h5_begin(err, "open the file", NULL);
     file->how = *how;
-    file->how.path = keep_text(&calls, file, how->path);
-    file->how.name = keep_text(&calls, file, how->name);
-    file->guarded =
+    file->how.path = h5_keep_text(&calls, file, how->path);
+    file->how.name = h5_keep_text(&calls, file, how->name);
+    file->journaled =
         how->mode != TR_OPEN_READ && !is_parallel(file) && (how->direct || !h5_uses_connector());
     int rank = 0;
     if (is_parallel(file)) MPI_Comm_rank(how->comm, &rank);
     tr_status rc = h5_end(&calls);
     /* Also before a file is replaced, so that its journal does not outlive it. */
-    if (rc == TR_OK && rank == 0 && !(file->guarded && how->mode == TR_OPEN_UPDATE))
-        rc = h5_guard_repair(how->name, err);
-    if (rc != TR_OK || !file->guarded) return rc;
-    return h5_guard_open(&file->guard, how, locks(file), err);
+    if (rc == TR_OK && rank == 0 && !(file->journaled && how->mode == TR_OPEN_UPDATE))
+        rc = tr_journal_repair(how->name, err);
+    if (rc != TR_OK || !file->journaled) return rc;
+    return tr_journal_open(&file->io.journal, how, locks(file), err);
 }
 
 tr_status h5_open(const tr_open *how, void **opened, tr_error *err) {
@@ -188,8 +209,8 @@ tr_status h5_open(const tr_open *how, void **opened, tr_error *err) {
     *opened = file;
     if (rc == TR_OK) return TR_OK;
     tr_error ignored;
-    file->guard.abandoned = true;
-    file->guarded = false;
+    file->io.journal.abandoned = true;
+    file->journaled = false;
     h5_close(file, &ignored);
     return rc;
 }
@@ -198,12 +219,12 @@ tr_status h5_commit(void *handle, tr_error *err) {
     h5_file *file = handle;
     /* The core closes any other file next, and a parallel flush would also sync it. */
     bool now = file->how.mode == TR_OPEN_UPDATE &&
-               (file->guarded || file->how.record_dimension || file->how.durable);
+               (file->journaled || file->how.record_dimension || file->how.durable);
     now |= is_parallel(file) && file->how.durable; /* Each node has a cache of its own. */
     tr_status rc = now ? flush(file, err) : TR_OK;
     rc = tr_agree(file->how.comm, rc, err);
     if (rc != TR_OK) return rc;
-    file->defined = false;
+    file->defined = file->extended = false;
     file->how.records++;
     for (size_t i = 0; i < file->dataset_count; i++) file->datasets[i]->uncommitted = false;
     return TR_OK;

@@ -3,7 +3,7 @@
 #define TR_HDF5_FILE_H
 
 #include "calls.h"
-#include "guard.h"
+#include "hdf5_common/driver.h"
 
 enum { H5_FILTER_ZSTD = 32015 }; /* As registered with The HDF Group. */
 
@@ -19,7 +19,7 @@ typedef struct h5_dataset {
     bool widens;    /* It can grow, but not along its first dimension. */
     bool in_schema;
     bool plain;       /* Its bytes in the file are what memory, or the core's compressor, has. */
-    bool sparse;      /* Some chunks were never written, which a collective read gets wrong. */
+    bool sparse;      /* Some of it was never written, which a collective read gets wrong. */
     bool uncommitted; /* Created since the last commit. */
     /* Where the chunk lies that begins at `known_record`, when it holds several records. */
     int64_t known_record, known_offset;
@@ -29,9 +29,10 @@ typedef struct h5_file {
     tr_open how; /* With its own copies of the strings. */
     hid_t id, driver, transfer, sentinel;
     bool released; /* The application has called H5close(), which closed every handle. */
-    bool guarded, defined;
-    bool left; /* The last search for a dataset met an external link. */
-    h5_guard guard;
+    bool journaled, defined;
+    bool extended; /* The datasets have a record that is not committed. */
+    bool left;     /* The last search for a dataset met an external link. */
+    tr_hdf5_io io;
     hsize_t user_block_bytes;
 
     h5_dataset **datasets; /* Every one that is open. */
@@ -41,8 +42,9 @@ typedef struct h5_file {
 
     tr_extent *extents;
     size_t extent_capacity;
-    void *zeros; /* Address space for the guard's decoy; never touched. */
+    void *zeros; /* Address space for the driver's decoy; never touched. */
     size_t zero_bytes;
+    struct h5_scale *scales; /* Those whose names are known. */
     struct h5_block *blocks; /* Memory that lasts until the file is closed. */
 } h5_file;
 
@@ -52,9 +54,12 @@ tr_status h5_close(void *file, tr_error *err);
 tr_status h5_commit(void *file, tr_error *err);
 /* Open the file anew if the application has closed the library. */
 tr_status h5_revive(h5_file *file, tr_error *err);
+/* Drop the surplus records for good. With a journal, what was defined is taken back first. */
+tr_status h5_rewind(h5_file *file, tr_error *err);
 /* HDF5 takes what it could not read for damage. This gives the system's reason in its place. */
 tr_status h5_cause(const h5_file *file, tr_status status, tr_error *err);
 void *h5_keep(h5_calls *calls, h5_file *file, size_t count, size_t item_bytes);
+const char *h5_keep_text(h5_calls *calls, h5_file *file, const char *text);
 /* Whether the environment puts a VOL connector between HDF5 and the file. */
 bool h5_uses_connector(void);
 
@@ -76,6 +81,8 @@ bool h5_is_marked(hid_t dataset);
 tr_status h5_count_records(void *file, int64_t *records, tr_error *err);
 /* Open every appended dataset. */
 tr_status h5_open_appended(h5_file *file, tr_error *err);
+/* Whether one of them has more records than are to be kept. */
+bool h5_has_surplus(const h5_file *file);
 /* Give them all this many records. */
 tr_status h5_set_records(h5_file *file, int64_t records, tr_error *err);
 /* Add one record to them all. What is not going to be written reads as zeros, or as the fill. */
@@ -91,11 +98,21 @@ tr_status h5_write_attributes(const h5_file *file, hid_t object, const tr_attrib
                               size_t count, tr_error *err);
 /* Those of the file, whose names may lead to other objects. */
 tr_status h5_write_file_attributes(const h5_file *file, const tr_schema *schema, tr_error *err);
-tr_status h5_write_labels(hid_t dataset, const char *record_dimension, const tr_variable *variable,
-                          tr_error *err);
+/* Create or replace an attribute. */
+void h5_put_attribute(h5_calls *calls, hid_t object, const char *name, hid_t type, hid_t space,
+                      const void *data);
+/* A string of variable length, which `calls` owns. */
+hid_t h5_text_type(h5_calls *calls, H5T_cset_t characters);
 void h5_drop_attributes(h5_calls *calls, hid_t object);
 tr_status h5_read_attribute(void *file, const char *object, const char *name,
                             tr_attribute *attribute, tr_error *err);
+
+/* dimensions.c */
+tr_status h5_write_labels(hid_t dataset, const char *record_dimension, const tr_variable *variable,
+                          tr_error *err);
+/* Each dimension's label, or else the name of its scale. The others are left as they are. */
+tr_status h5_read_dimensions(h5_file *file, const h5_dataset *dataset, const char **names,
+                             tr_error *err);
 
 /* locate.c */
 tr_status h5_locate(void *file, size_t variable, int64_t record, tr_location *location,

@@ -9,7 +9,7 @@
 enum { MOST_LOOKUPS = 256 };
 
 /* HDF5 has no call that only allocates a chunk. So H5Dwrite_chunk() is given a decoy, which the
- * guard recognises: it notes the address, and writes nothing. */
+ * driver recognises: it notes the address, and writes nothing. */
 static int64_t allocate_chunk(h5_calls *calls, h5_file *file, const h5_dataset *dataset,
                               const hsize_t *at, size_t bytes) {
     if (bytes > file->zero_bytes) {
@@ -19,15 +19,15 @@ static int64_t allocate_chunk(h5_calls *calls, h5_file *file, const h5_dataset *
         file->zeros = zeros == MAP_FAILED ? NULL : zeros;
         file->zero_bytes = file->zeros ? 2 * bytes : 0;
     }
-    file->guard.decoy = file->zeros;
-    file->guard.decoy_offset = -1;
+    file->io.decoy = file->zeros;
+    file->io.decoy_offset = -1;
     if (!file->zeros) h5_refuse(calls, TR_ERR_MEMORY, "out of address space; use smaller chunks");
     if (file->zeros)
         h5_check(calls, H5Dwrite_chunk(dataset->id, H5P_DEFAULT, 0, at, bytes, file->zeros));
-    if (file->guard.decoy_offset < 0)
+    if (file->io.decoy_offset < 0)
         h5_refuse(calls, TR_ERR_IO,
                   "this HDF5 does not place chunks as expected; set `path: library`");
-    return file->guard.decoy_offset;
+    return file->io.decoy_offset;
 }
 
 /* Negative if it has no place yet. */

@@ -55,11 +55,18 @@ tr_status h5_count_records(void *handle, int64_t *records, tr_error *err) {
     return rc;
 }
 
+bool h5_has_surplus(const h5_file *file) {
+    for (size_t i = 0; file->how.record_dimension && i < file->dataset_count; i++)
+        if (file->datasets[i]->appended && (int64_t)file->datasets[i]->shape[0] > file->how.records)
+            return true;
+    return false;
+}
+
 tr_status h5_set_records(h5_file *file, int64_t records, tr_error *err) {
     h5_calls calls = h5_begin(err, "extend", NULL);
     /* A dataset that parallel HDF5 made is filled as it grows. Held back until the commit, that
      * fill would cover the record. */
-    file->guard.writes_data = records > file->how.records;
+    file->io.writes_data = records > file->how.records;
     for (size_t i = 0; i < file->dataset_count; i++) {
         h5_dataset *dataset = file->datasets[i];
         if (!dataset->appended || dataset->shape[0] == (hsize_t)records) continue;
@@ -72,7 +79,7 @@ tr_status h5_set_records(h5_file *file, int64_t records, tr_error *err) {
         dataset->shape[0] = (hsize_t)records;
         h5_check(&calls, H5Dset_extent(dataset->id, dataset->shape));
     }
-    file->guard.writes_data = false;
+    file->io.writes_data = false;
     return h5_end(&calls);
 }
 
@@ -95,9 +102,9 @@ static tr_status blank(h5_file *file, const h5_dataset *dataset, int64_t record,
     hid_t memory = h5_own(&calls, h5_space(-1, dataset->rank - 1, sizes));
     if (!writes) h5_check(&calls, H5Sselect_none(memory));
     h5_select(&calls, space, record, 1, dataset->rank - 1, writes, starts, sizes);
-    file->guard.writes_data = true;
+    file->io.writes_data = true;
     h5_check(&calls, H5Dwrite(dataset->id, type, memory, space, file->transfer, zeros));
-    file->guard.writes_data = false;
+    file->io.writes_data = false;
     if (zeros != MAP_FAILED) munmap(zeros, bytes);
     return tr_agree(file->how.comm, h5_end(&calls), err);
 }
@@ -107,9 +114,9 @@ static tr_status blank(h5_file *file, const h5_dataset *dataset, int64_t record,
 static tr_status blank_unwritten(h5_file *file, const h5_dataset *dataset, tr_error *err) {
     int64_t now = file->how.records, first = now, together = (int64_t)dataset->chunk[0];
     if (!dataset->appended || dataset->filtered || dataset->has_fill ||
-        (file->guarded && together == 1))
+        (file->journaled && together == 1))
         return TR_OK;
-    if (dataset->uncommitted) first = file->guarded ? now - now % together : 0;
+    if (dataset->uncommitted) first = file->journaled ? now - now % together : 0;
     tr_status rc = TR_OK;
     for (int64_t record = first; rc == TR_OK && record < now + !dataset->in_schema; record++)
         rc = blank(file, dataset, record, err);
@@ -117,6 +124,7 @@ static tr_status blank_unwritten(h5_file *file, const h5_dataset *dataset, tr_er
 }
 
 tr_status h5_begin_record(h5_file *file, tr_error *err) {
+    file->extended = true;
     tr_status rc = tr_agree(file->how.comm, h5_set_records(file, file->how.records + 1, err), err);
     for (size_t i = 0; rc == TR_OK && i < file->dataset_count; i++)
         rc = blank_unwritten(file, file->datasets[i], err);

@@ -50,12 +50,12 @@ static tr_status transfer(h5_file *file, const tr_blocks *blocks, size_t count, 
                           tr_error *err) {
     tr_status rc = TR_OK;
     tr_error later;
-    file->guard.writes_data = true;
+    file->io.writes_data = true;
     for (size_t i = 0; i < count; i++) {
         tr_status outcome = transfer_one(file, &blocks[i], reading, rc == TR_OK ? err : &later);
         if (rc == TR_OK) rc = outcome;
     }
-    file->guard.writes_data = false;
+    file->io.writes_data = false;
     return rc;
 }
 

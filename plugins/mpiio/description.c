@@ -97,8 +97,8 @@ static tr_status merge_variable(tr_raw_description *old, tr_raw_description *mer
 
 /* Going by way of the text copies everything, and proves that a reader will accept it. */
 tr_status tr_raw_merge(tr_raw_description *description, const tr_schema *schema,
-                       const tr_parts *parts, tr_error *err) {
-    tr_raw_description merged = *description, copy = {0};
+                       const tr_parts *parts, tr_raw_description *result, tr_error *err) {
+    tr_raw_description merged = *description;
     merged.pool = (tr_pool){0};
     merged.variables =
         TR_POOL_NEW(&merged.pool, tr_raw_variable, merged.count + schema->variable_count);
@@ -114,11 +114,8 @@ tr_status tr_raw_merge(tr_raw_description *description, const tr_schema *schema,
     char *text = NULL;
     size_t bytes = 0;
     if (rc == TR_OK) rc = tr_raw_print(&merged, &text, &bytes, err);
-    if (rc == TR_OK) rc = tr_raw_parse(text, bytes, &copy, err);
+    if (rc == TR_OK) rc = tr_raw_parse(text, bytes, result, err);
     free(text);
     tr_pool_free(&merged.pool);
-    if (rc != TR_OK) return rc;
-    tr_pool_free(&description->pool);
-    *description = copy;
-    return TR_OK;
+    return rc;
 }

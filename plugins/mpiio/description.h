@@ -41,10 +41,10 @@ typedef struct tr_raw_description {
 tr_raw_variable *tr_raw_find(tr_raw_description *description, const char *name);
 const tr_attribute *tr_raw_attribute(const tr_raw_attributes *attributes, const char *name);
 int64_t tr_raw_bytes(const tr_raw_variable *variable);
-/* Add what is new in the schema, after checking the rest against it. The description keeps nothing
- * of the schema's memory. `parts` is NULL unless it is an index. */
+/* The description with what is new in the schema, after checking the rest against it. The result
+ * keeps nothing of either's memory. `parts` is NULL unless it is an index. */
 tr_status tr_raw_merge(tr_raw_description *description, const tr_schema *schema,
-                       const tr_parts *parts, tr_error *err);
+                       const tr_parts *parts, tr_raw_description *result, tr_error *err);
 
 /* print.c. The caller frees the text. */
 

@@ -9,6 +9,7 @@ typedef struct tr_raw_file {
     tr_open_mode mode;
     bool durable, uncommitted;
     int64_t committed_bytes; /* The length to go back to if `uncommitted`. */
+    int64_t surplus;         /* The records that the first define() drops. */
     MPI_Comm comm;
     MPI_Info hints;
     MPI_File handle; /* When several ranks share the file. */

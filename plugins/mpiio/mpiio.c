@@ -64,12 +64,8 @@ static tr_status resume(tr_raw_file *file, const tr_open *how, tr_error *err) {
         return tr_fail(err, TR_ERR_CORRUPT,
                        "the file has %" PRId64 " of the %" PRId64 " records expected; restore it",
                        description->records, how->records);
-    bool rewinds = how->records < description->records;
-    description->records = how->records;
-    if (file->fd < 0) return TR_OK;
-    tr_status rc = rewinds ? tr_raw_save(file->path, description, file->durable, err) : TR_OK;
-    if (rc != TR_OK) return rc;
-    return system_result(tr_file_extend(file->fd, length_of(description), true), "rewind", err);
+    file->surplus = description->records - how->records;
+    return TR_OK;
 }
 
 static tr_raw_description new_description(const tr_open *how) {
@@ -146,8 +142,28 @@ static tr_status remember(tr_raw_file *file, const char *name, size_t number, tr
     return TR_OK;
 }
 
+/* On rank 0. This also cuts off what a killed write left past the end. The sidecar reaches storage
+ * first, since one that describes more than the file has makes it unreadable. */
+static tr_status drop_surplus(tr_raw_file *file, tr_error *err) {
+    tr_raw_description kept = file->description;
+    kept.records -= file->surplus;
+    tr_status rc = file->surplus ? tr_raw_save(file->path, &kept, true, err) : TR_OK;
+    if (rc != TR_OK) return rc;
+    return system_result(tr_file_extend(file->fd, length_of(&kept), true), "rewind", err);
+}
+
 static tr_status adopt(tr_raw_file *file, const tr_schema *schema, tr_error *err) {
-    tr_status rc = tr_raw_merge(&file->description, schema, NULL, err);
+    tr_raw_description merged = {0};
+    tr_status rc = tr_raw_merge(&file->description, schema, NULL, &merged, err);
+    rc = tr_agree(file->comm, rc, err);
+    if (rc == TR_OK && file->fd >= 0 && file->mode == TR_OPEN_UPDATE && !file->present)
+        rc = drop_surplus(file, err);
+    tr_pool_free(rc == TR_OK ? &file->description.pool : &merged.pool);
+    if (rc != TR_OK) return rc;
+    merged.records -= file->surplus;
+    file->surplus = 0;
+    file->committed_bytes = merged.records * file->description.record_bytes;
+    file->description = merged;
     free(file->present);
     file->present = calloc(file->description.count + 1, sizeof *file->present);
     if (!file->present) return tr_pool_exhausted(err);
@@ -177,9 +193,9 @@ static int fill_absent(const tr_raw_file *file) {
 static tr_status define(void *opened, const tr_schema *schema, tr_error *err) {
     tr_raw_file *file = opened;
     file->committed_bytes = length_of(&file->description);
-    file->uncommitted = true;
     tr_status rc = schema->repeated ? TR_OK : adopt(file, schema, err);
     if (rc != TR_OK || file->fd < 0) return rc;
+    file->uncommitted = true;
     /* The length comes first, for the reason given at tr_file_make_room(). */
     const tr_raw_description *description = &file->description;
     int64_t record_bytes = description->record_dimension ? description->record_bytes : 0;
@@ -213,6 +229,10 @@ static tr_status inquire(void *opened, const char *name, size_t number, tr_store
                           .appended = whole.gaps,
                           .parts = variable->parts};
     memcpy(stored->shape, whole.shape, sizeof stored->shape);
+    stored->dimensions[0] = file->description.record_dimension;
+    for (int d = 0; variable->dimensions && d < variable->rank; d++)
+        if (variable->dimensions[d][0])
+            stored->dimensions[whole.gaps + d] = variable->dimensions[d];
     return TR_OK;
 }
 
@@ -259,14 +279,15 @@ static tr_status count_records(void *opened, int64_t *records, tr_error *err) {
 /* The index is an empty data file, whose sidecar lists parts in place of offsets. */
 static tr_status write_index(const tr_open *how, const tr_schema *schema, const tr_parts *parts,
                              tr_error *err) {
-    tr_raw_description description = new_description(how);
-    tr_status rc = tr_raw_merge(&description, schema, parts, err);
+    tr_raw_description empty = new_description(how), description = {0};
+    tr_status rc = tr_raw_merge(&empty, schema, parts, &description, err);
     if (rc == TR_OK) rc = tr_raw_save(how->path, &description, how->durable, err);
     tr_pool_free(&description.pool);
     return rc;
 }
 
 static const tr_backend backend = {
+    .sidecar_suffix = ".json",
     .open = open_file,
     .close = close_file,
     .define = define,

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -80,4 +81,18 @@ int tr_file_sync(const char *path) {
     int code = fsync(fd) == 0 || errno == EINVAL ? 0 : errno;
     close(fd);
     return code;
+}
+
+int tr_file_lock(int fd, int kind) {
+    /* Cray's DVS lets the kernel's own ENOTSUPP out. ENOLCK is NFS without a lock manager. */
+    enum { KERNEL_ENOTSUPP = 524 };
+    if (flock(fd, kind | LOCK_NB) == 0) return 0;
+    return errno == ENOTSUP || errno == KERNEL_ENOTSUPP || errno == ENOLCK ? ENOSYS : errno;
+}
+
+bool tr_file_lacks_locks(const char *path) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool lacks = fd >= 0 && tr_file_lock(fd, LOCK_SH) == ENOSYS;
+    if (fd >= 0) close(fd);
+    return lacks;
 }

@@ -30,6 +30,11 @@ int tr_file_extend(int fd, int64_t bytes, bool exactly);
 void tr_file_make_room(const char *path, const tr_schema *schema, int64_t alignment);
 /* Put a file, or a directory's entries, on stable storage. */
 int tr_file_sync(const char *path);
+/* flock() with LOCK_SH or LOCK_EX, without waiting. EWOULDBLOCK if another holds the lock, and
+ * ENOSYS for every way in which a file system says that it has no locks. */
+int tr_file_lock(int fd, int kind);
+/* Whether the file system that holds the file `path` says that it has no locks. */
+bool tr_file_lacks_locks(const char *path);
 
 void tr_repeat_element(void *data, const void *element, size_t element_bytes, size_t count);
 

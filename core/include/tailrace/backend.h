@@ -81,6 +81,8 @@ typedef struct tr_open {
     const char *name; /**< The final path, for messages. */
     tr_open_mode mode;
     bool direct;
+    /** `path` is a new file or a copy, which no one else sees and which a failure discards. */
+    bool draft;
     bool durable; /**< commit() must reach stable storage. The core syncs new, closed files. */
     /** Other nodes write the data through MPI-IO, as on NFS. So do not lock the file, and write to
      *  it with O_DSYNC, since a cached write puts back the stale rest of its page. */
@@ -146,15 +148,24 @@ enum {
     TR_KEEPS_BLOCKS = 1 << 0,  /**< Any box is stored as it is, and write() and read() are local. */
     TR_SPLITS_ITSELF = 1 << 1, /**< The library writes `files` data files; no write_index(). */
     TR_IS_DIRECTORY = 1 << 2,  /**< `path` is a directory, which open() creates. */
-    TR_DISCARDS = 1 << 3       /**< Nothing is stored, so the core touches no file either. */
+    TR_DISCARDS = 1 << 3,      /**< Nothing is stored, so the core touches no file either. */
 };
+
+/** From define(), before it has changed the file: a kill during this change could damage it. The
+ *  core then closes the file, and starts again on a `draft` that is a copy of it. */
+#define TR_NEEDS_COPY ((tr_status)15)
 
 typedef struct tr_backend {
     unsigned traits;
+    /** Optional. The suffix of a second file that belongs to each output, such as ".json". */
+    const char *sidecar_suffix;
     /** Optional. The library's name and version, for the report. */
     void (*describe)(char *text, size_t size);
     /** Optional, with TR_CAN_DIRECT. Why `path: auto` should not be direct here, or NULL. */
     const char *(*needs_library)(const tr_setting *options);
+    /** Optional. Why only one process may have a file open in @p mode on the library path, or NULL.
+     *  The core then sends all the data to that one. */
+    const char *(*needs_one_writer)(tr_open_mode mode);
 
     tr_status (*open)(const tr_open *how, void **file, tr_error *err);
     /** Free @p file, also on failure. What was defined and not committed is taken back. */

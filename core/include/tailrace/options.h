@@ -38,8 +38,9 @@ enum {
     TR_OPT_KEYS_ARE_NAMES = 2, /**< A map whose keys are declared data or metadata. */
     TR_OPT_RANGE = 4,          /**< `minimum` and `maximum` apply. */
     TR_OPT_SHORTHAND = 8,      /**< A section that may be written as its first key's value. */
-    TR_OPT_SWITCH = 16, /**< A section that may be written as true or false; `integer` tells. */
-    TR_OPT_ONE_KEY = 32 /**< A section that takes exactly one of its keys. */
+    TR_OPT_SWITCH = 16,  /**< A section that may be written as true or false; `integer` tells. */
+    TR_OPT_ONE_KEY = 32, /**< A section that takes exactly one of its keys. */
+    TR_OPT_KEYS_ARE_TEMPLATES = 64 /**< A map whose keys may hold references; see `key_expr`. */
 };
 
 typedef struct tr_option tr_option;
@@ -76,6 +77,7 @@ struct tr_setting {
     const tr_expr *expr;
     size_t count;
     const tr_setting *items;
+    const tr_expr *key_expr; /**< Gives the key, if that holds a reference; otherwise NULL. */
 };
 
 /** The setting at a dotted @p path, such as "rearrange.io_ranks". Never NULL: what does not exist

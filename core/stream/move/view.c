@@ -33,7 +33,7 @@ tr_status tr_view_make(tr_arena *arena, void *data, const tr_type *type, const i
 }
 
 tr_packer tr_packer_make(const tr_view *view, const tr_type *stored, unsigned how) {
-    bool verbatim = tr_verbatim(view->element, stored);
+    bool verbatim = !view->packing && tr_verbatim(view->element, stored);
     return (tr_packer){.view = view,
                        .stored = stored,
                        .verbatim = verbatim,
@@ -72,6 +72,9 @@ char *tr_packer_in_place(const tr_packer *packer, int64_t local, int64_t count) 
 
 static tr_status copy_row(const tr_packer *packer, tr_way way, tr_row to, tr_row from,
                           int64_t count, tr_error *err) {
+    if (packer->view->packing)
+        return (way == TR_UNPACK ? tr_unpack_values : tr_pack_values)(
+            packer->view->packing, to, from, count, packer->how, err);
     if (!packer->verbatim) return tr_convert(to, from, count, packer->how, err);
     if (packer->how & TR_CONVERT_DRY) return TR_OK;
     size_t bytes = (size_t)to.type->bytes;

@@ -2,7 +2,7 @@
 #ifndef TR_STREAM_MOVE_VIEW_H
 #define TR_STREAM_MOVE_VIEW_H
 
-#include "stream/move/convert.h"
+#include "stream/move/scaling.h"
 
 #include <string.h>
 
@@ -21,6 +21,7 @@ typedef struct tr_view {
     /* In place of `data`, for one dense dimension in several buffers; ends with `first` = size. */
     const tr_segment *segments;
     size_t segment_count;
+    const tr_packing *packing; /* How its values are stored, or NULL for as they are. */
 } tr_view;
 
 /* The block of a value from `start` (counted from the first element that is not a ghost) with

@@ -76,10 +76,8 @@ static bool wait_for_room(tr_relay *relay, tr_errand *wanted) {
 static tr_status shelve(tr_stream *stream, const tr_request *request, tr_errand *errand,
                         bool *placed, tr_error *err) {
     tr_relay *relay = relay_of(stream);
-    tr_package package = {.request = request,
-                          .leads = relay->rank == 1,
-                          .with_places = !stream->servers_know_places,
-                          .last_path = stream->servers_busy ? NULL : stream->last_path.text};
+    tr_package package = {
+        .request = request, .leads = relay->rank == 1, .with_places = !stream->servers_know_places};
     tr_status rc = tr_package_describe(&package, err);
     errand->room_bytes = tr_pages_size(package.bytes);
     tr_tally_enter(stream->tally, TR_PHASE_WRITE);
@@ -128,8 +126,23 @@ tr_status tr_relay_send(tr_stream *stream, tr_request *request, bool stale, bool
     errand->finished = request->finished;
     errand->context = request->context;
     request->finished = NULL;
-    stream->servers_know_places = stream->servers_busy = true;
+    stream->servers_know_places = stream->servers_busy = stream->servers_unsynced = true;
     post(relay, errand);
+    return TR_OK; /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): collect() waits. */
+}
+
+tr_status tr_relay_sync(tr_stream *stream, tr_error *err) {
+    if (!stream->servers_unsynced) return TR_OK;
+    tr_errand *errand = calloc(1, sizeof *errand);
+    tr_status rc = tr_group_agree(stream->group, errand ? TR_OK : tr_fail_memory(err), err);
+    if (rc != TR_OK) {
+        free(errand);
+        return rc;
+    }
+    errand->stream = stream;
+    errand->order = (tr_order){.verb = TR_ORDER_SYNC, .stream = stream->config.relay_number};
+    stream->servers_unsynced = false;
+    post(relay_of(stream), errand);
     return TR_OK; /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): collect() waits. */
 }
 
@@ -138,7 +151,7 @@ static tr_status conclude(tr_errand *errand, tr_error *err) {
     tr_status rc = errand->receipt.error.status;
     stream->tally->background_seconds += errand->receipt.seconds;
     if (rc == TR_OK) {
-        stream->tally->count++;
+        stream->tally->count += errand->order.verb == TR_ORDER_WRITE;
         stream->tally->bytes += errand->payload_bytes;
     } else {
         stream->servers_know_places = false;
@@ -187,7 +200,6 @@ tr_status tr_relay_rest(tr_stream *stream, tr_error *err) {
     MPI_Sendrecv(&order, (int)sizeof order, MPI_BYTE, 0, TR_TAG_ORDER, summary,
                  (int)sizeof *summary, MPI_BYTE, 0, TR_TAG_SUMMARY, relay->crew, MPI_STATUS_IGNORE);
     tr_tally_enter(stream->tally, TR_PHASE_IDLE);
-    stream->last_path = summary->last_path;
     for (size_t i = 0; i < summary->fact_count; i++)
         tr_tally_adopt(stream->tally, &summary->facts[i]);
     if (rc != TR_OK || summary->error.status == TR_OK) return rc;

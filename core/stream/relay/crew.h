@@ -23,7 +23,8 @@ struct tr_relay {
 /* Hand a checked request over. `sent` stays false if some client has no room for it. */
 tr_status tr_relay_send(tr_stream *stream, tr_request *request, bool stale, bool *sent,
                         tr_error *err);
-/* As tr_stream_progress() and tr_stream_rest(). */
+/* As tr_stream_progress(), tr_stream_sync() and tr_stream_rest(). */
+tr_status tr_relay_sync(tr_stream *stream, tr_error *err);
 tr_status tr_relay_progress(tr_stream *stream, bool wait, tr_error *err);
 tr_status tr_relay_rest(tr_stream *stream, tr_error *err);
 

@@ -51,7 +51,7 @@ tr_status tr_package_describe(tr_package *package, tr_error *err) {
     const tr_request *request = package->request;
     tr_wire *wire = &package->description;
     tr_wire_put_text(wire, request->path);
-    tr_wire_put_text(wire, package->last_path);
+    tr_wire_put_bytes(wire, &request->history, sizeof request->history);
     tr_wire_put_attributes(wire, request->attributes, request->attribute_count);
     tr_wire_put(wire, request->key ? request->key - request->items : -1);
     tr_wire_put(wire, package->with_places);
@@ -64,6 +64,7 @@ tr_status tr_package_describe(tr_package *package, tr_error *err) {
         tr_wire_put_variable(wire, &item->variable);
         tr_wire_put(wire, is_replicated(item));
         tr_wire_put(wire, item->partial);
+        tr_wire_put(wire, item->physical && !item->view.packing);
         tr_wire_put_bytes(wire, is_replicated(item) ? item->start : NULL, dims_bytes);
         tr_wire_put_bytes(wire, is_replicated(item) ? item->count : NULL, dims_bytes);
         tr_wire_put(wire, elements_sent(package, item));
@@ -100,7 +101,6 @@ typedef struct share {
 
 typedef struct opened {
     tr_request request;
-    const char *last_path;
     bool with_places;
     share *shares;
 } opened;
@@ -112,7 +112,7 @@ static tr_status open_package(char *package, tr_arena *arena, opened *o, tr_erro
     tr_request *request = &o->request;
     request->arena = arena;
     request->path = tr_wire_get_bytes(&wire);
-    o->last_path = tr_wire_get_bytes(&wire);
+    memcpy(&request->history, tr_wire_get_bytes(&wire), sizeof request->history);
     request->attributes = tr_wire_get_attributes(&wire, arena, &request->attribute_count);
     int64_t key = tr_wire_get(&wire);
     o->with_places = tr_wire_get(&wire);
@@ -128,6 +128,7 @@ static tr_status open_package(char *package, tr_arena *arena, opened *o, tr_erro
         item->variable = tr_wire_get_variable(&wire, arena);
         item->spread = tr_wire_get(&wire) ? TR_SPREAD_REPLICATED : TR_SPREAD_MAPPED;
         item->partial = tr_wire_get(&wire);
+        item->physical = tr_wire_get(&wire);
         item->start = tr_wire_get_bytes(&wire);
         item->count = tr_wire_get_bytes(&wire);
         *s = (share){.data = data, .size = tr_wire_get(&wire), .twin = -1};
@@ -200,7 +201,7 @@ static tr_status merge_view(const opened *all, int count, size_t i, tr_item *ite
 }
 
 tr_status tr_packages_merge(char *const *packages, int count, tr_places *places,
-                            tr_request *request, const char **last_path, tr_error *err) {
+                            tr_request *request, tr_error *err) {
     opened *all = TR_NEW(request->arena, opened, count);
     if (!all) return tr_fail_memory(err);
     tr_status rc = TR_OK;
@@ -214,7 +215,6 @@ tr_status tr_packages_merge(char *const *packages, int count, tr_places *places,
         return rc;
     }
     *request = all->request;
-    *last_path = all->last_path;
     for (size_t i = 0; rc == TR_OK && i < request->item_count; i++) {
         request->items[i].map = places->maps[i];
         rc = merge_view(all, count, i, &request->items[i], err);

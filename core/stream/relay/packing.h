@@ -10,9 +10,8 @@
 
 typedef struct tr_package {
     const tr_request *request;
-    bool leads;            /* The first of its crew, which alone carries replicated data. */
-    bool with_places;      /* Otherwise each item lies where it did in the last package. */
-    const char *last_path; /* For the server's stream, or NULL. */
+    bool leads;       /* The first of its crew, which alone carries replicated data. */
+    bool with_places; /* Otherwise each item lies where it did in the last package. */
     tr_wire description;
     int64_t bytes;
 } tr_package;
@@ -29,7 +28,7 @@ typedef struct tr_places {
 
 /* Fill in `request`, whose arena is set. It points into the packages. */
 tr_status tr_packages_merge(char *const *packages, int count, tr_places *places,
-                            tr_request *request, const char **last_path, tr_error *err);
+                            tr_request *request, tr_error *err);
 void tr_places_free(tr_places *places);
 
 #endif

@@ -12,13 +12,13 @@ enum { TR_TAG_SHELVES = 1, TR_TAG_ORDER, TR_TAG_RECEIPT, TR_TAG_SUMMARY };
 
 /* All clients of all servers give the same orders, in the same sequence. */
 typedef struct tr_order {
-    enum { TR_ORDER_WRITE, TR_ORDER_CHORE, TR_ORDER_REST, TR_ORDER_STOP } verb;
+    enum { TR_ORDER_WRITE, TR_ORDER_CHORE, TR_ORDER_SYNC, TR_ORDER_REST, TR_ORDER_STOP } verb;
     int stream;
     int shelf; /* Where a write's parcel is. */
     int64_t offset;
 } tr_order;
 
-/* The answer to a write or a chore. Its error is the same from all servers. */
+/* The answer to a write, a chore or a sync. Its error is the same from all servers. */
 typedef struct tr_receipt {
     double seconds;
     tr_error error;
@@ -27,7 +27,6 @@ typedef struct tr_receipt {
 /* The answer to TR_ORDER_REST. */
 typedef struct tr_summary {
     tr_error error;
-    tr_path last_path;
     size_t fact_count;
     tr_fact facts[64];
 } tr_summary;

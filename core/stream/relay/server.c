@@ -33,11 +33,8 @@ static void serve_write(const tr_relay *relay, tr_stream *stream, tr_arena *aren
     tr_receipt receipt = {.seconds = -tr_seconds()};
     tr_arena_reset(arena);
     tr_request request = {.arena = arena, .path = "nowhere"};
-    const char *last_path = NULL;
     tr_status rc = tr_packages_merge(relay->packages, relay->size - 1, &stream->places, &request,
-                                     &last_path, &receipt.error);
-    if (rc == TR_OK && last_path)
-        rc = tr_path_printf(&stream->last_path, &receipt.error, "%s", last_path);
+                                     &receipt.error);
     receipt.error.status = tr_stream_write(stream, &request, rc, &receipt.error);
     receipt.seconds += tr_seconds();
     answer(relay, TR_TAG_RECEIPT, &receipt, sizeof receipt);
@@ -50,10 +47,17 @@ static void serve_chore(const tr_relay *relay, const tr_group *servers, tr_chore
     answer(relay, TR_TAG_RECEIPT, &receipt, sizeof receipt);
 }
 
+static void serve_sync(const tr_relay *relay, tr_stream *stream) {
+    tr_receipt receipt = {.seconds = -tr_seconds()};
+    tr_status rc = tr_stream_sync(stream, &receipt.error);
+    receipt.error.status = tr_group_agree(stream->group, rc, &receipt.error);
+    receipt.seconds += tr_seconds();
+    answer(relay, TR_TAG_RECEIPT, &receipt, sizeof receipt);
+}
+
 static void serve_rest(tr_relay *relay, tr_stream *stream) {
     tr_summary *summary = &relay->summary;
     summary->error.status = tr_stream_rest(stream, &summary->error);
-    summary->last_path = stream->last_path;
     summary->fact_count =
         (size_t)tr_min((int64_t)stream->tally->fact_count, TR_COUNT(summary->facts));
     for (size_t i = 0; i < summary->fact_count; i++) summary->facts[i] = stream->tally->facts[i];
@@ -75,6 +79,8 @@ void tr_relay_serve(tr_relay *relay, tr_stream *const *streams, const tr_group *
             serve_write(relay, streams[order.stream], &arena);
         else if (order.verb == TR_ORDER_CHORE)
             serve_chore(relay, servers, chore);
+        else if (order.verb == TR_ORDER_SYNC)
+            serve_sync(relay, streams[order.stream]);
         else
             serve_rest(relay, streams[order.stream]);
     }

@@ -25,6 +25,13 @@ typedef struct tr_filesystem {
 /* Of `directory`, or of the nearest of its ancestors that exists. */
 tr_filesystem tr_filesystem_of(const char *directory);
 const char *tr_fs_name(tr_fs_kind kind);
+/* Whether every process that has the file system sees the others' changes at once. */
+static inline bool tr_fs_is_coherent(tr_fs_kind kind) {
+    return kind == TR_FS_LOCAL || kind == TR_FS_LUSTRE || kind == TR_FS_GPFS;
+}
+
+/* The same of the file system that holds, or would hold, `path`. */
+bool tr_path_is_coherent(const char *path);
 
 typedef struct tr_path {
     char text[PATH_MAX];

@@ -44,7 +44,7 @@ static tr_status open_storage(tr_storage *storage, tr_error *err) {
                            storage->name);
         if (storage->fd < 0) return tr_fail_system(err, errno, "open", storage->name);
     }
-    storage->opened = true;
+    storage->opened = storage->used = true;
     return TR_OK;
 }
 

@@ -17,6 +17,7 @@ typedef struct tr_storage {
     tr_pages *bounce;
 
     bool opened;
+    bool used; /* It is, or has been, open. */
     int fd, direct_fd;
     MPI_File file;
 } tr_storage;

@@ -1,0 +1,96 @@
+/* Finding out where a file is, and what is there now. */
+#include "stream/state.h"
+
+#include "stream/store/cache.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct findings {
+    bool moved; /* The directory is not the last one. */
+    bool is_hdf5;
+    tr_filesystem filesystem;
+} findings;
+
+/* The signature is at the start, or after a user block of 512 bytes times a power of two. */
+static bool is_hdf5(const char *path) {
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    char start[8];
+    bool found = false;
+    for (off_t at = 0; !found && fd >= 0 && pread(fd, start, sizeof start, at) == sizeof start;
+         at = at ? 2 * at : 512) {
+        if (at == 0 && memcmp(start, "CDF", 3) == 0) break;
+        found = memcmp(start, "\211HDF\r\n\032\n", sizeof start) == 0;
+    }
+    if (fd >= 0) close(fd);
+    return found;
+}
+
+/* The file's own name may be a link to another file system. */
+static tr_path directory_of(const char *path) {
+    tr_path target, directory;
+    tr_error ignored; /* Opening the file will tell. */
+    tr_path_directory(tr_follow_links(path, &target, &ignored) == TR_OK ? target.text : path,
+                      &directory);
+    return directory;
+}
+
+static findings look(tr_stream *stream, const char *path, bool opened) {
+    tr_path directory = directory_of(path);
+    findings found = {.moved = strcmp(stream->directory.text, directory.text) != 0};
+    found.filesystem = found.moved ? tr_filesystem_of(directory.text) : stream->filesystem;
+    stream->directory = directory;
+    if (!opened || !stream->config.hdf5_backend) return found;
+    tr_cache_drop(found.filesystem.kind, path);
+    found.is_hdf5 = is_hdf5(path);
+    return found;
+}
+
+/* Rank 0's node may be the one that serves its own disk to the others. */
+static tr_fs_kind kind_on_other_nodes(const tr_group *group, const char *path) {
+    int64_t kind = group->leads_node ? tr_filesystem_of(directory_of(path).text).kind : TR_FS_LOCAL;
+    tr_group_max(group, &kind, 1);
+    return (tr_fs_kind)kind;
+}
+
+static tr_status choose_backend(tr_stream *stream, bool for_hdf5, tr_error *err) {
+    const tr_services *services = stream->services;
+    const tr_plugin *plugin = stream->configured;
+    if (for_hdf5 == (stream->config.plugin != plugin)) return TR_OK;
+    tr_status rc = tr_stream_rest(stream, err); /* What is open belongs to the other backend. */
+    if (rc == TR_OK && for_hdf5)
+        rc = services->find_backend(services->context, stream->config.hdf5_backend, &plugin, err);
+    rc = tr_group_agree(stream->group, rc, err);
+    if (rc == TR_OK) tr_stream_use(stream, plugin);
+    return rc;
+}
+
+tr_status tr_discover(tr_stream *stream, const char *path, bool opened, tr_error *err) {
+    const tr_group *group = stream->group;
+    findings found = {0};
+    if (group->rank == 0) found = look(stream, path, opened);
+    tr_group_broadcast(group, &found, sizeof found);
+    if (found.moved && found.filesystem.kind == TR_FS_LOCAL && group->nodes > 1)
+        found.filesystem.kind = kind_on_other_nodes(group, path);
+    if (found.filesystem.kind != stream->filesystem.kind ||
+        found.filesystem.stripe_bytes != stream->filesystem.stripe_bytes)
+        tr_convoys_free(stream);
+    stream->filesystem = found.filesystem;
+    if (found.moved) tr_tally_text(stream->tally, "filesystem", tr_fs_name(found.filesystem.kind));
+    return choose_backend(stream, found.is_hdf5, err);
+}
+
+void tr_refresh(const tr_stream *stream, const char *path) {
+    tr_fs_kind kind = stream->filesystem.kind;
+    if (tr_fs_is_coherent(kind)) return;
+    tr_cache_drop(kind, path);
+    tr_path target, beside;
+    tr_error ignored; /* Opening the file will tell. */
+    if (tr_follow_links(path, &target, &ignored) != TR_OK) return;
+    const char *suffixes[] = {stream->backend->sidecar_suffix, ".journal"};
+    for (size_t i = 0; i < TR_COUNT(suffixes); i++)
+        if (suffixes[i] &&
+            tr_path_printf(&beside, &ignored, "%s%s", target.text, suffixes[i]) == TR_OK)
+            tr_cache_drop_file(kind, beside.text);
+}
