@@ -28,13 +28,11 @@ static bool is_split(const tr_stream_spec *stream) {
 
 static void check_appender(tr_compiler *c, const tr_node *at, const tr_stream_spec *stream,
                            const tr_stream_spec *appender) {
-    bool clashes = stream->key_transfer >= 0 && appender->key_transfer >= 0 &&
-                   (always_follows(stream, appender) || always_follows(appender, stream));
-    (clashes ? tr_error_at : tr_warning_at)(
-        c, at, "shared-file",
-        "stream '%s' appends to this file too, and %s; merge the streams, or give each a file",
-        appender->name,
-        clashes ? "each would replace the other's records" : "their records would be mixed");
+    bool clashes = always_follows(stream, appender) || always_follows(appender, stream);
+    (clashes ? tr_error_at : tr_warning_at)(c, at, "shared-file",
+                                            "stream '%s' appends to this file too, and only one of "
+                                            "them can; merge the streams, or give each a file",
+                                            appender->name);
 }
 
 static void check_writer(tr_compiler *c, const tr_node *at, const tr_stream_spec *stream,

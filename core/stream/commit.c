@@ -4,11 +4,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* An appended file keeps its descriptors. Through MPI-IO, only closing makes the bytes visible. */
+/* An appended file keeps its descriptors. On a network file system, only closing is sure to send
+ * the bytes. */
 static tr_status settle(void *context, tr_error *err) {
     tr_output *output = context;
     tr_status rc = output->durable ? tr_storage_sync(&output->storage, err) : TR_OK;
-    return rc == TR_OK && (!output->stays_open || output->storage.mpiio)
+    return rc == TR_OK && (!output->stays_open || output->storage.mpiio || output->storage.closes)
                ? tr_storage_close(&output->storage, err)
                : rc;
 }

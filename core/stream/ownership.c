@@ -58,6 +58,10 @@ static tr_status lock_and_decide(tr_stream *stream, const tr_request *request, t
     if (rc == TR_OK && !lock->held) {
         bool durable = stream->config.durable || stream->services->defers_sync;
         rc = tr_lock_take(lock, request->path, durable, err);
+        if (lock->busy && stream->config.record_dimension)
+            tr_fail(err, rc,
+                    "another stream or program is writing it; give each stream, rank and job that "
+                    "appends a file name of its own, or wait for the other to end");
         if (rc == TR_OK) rc = tr_remove_drafts(stream->backend, request->path, lock, err);
     }
     if (rc == TR_OK) rc = tr_intent_decide(stream, request, key, intent, err);
@@ -69,9 +73,11 @@ static tr_status lock_and_decide(tr_stream *stream, const tr_request *request, t
     return TR_OK;
 }
 
-/* Another stream that may have this file, and that these ranks can close. */
+/* Another stream that may have this file, and that these ranks can close. Two that append would mix
+ * their records, so neither gives way to the other. */
 static bool is_neighbour(const tr_stream *stream, const tr_stream *other) {
-    return other != stream && other->file_name == stream->file_name &&
+    return !(stream->config.record_dimension && other->config.record_dimension) &&
+           other != stream && other->file_name == stream->file_name &&
            (other->group == stream->group || (other->group->size == 1 && stream->group->size == 1));
 }
 

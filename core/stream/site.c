@@ -9,12 +9,20 @@
 #include <string.h>
 #include <unistd.h>
 
+static bool would_have_one_writer(const tr_stream *stream) {
+    const tr_stream_config *config = &stream->config;
+    bool updates = config->record_dimension || config->exists != TR_EXISTS_REPLACE;
+    return !config->reading && !stream->split && stream->backend->needs_one_writer &&
+           stream->backend->needs_one_writer(updates ? TR_OPEN_UPDATE : TR_OPEN_CREATE);
+}
+
 const char *tr_site_needs_library(const tr_stream *stream) {
     const tr_stream_config *config = &stream->config;
     if (config->path == TR_PATH_LIBRARY) return "it was asked for";
     if (!(config->plugin->info->abilities & TR_CAN_DIRECT)) return "the backend has no direct path";
     if (config->path == TR_PATH_DIRECT) return NULL;
-    if (stream->filesystem.kind == TR_FS_DAOS) return "the file is on DAOS";
+    if (stream->filesystem.kind == TR_FS_DAOS && !would_have_one_writer(stream))
+        return "the file is on DAOS";
     return stream->backend->needs_library ? stream->backend->needs_library(config->options) : NULL;
 }
 
@@ -67,12 +75,18 @@ void tr_site_chunk_unit(const tr_stream *stream, const tr_variable *variable, in
         *unit = *period = 0;
 }
 
-/* Ranks on several nodes may pwrite() one file only where the clients' caches are coherent. */
+/* Whether several nodes write one file, each through a cache that the others do not see. */
+static bool spans_caches(const tr_stream *stream) {
+    return stream->group->nodes > 1 && !stream->split &&
+           !tr_fs_is_coherent(stream->filesystem.kind);
+}
+
+/* MPI-IO knows how to share a file there. But on NFS it takes a lock for each write, and so waits
+ * for any viewer that has the file open. Synchronous writes are safe on NFS without one. */
 static bool uses_mpiio(const tr_stream *stream) {
-    tr_fs_kind kind = stream->filesystem.kind;
     if (stream->config.transport != TR_TRANSPORT_AUTO)
         return stream->config.transport == TR_TRANSPORT_MPIIO && stream->services->has_mpi;
-    return stream->group->nodes > 1 && !stream->split && !tr_fs_is_coherent(kind);
+    return spans_caches(stream) && stream->filesystem.kind != TR_FS_NFS;
 }
 
 tr_storage tr_site_storage(const tr_stream *stream, const char *path, const char *name) {
@@ -80,6 +94,8 @@ tr_storage tr_site_storage(const tr_stream *stream, const char *path, const char
                         .name = name,
                         .reading = stream->config.reading,
                         .mpiio = uses_mpiio(stream),
+                        .synchronous = spans_caches(stream) && stream->filesystem.kind == TR_FS_NFS,
+                        .closes = !tr_fs_is_coherent(stream->filesystem.kind),
                         .hints = stream->hints,
                         .uncached = stream->config.durable && !stream->config.reading,
                         .bounce = &stream->services->workspace.bounce};
@@ -102,7 +118,7 @@ tr_open tr_site_open(const tr_stream *stream, const tr_group *group, const char 
                      .mode = mode,
                      .direct = direct,
                      .durable = stream->config.durable,
-                     .via_mpiio = direct && uses_mpiio(stream),
+                     .via_mpiio = direct && (uses_mpiio(stream) || spans_caches(stream)),
                      .comm = group->comm,
                      .hints = stream->hints,
                      .options = stream->config.options,

@@ -97,6 +97,8 @@ static tr_status choose_path(tr_stream *stream, const tr_request *request, bool 
          *direct && item < request->items + request->item_count; item++) {
         int64_t unit, period;
         const tr_compression *compress = &item->variable.compress;
+        *direct = !item->variable.unlimited;
+        if (!*direct) return tr_site_fall_back(stream, "a variable grows", err);
         if (!compress->chunk) continue;
         *direct = compress->codec && !compress->checksum && !item->partial;
         if (!*direct)

@@ -1,6 +1,6 @@
 /* The hdf5 backend's entry points. Each keeps HDF5 from printing its error stack, and then puts
  * back whatever the application had chosen. */
-#include "file.h"
+#include "hdf5_common/file.h"
 #include "support/mpi_errors.h"
 
 #include <stdio.h>

@@ -20,11 +20,13 @@ static H5FD_t *driver_open(const char *name, unsigned flags, hid_t access, haddr
     if (!io || strcmp(name, (*io)->journal.path) != 0) return NULL;
     driver_file *file = calloc(1, sizeof *file);
     if (file) file->io = *io;
+    if (file) file->io->handles++;
     if (!file) (*io)->journal.failure = ENOMEM;
     return (H5FD_t *)file;
 }
 
 static herr_t driver_close(H5FD_t *file) {
+    io_of(file)->handles--;
     free(file);
     return 0;
 }
@@ -49,7 +51,9 @@ static haddr_t driver_get_eoa(const H5FD_t *file, H5FD_mem_t kind) {
 
 static herr_t driver_set_eoa(H5FD_t *file, H5FD_mem_t kind, haddr_t end) {
     (void)kind;
-    journal_of(file)->allocated_bytes = (int64_t)end;
+    tr_journal *journal = journal_of(file);
+    if (!io_of(file)->only_grows || (int64_t)end > journal->allocated_bytes)
+        journal->allocated_bytes = (int64_t)end;
     return 0;
 }
 

@@ -12,9 +12,13 @@
 
 typedef struct tr_hdf5_io {
     tr_journal journal;
+    int handles; /* How often HDF5 has the file open through this. */
     /* Set it around H5Dwrite(), so that values are not held back. HDF5 also takes its global heap
      * for raw data, and that must be. */
     bool writes_data;
+    /* Room at the end of the file is never given back, so what is allocated there reads as zeros,
+     * and the last commit does not use it. */
+    bool only_grows;
     const void *decoy;    /* A write from here is dropped, and its place is noted in */
     int64_t decoy_offset; /* this. */
 } tr_hdf5_io;

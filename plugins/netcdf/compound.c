@@ -74,10 +74,11 @@ static int describe_member(int group, int holder, int index, tr_pool *pool, tr_m
 
 int tr_netcdf_describe_compound(int group, int code, tr_pool *pool, const tr_type **type) {
     size_t bytes = 0, count = 0;
-    int class = 0;
+    int class = 0, base = 0;
     *type = NULL;
     if (code <= NC_MAX_ATOMIC_TYPE) return NC_NOERR;
-    int status = nc_inq_user_type(group, code, NULL, &bytes, NULL, &count, &class);
+    int status = nc_inq_user_type(group, code, NULL, &bytes, &base, &count, &class);
+    if (!status && class == NC_ENUM) *type = tr_nc_type(base);
     if (status || class != NC_COMPOUND) return status;
     tr_member *members = TR_POOL_NEW(pool, tr_member, count);
     if (!members) return NC_ENOMEM;

@@ -10,7 +10,8 @@
  * NAME_MEMBER. */
 int tr_netcdf_define_compound(int group, const char *name, const tr_type *type, int *code);
 
-/* `*type` is NULL if the type is no compound, or holds anything of a variable length. */
+/* An enumeration gives its integer type. `*type` is NULL if the type is neither, or holds anything
+ * of a variable length. */
 int tr_netcdf_describe_compound(int group, int code, tr_pool *pool, const tr_type **type);
 
 #endif

@@ -5,7 +5,6 @@
 
 #include <netcdf.h>
 #include <netcdf_filter.h>
-#include <stdlib.h>
 
 enum { CHUNK_BYTES = 4 << 20, SMALLEST_CHUNK_BYTES = 4096 };
 
@@ -70,7 +69,7 @@ static int arrange(const tr_nc_variable *made, const tr_variable *variable) {
                                     deflate ? compress->level : 0);
     unsigned level = (unsigned)compress->level;
     if (!status && compress->codec == TR_CODEC_ZSTD)
-        status = nc_def_var_filter(made->group, made->id, TR_NETCDF_ZSTD_FILTER, 1, &level);
+        status = nc_def_var_filter(made->group, made->id, H5_FILTER_ZSTD, 1, &level);
     return status;
 }
 
@@ -95,4 +94,5 @@ const tr_nc_library tr_netcdf_library = {
     .arrange = arrange,
     .define_compound = tr_netcdf_define_compound,
     .describe_compound = tr_netcdf_describe_compound,
+    .measure_strings = tr_netcdf_measure_strings,
 };

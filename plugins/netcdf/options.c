@@ -9,8 +9,8 @@ static const tr_option fields[] = {
      .choices = (const char *const[]){"netcdf4", "cdf1", "cdf2", "cdf5", NULL}},
     {.key = "parallel",
      .type = TR_OPT_BOOL,
-     .help = "true: all I/O ranks write, through MPI-IO. false: they take turns to send their data "
-             "to one writer. Absent: true for netcdf4."},
+     .help = "true: all I/O ranks write. false: they send their data to one writer. Absent: true "
+             "for netcdf4."},
     {0},
 };
 static const tr_option options = {.type = TR_OPT_SECTION, .fields = fields};
@@ -19,10 +19,11 @@ static tr_status check(const tr_setting *stream, const char *name, tr_kind kind,
                        tr_error *err) {
     tr_nc_format format = tr_nc_format_chosen(tr_setting_at(stream, "options"));
     if (name || format == TR_NETCDF4) return tr_nc_check(stream, name, kind, bytes, err);
-    if (tr_setting_at(stream, "options.parallel")->integer)
+    if (tr_setting_at(stream, "options.parallel")->integer ||
+        tr_setting_is(stream, "path", "direct"))
         return tr_fail(err, TR_ERR_VALUE,
                        "this backend writes %s serially; use `backend: pnetcdf`, or remove "
-                       "`parallel`",
+                       "`parallel` and `path`",
                        tr_nc_format_name(format));
     if (tr_setting_at(stream, "compress")->integer &&
         !tr_setting_is(stream, "compress.codec", "none"))
@@ -37,7 +38,7 @@ const tr_plugin_info tr_netcdf_info = {
     .kind = TR_PLUGIN_BACKEND,
     .help = "netCDF-4 and classic netCDF files, through netCDF-C.",
     .options = &options,
-    .abilities =
-        TR_CAN_READ | TR_CAN_APPEND | TR_CAN_UPDATE | TR_CAN_DEFLATE | TR_CAN_ZSTD | TR_CAN_SERIAL,
+    .abilities = TR_CAN_DIRECT | TR_CAN_READ | TR_CAN_APPEND | TR_CAN_UPDATE | TR_CAN_DEFLATE |
+                 TR_CAN_ZSTD | TR_CAN_SERIAL,
     .check = check,
 };

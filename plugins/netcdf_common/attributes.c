@@ -177,6 +177,19 @@ static bool is_stored(tr_nc_dataset *set, const tr_nc_variable *owner, const cha
                           memcmp(data, value->data, bytes) == 0);
 }
 
+static int64_t stored_bytes(const encoded *value) {
+    return (value->count * tr_nc_type(value->code)->bytes + 3) / 4 * 4;
+}
+
+/* Of a classic header. */
+static int64_t growth(const tr_nc_dataset *set, const tr_nc_variable *owner, const char *name,
+                      const encoded *value) {
+    encoded old;
+    if (set->library->inq_att(owner->group, owner->id, name, &old.code, &old.count))
+        return tr_nc_entry_bytes(name) + stored_bytes(value);
+    return stored_bytes(value) - stored_bytes(&old);
+}
+
 tr_status tr_nc_put_attribute(tr_nc_dataset *set, const tr_nc_variable *owner,
                               const tr_attribute *attribute, tr_error *err) {
     const char *name = own_name(attribute, owner);
@@ -191,6 +204,7 @@ tr_status tr_nc_put_attribute(tr_nc_dataset *set, const tr_nc_variable *owner,
     tr_status rc = encode(set->format, &set->schema_pool, name,
                           tr_nc_type(owner->code) ? owner->code : 0, attribute, &value, err);
     if (rc != TR_OK || is_stored(set, owner, name, &value)) return rc;
+    if (set->format != TR_NETCDF4) set->added_bytes += growth(set, owner, name, &value);
     int status = tr_nc_enter_define_mode(set);
     if (!status)
         status = set->library->put_att(owner->group, owner->id, name, value.code, value.count,
@@ -226,9 +240,12 @@ tr_status tr_nc_read_attribute(tr_nc_dataset *set, const char *object, const cha
         return tr_fail(err, TR_ERR_NOT_FOUND, "'%s' has no attribute '%s'; see `ncdump -h`", object,
                        name);
     const tr_type *type = tr_nc_type(code);
+    if (code > TR_NC_STRING) set->library->describe_compound(owner.group, code, &set->pool, &type);
     if (!type && code != TR_NC_STRING)
         return tr_fail(err, TR_ERR_VALUE,
-                       "the attribute '%s' has a user-defined type; try `backend: hdf5`", name);
+                       "the attribute '%s' has an opaque type or one of variable length; read it "
+                       "with netCDF itself",
+                       name);
     void *data =
         tr_pool_array(&set->pool, (size_t)count + 1, type ? (size_t)type->bytes : sizeof(char *));
     int status = data ? set->library->get_att(owner.group, owner.id, name, data) : TR_NC_ENOMEM;

@@ -55,8 +55,28 @@ static bool is_string_dimension(const char *name) {
     return strncmp(name, "string", 6) == 0 && name[6] && !name[6 + strspn(name + 6, "0123456789")];
 }
 
-/* Leaves `rank` at -1 if there are too many dimensions. `first` receives the first one's name. */
-static int describe(const tr_nc_dataset *set, tr_nc_variable *variable, char *first) {
+int tr_nc_describe_dimension(tr_nc_dataset *set, int group, int id, tr_nc_dimension *dimension) {
+    size_t at = (size_t)id;
+    if (at < set->dimension_count && set->dimensions[at].known) {
+        *dimension = set->dimensions[at];
+        return 0;
+    }
+    int status = set->library->inq_dim(group, id, dimension->name, &dimension->length,
+                                       &dimension->unlimited);
+    dimension->known = true;
+    if (status || set->format != TR_NETCDF4 || !dimension->unlimited) return status;
+    for (; set->dimension_count <= at; set->dimensions[set->dimension_count++].known = false) {
+        tr_nc_dimension *grown = tr_pool_grow(&set->dimension_pool, set->dimensions,
+                                              set->dimension_count, sizeof *grown);
+        if (!grown) return TR_NC_ENOMEM;
+        set->dimensions = grown;
+    }
+    set->dimensions[at] = *dimension;
+    return 0;
+}
+
+/* Leaves `rank` at -1 if there are too many dimensions. */
+static int describe(tr_nc_dataset *set, tr_nc_variable *variable, tr_nc_dimension *first) {
     const tr_nc_library *library = set->library;
     int dimensions[TR_NC_MAX_DIMS];
     int status = library->inq_varndims(variable->group, variable->id, &variable->rank);
@@ -67,26 +87,30 @@ static int describe(const tr_nc_dataset *set, tr_nc_variable *variable, char *fi
     status = library->inq_var(variable->group, variable->id, NULL, &variable->code, NULL,
                               dimensions, NULL);
     for (int d = variable->rank - 1; !status && d >= 0; d--) {
-        status = library->inq_dim(variable->group, dimensions[d], first, &variable->shape[d],
-                                  &variable->unlimited);
+        status = tr_nc_describe_dimension(set, variable->group, dimensions[d], first);
+        variable->shape[d] = first->length;
+        variable->unlimited = first->unlimited;
         if (!status && d == variable->rank - 1)
-            variable->text =
-                variable->code == TR_NC_CHAR && !variable->unlimited && is_string_dimension(first);
+            variable->text = variable->code == TR_NC_CHAR && !variable->unlimited &&
+                             is_string_dimension(first->name);
     }
     return status;
 }
 
-tr_status tr_nc_find(const tr_nc_dataset *set, const char *path, tr_nc_variable *found,
-                     tr_error *err) {
+static bool look_up(const tr_nc_dataset *set, const char *path, tr_nc_variable *found) {
     *found = (tr_nc_variable){0};
     const char *leaf;
-    char dimension[TR_NC_MAX_NAME + 1];
-    if (tr_nc_parent(set, path, false, &found->group, &leaf) ||
-        set->library->inq_varid(found->group, leaf, &found->id))
+    return !tr_nc_parent(set, path, false, &found->group, &leaf) &&
+           !set->library->inq_varid(found->group, leaf, &found->id);
+}
+
+tr_status tr_nc_find(tr_nc_dataset *set, const char *path, tr_nc_variable *found, tr_error *err) {
+    tr_nc_dimension first = {0};
+    if (!look_up(set, path, found))
         return tr_fail(err, TR_ERR_NOT_FOUND,
                        "the file has no variable '%s'; see `ncdump -h`, and name it with `as`",
                        path);
-    return tr_nc_result(set, describe(set, found, dimension), "describe", path, err);
+    return tr_nc_result(set, describe(set, found, &first), "describe", path, err);
 }
 
 tr_status tr_nc_remember(tr_nc_dataset *set, size_t number, const tr_nc_variable *variable,
@@ -117,15 +141,24 @@ static int name_dimensions(tr_nc_dataset *set, const tr_nc_variable *variable, t
     int ids[TR_NC_MAX_DIMS];
     int status = set->library->inq_var(variable->group, variable->id, NULL, NULL, NULL, ids, NULL);
     for (int d = 0; !status && d < stored->rank; d++) {
-        char name[TR_NC_MAX_NAME + 1];
-        int64_t length;
-        bool unlimited;
-        status = set->library->inq_dim(variable->group, ids[d], name, &length, &unlimited);
-        if (status || is_placeholder(name)) continue;
-        stored->dimensions[d] = tr_pool_text(&set->pool, name);
+        tr_nc_dimension dimension;
+        status = tr_nc_describe_dimension(set, variable->group, ids[d], &dimension);
+        if (status || is_placeholder(dimension.name)) continue;
+        stored->dimensions[d] = tr_pool_text(&set->pool, dimension.name);
         if (!stored->dimensions[d]) status = TR_NC_ENOMEM;
     }
     return status;
+}
+
+/* Of a variable that holds no plain numbers. Strings take the length of the longest. */
+static int describe_type(tr_nc_dataset *set, const tr_nc_variable *variable, const tr_type **type) {
+    if (variable->code != TR_NC_STRING)
+        return set->library->describe_compound(variable->group, variable->code, &set->pool, type);
+    size_t longest = 0;
+    int status = set->library->measure_strings(variable, &longest);
+    tr_type string = {.kind = TR_STRING, .bytes = (int64_t)longest + 1, .alignment = 1};
+    *type = tr_pool_copy(&set->pool, &string, sizeof string);
+    return status || *type ? status : TR_NC_ENOMEM;
 }
 
 tr_status tr_nc_inquire(tr_nc_dataset *set, const char *name, size_t number, tr_stored *stored,
@@ -139,16 +172,15 @@ tr_status tr_nc_inquire(tr_nc_dataset *set, const char *name, size_t number, tr_
     if (stored->rank < 0 || stored->rank > TR_MAX_DIMS + 1)
         return tr_fail(err, TR_ERR_VALUE, "'%s' has more than %d dimensions; reshape it", name,
                        TR_MAX_DIMS);
-    if (!stored->type && set->format == TR_NETCDF4)
-        rc = tr_nc_result(
-            set,
-            set->library->describe_compound(found.group, found.code, &set->pool, &stored->type),
-            "describe", name, err);
+    rc = stored->type || set->format != TR_NETCDF4
+             ? tr_nc_check_length(&set->header, found.id, err)
+             : tr_nc_result(set, describe_type(set, &found, &stored->type), "describe", name, err);
     if (rc != TR_OK) return rc;
     if (!stored->type)
-        return tr_fail(err, TR_ERR_VALUE,
-                       "'%s' has a variable-length or user-defined type; try `backend: hdf5`",
-                       name);
+        return tr_fail(
+            err, TR_ERR_VALUE,
+            "'%s' has an opaque type or one of variable length; store it as numbers or strings",
+            name);
     rc = tr_nc_result(set, name_dimensions(set, &found, stored), "describe", name, err);
     if (rc != TR_OK) return rc;
     found.record_bytes = stored->type->bytes;
@@ -164,10 +196,10 @@ static int list_group(tr_nc_dataset *set, int group) {
     int count = 0, status = set->library->inq_nvars(group, &count);
     for (int id = 0; !status && id < count; id++) {
         tr_nc_variable variable = {.group = group, .id = id};
-        char first[TR_NC_MAX_NAME + 1] = "";
-        status = describe(set, &variable, first);
+        tr_nc_dimension first = {0};
+        status = describe(set, &variable, &first);
         if (status || !variable.unlimited ||
-            (set->record_dimension && strcmp(first, set->record_dimension) != 0))
+            (set->record_dimension && strcmp(first.name, set->record_dimension) != 0))
             continue;
         tr_nc_series *grown =
             tr_pool_grow(&set->schema_pool, set->series, set->series_count, sizeof *grown);
@@ -215,7 +247,14 @@ int64_t tr_nc_box(const tr_nc_variable *variable, const tr_blocks *blocks, size_
     return tr_element_count(variable->rank, size) * tr_nc_element_bytes(variable);
 }
 
+void tr_nc_forget_dimensions(tr_nc_dataset *set) {
+    tr_pool_free(&set->dimension_pool);
+    set->dimensions = NULL;
+    set->dimension_count = 0;
+}
+
 void tr_nc_free(tr_nc_dataset *set) {
+    tr_nc_forget_dimensions(set);
     tr_pool_free(&set->pool);
     tr_pool_free(&set->schema_pool);
 }

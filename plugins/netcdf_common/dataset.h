@@ -38,6 +38,7 @@ typedef struct tr_nc_variable {
     int64_t shape[TR_NC_MAX_DIMS];
     bool unlimited; /* In its first dimension. */
     bool text;      /* Its last dimension runs over a string's bytes. */
+    bool is_new;    /* The last schema made it. */
 } tr_nc_variable;
 
 /* Each returns the library's status. Those in the first block are the library's own functions. */
@@ -66,22 +67,53 @@ typedef struct tr_nc_library {
     int (*arrange)(const tr_nc_variable *made, const tr_variable *variable); /* Chunks, filters. */
     int (*define_compound)(int group, const char *name, const tr_type *type, int *code);
     int (*describe_compound)(int group, int code, tr_pool *pool, const tr_type **type);
+    int (*measure_strings)(const tr_nc_variable *variable, size_t *longest);
 } tr_nc_library;
 
 /* A variable along the record dimension. Nothing is prefilled, so the backend has to store `fill`
  * in records [gap_first, gap_end), which no write will reach. */
 typedef struct tr_nc_series {
     tr_nc_variable variable;
-    bool present; /* In the schema. */
+    bool present; /* In the schema, as variable */
+    size_t number;
     int64_t gap_first, gap_end;
     int64_t fill; /* Its first bytes hold one value, in this machine's order. */
 } tr_nc_series;
+
+/* Where a classic file has a variable, or its first record. */
+typedef struct tr_nc_place {
+    int64_t offset, bytes;
+    bool is_record;
+} tr_nc_place;
+
+/* What a file's header says. Of netCDF-4, only the format. */
+typedef struct tr_nc_header {
+    tr_nc_format format;
+    int64_t bytes, file_bytes;
+    int64_t data_offset; /* Of the first variable, or INT64_MAX. */
+    int64_t records, record_bytes, record_variables;
+    int64_t variable_count;
+    tr_nc_place *places; /* By variable id. */
+} tr_nc_header;
+
+typedef struct tr_nc_dimension {
+    bool known, unlimited;
+    int64_t length;
+    char name[TR_NC_MAX_NAME + 1];
+} tr_nc_dimension;
 
 typedef struct tr_nc_dataset {
     const tr_nc_library *library;
     int id;
     tr_nc_format format;
+    tr_nc_header header; /* As last read; zeroed on a rank that has not read it. */
     bool defining;
+    /* What the last schema adds to the header: at most so many bytes, and so many variables. */
+    int64_t added_bytes, added_variables;
+    /* By id. netCDF-C looks at every variable to find the length of an unlimited dimension. */
+    tr_nc_dimension *dimensions;
+    size_t dimension_count;
+    tr_pool dimension_pool;
     const char *record_dimension; /* Set when appending. */
     int64_t records;              /* Committed. */
     tr_nc_variable *variables;    /* By the core's numbers. */
@@ -105,11 +137,13 @@ static inline int64_t tr_nc_element_bytes(const tr_nc_variable *variable) {
     const tr_type *type = tr_nc_type(variable->code);
     return type ? type->bytes : variable->record_bytes;
 }
+/* Returns the library's status. For netCDF-4 the answer is kept until tr_nc_forget_dimensions(). */
+int tr_nc_describe_dimension(tr_nc_dataset *set, int group, int id, tr_nc_dimension *dimension);
+void tr_nc_forget_dimensions(tr_nc_dataset *set);
 /* The group that holds `path`, and the name in it. Nonzero if it is absent and not to be made. */
 int tr_nc_parent(const tr_nc_dataset *set, const char *path, bool make, int *group,
                  const char **leaf);
-tr_status tr_nc_find(const tr_nc_dataset *set, const char *path, tr_nc_variable *found,
-                     tr_error *err);
+tr_status tr_nc_find(tr_nc_dataset *set, const char *path, tr_nc_variable *found, tr_error *err);
 tr_status tr_nc_remember(tr_nc_dataset *set, size_t number, const tr_nc_variable *variable,
                          tr_error *err);
 tr_status tr_nc_inquire(tr_nc_dataset *set, const char *name, size_t number, tr_stored *stored,
@@ -135,6 +169,13 @@ void tr_nc_free(tr_nc_dataset *set);
 tr_status tr_nc_define(tr_nc_dataset *set, const tr_schema *schema, MPI_Comm writers,
                        tr_error *err);
 int tr_nc_enter_define_mode(tr_nc_dataset *set);
+/* Whether leaving define mode might move the data of an existing classic file. */
+static inline bool tr_nc_outgrows_header(const tr_nc_dataset *set) {
+    return set->added_bytes > set->header.data_offset - set->header.bytes;
+}
+
+/* At least what a classic header needs for a name, with its type and a length. */
+static inline int64_t tr_nc_entry_bytes(const char *name) { return (int64_t)strlen(name) + 32; }
 
 /* attributes.c */
 
@@ -148,9 +189,13 @@ tr_status tr_nc_read_attribute(tr_nc_dataset *set, const char *object, const cha
 /* The variable's _FillValue, or else its type's default. */
 void tr_nc_fill_value(const tr_nc_dataset *set, const tr_nc_variable *variable, void *fill);
 
-/* classic.c: the first bytes of a file, which neither library lets one change. */
+/* classic.c: the first bytes of a file, of which neither library tells or lets one change enough.
+ */
 
-tr_status tr_nc_identify(int fd, tr_nc_format *format, tr_error *err);
+tr_status tr_nc_read_header(int fd, tr_pool *pool, tr_nc_header *header, tr_error *err);
+/* Fail if the file ends before variable `id` does, or with -1 before any. Both libraries would read
+ * the rest as zeros. */
+tr_status tr_nc_check_length(const tr_nc_header *header, int id, tr_error *err);
 /* These return 0 or an errno. */
 int tr_nc_write_empty_header(int fd, tr_nc_format format);
 int tr_nc_write_record_count(int fd, tr_nc_format format, int64_t records);

@@ -164,21 +164,22 @@ int tr_nc_enter_define_mode(tr_nc_dataset *set) {
     return status;
 }
 
-static tr_status find_dimension(const tr_nc_dataset *set, int group, const char *variable,
+static tr_status find_dimension(tr_nc_dataset *set, int group, const char *variable,
                                 const layout *wanted, int d, int *id, tr_error *err) {
     const char *name = wanted->names[d];
     int64_t length = wanted->lengths[d];
     if (set->library->inq_dimid(group, name, id) != 0) {
         int status = set->library->def_dim(group, name, length, id);
+        set->added_bytes += tr_nc_entry_bytes(name);
         if (status && length == 0 && set->format != TR_NETCDF4 && !set->record_dimension)
             return fail_empty(set, variable, err);
         return tr_nc_result(set, status, "define the dimension", name, err);
     }
-    char stored_name[TR_NC_MAX_NAME + 1];
-    bool unlimited;
-    int status = set->library->inq_dim(group, *id, stored_name, &length, &unlimited);
+    tr_nc_dimension stored = {0};
+    int status = tr_nc_describe_dimension(set, group, *id, &stored);
+    length = stored.length;
     if (status || length == wanted->lengths[d] || (d == 0 && set->record_dimension) ||
-        (unlimited && wanted->lengths[d] == 0))
+        (stored.unlimited && wanted->lengths[d] == 0))
         return tr_nc_result(set, status, "describe the dimension", name, err);
     return tr_fail(err, TR_ERR_VALUE,
                    "the dimension '%s' has length %" PRId64 " in '%s' and %" PRId64
@@ -218,7 +219,8 @@ static tr_status make_variable(tr_nc_dataset *set, const tr_variable *variable,
     *made = (tr_nc_variable){.code = tr_nc_code(variable->type->kind),
                              .rank = wanted.rank,
                              .unlimited = wanted.rank > 0 && wanted.lengths[0] == 0,
-                             .text = variable->type->kind == TR_STRING};
+                             .text = variable->type->kind == TR_STRING,
+                             .is_new = true};
     memcpy(made->shape, wanted.lengths, (size_t)wanted.rank * sizeof *made->shape);
     int dimensions[TR_NC_MAX_DIMS];
     tr_status rc = tr_nc_result(set, tr_nc_enter_define_mode(set), "add", variable->name, err);
@@ -235,6 +237,8 @@ static tr_status make_variable(tr_nc_dataset *set, const tr_variable *variable,
     if (rc != TR_OK) return rc;
     int status =
         set->library->def_var(made->group, leaf, made->code, made->rank, dimensions, &made->id);
+    set->added_bytes += 2 * tr_nc_entry_bytes(leaf) + made->rank * (int64_t)sizeof(int64_t);
+    set->added_variables++;
     if (!status && set->format == TR_NETCDF4) status = set->library->arrange(made, variable);
     rc = tr_nc_result(set, status, "define", variable->name, err);
     return rc == TR_OK ? put_conventions(set, variable, made, err) : rc;
@@ -245,7 +249,7 @@ static int compare_series(const void *left, const void *right) {
     return a->group != b->group ? (a->group > b->group) - (a->group < b->group) : a->id - b->id;
 }
 
-static tr_status find_gaps(tr_nc_dataset *set, size_t count, const bool *is_new, tr_error *err) {
+static tr_status find_gaps(tr_nc_dataset *set, size_t count, tr_error *err) {
     tr_status rc = tr_nc_list_series(set, err);
     if (rc != TR_OK || set->series_count == 0) return rc;
     qsort(set->series, set->series_count, sizeof *set->series, compare_series);
@@ -254,7 +258,8 @@ static tr_status find_gaps(tr_nc_dataset *set, size_t count, const bool *is_new,
                                        sizeof *series, compare_series);
         if (!series) continue;
         series->present = true;
-        series->gap_end = is_new[i] ? set->records : 0;
+        series->number = i;
+        series->gap_end = set->variables[i].is_new ? set->records : 0;
     }
     for (tr_nc_series *s = set->series; s < set->series + set->series_count; s++)
         if (tr_nc_type(s->variable.code))
@@ -276,26 +281,22 @@ static tr_status apply(tr_nc_dataset *set, const tr_schema *schema, MPI_Comm wri
                        tr_error *err) {
     tr_pool_free(&set->schema_pool);
     set->series_count = 0;
-    bool *is_new = TR_POOL_NEW(&set->schema_pool, bool, schema->variable_count);
-    tr_status rc = is_new ? check_record_dimension(set, err) : tr_pool_exhausted(err);
+    set->added_bytes = set->added_variables = 0;
+    tr_status rc = check_record_dimension(set, err);
     for (size_t i = 0; rc == TR_OK && i < schema->variable_count; i++)
         rc = check_variable(set, &schema->variables[i], i, err);
     if (rc == TR_OK)
         rc = tr_nc_check_attributes(set, NULL, schema->attributes, schema->attribute_count, err);
     rc = begin_together(set, writers, rc, err);
-    if (!is_new) return rc;
     for (size_t i = 0; rc == TR_OK && i < schema->variable_count; i++) {
         const tr_variable *variable = &schema->variables[i];
-        is_new[i] = set->variables[i].id < 0;
-        if (is_new[i]) rc = make_variable(set, variable, &set->variables[i], err);
+        if (set->variables[i].id < 0) rc = make_variable(set, variable, &set->variables[i], err);
         for (size_t a = 0; rc == TR_OK && a < variable->attribute_count; a++)
             rc = tr_nc_put_attribute(set, &set->variables[i], &variable->attributes[a], err);
     }
     for (size_t a = 0; rc == TR_OK && a < schema->attribute_count; a++)
         rc = tr_nc_put_attribute(set, NULL, &schema->attributes[a], err);
-    return rc == TR_OK && set->record_dimension
-               ? find_gaps(set, schema->variable_count, is_new, err)
-               : rc;
+    return rc == TR_OK && set->record_dimension ? find_gaps(set, schema->variable_count, err) : rc;
 }
 
 tr_status tr_nc_define(tr_nc_dataset *set, const tr_schema *schema, MPI_Comm writers,

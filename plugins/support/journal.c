@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <isa-l/crc64.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,9 +97,12 @@ static int replay(int log_fd, const char *path) {
     return code ? code : tr_file_write(log_fd, 0, &(header){0}, sizeof h);
 }
 
+/* It lies beside the file, and not beside a link to it. */
 static char *journal_of(const char *path) {
-    char *name;
-    return asprintf(&name, "%s.journal", path) < 0 ? NULL : name;
+    char *name, real[PATH_MAX];
+    struct stat facts;
+    bool is_link = lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode) && realpath(path, real);
+    return asprintf(&name, "%s.journal", is_link ? real : path) < 0 ? NULL : name;
 }
 
 tr_status tr_journal_repair(const char *path, tr_error *err) {
@@ -141,7 +145,7 @@ tr_status tr_journal_open(tr_journal *journal, const tr_open *how, bool locking,
     if (journal->is_new) return TR_OK;
     struct stat facts;
     if (fstat(journal->fd, &facts) != 0) return tr_fail_system(err, errno, "look at", path);
-    journal->file_bytes = journal->committed_bytes = facts.st_size;
+    journal->allocated_bytes = journal->file_bytes = journal->committed_bytes = facts.st_size;
     if (how->draft) return TR_OK;
     char *log = journal_of(path);
     if (!log) return tr_fail_system(err, ENOMEM, "open", path);
@@ -306,6 +310,11 @@ tr_status tr_journal_discard(tr_journal *journal, tr_error *err) {
     journal->change_count = journal->held_bytes = 0;
     journal->abandoned = false;
     journal->allocated_bytes = journal->committed_bytes;
-    if (!journal->failure) journal->failure = resize(journal);
+    return tr_journal_resize(journal, err);
+}
+
+tr_status tr_journal_resize(tr_journal *journal, tr_error *err) {
+    if (!journal->failure && journal->allocated_bytes > journal->file_bytes)
+        journal->failure = resize(journal);
     return journal->failure ? tr_fail_system(err, journal->failure, "write", "the file") : TR_OK;
 }

@@ -84,8 +84,9 @@ typedef struct tr_open {
     /** `path` is a new file or a copy, which no one else sees and which a failure discards. */
     bool draft;
     bool durable; /**< commit() must reach stable storage. The core syncs new, closed files. */
-    /** Other nodes write the data through MPI-IO, as on NFS. So do not lock the file, and write to
-     *  it with O_DSYNC, since a cached write puts back the stale rest of its page. */
+    /** Other nodes write the data, through MPI-IO or past their caches as on NFS. So do not lock
+     * the file, and write to it with O_DSYNC, since a cached write puts back the stale rest of its
+     * page. */
     bool via_mpiio;
     MPI_Comm comm; /**< MPI_COMM_NULL when one process is alone; MPI may then not be running. */
     MPI_Info hints;

@@ -58,10 +58,11 @@ void tr_lock_note(tr_lock *lock, uint32_t draft_number) {
 }
 
 tr_status tr_fail_busy(const char *path, tr_error *err) {
-    return tr_fail(err, TR_ERR_IO,
-                   "another writer has %s right now; give each stream, rank and job that writes "
-                   "alone a file name of its own",
-                   path);
+    return tr_fail(
+        err, TR_ERR_IO,
+        "another writer is creating or changing %s; give each stream, rank and job that writes "
+        "alone a file name of its own",
+        path);
 }
 
 void tr_lock_release(tr_lock *lock) {

@@ -37,7 +37,8 @@ static tr_status open_storage(tr_storage *storage, tr_error *err) {
                                  &storage->file);
         if (code != MPI_SUCCESS) return fail_mpi(storage, code, "open", err);
     } else {
-        storage->fd = open(storage->path, (storage->reading ? O_RDONLY : O_WRONLY) | O_CLOEXEC);
+        int writing = O_WRONLY | (storage->synchronous ? O_DSYNC : 0);
+        storage->fd = open(storage->path, (storage->reading ? O_RDONLY : writing) | O_CLOEXEC);
         if (storage->fd < 0 && errno == ENOENT)
             return tr_fail(err, TR_ERR_IO,
                            "this rank cannot see %s; use a directory that all nodes share",

@@ -11,6 +11,10 @@ typedef struct tr_storage {
     const char *name; /* For messages. */
     bool reading;
     bool mpiio;
+    /* Otherwise, write with O_DSYNC: an NFS client then sends only the bytes that were written, and
+     * not the rest of their page, which another node may have changed. */
+    bool synchronous;
+    bool closes; /* Other nodes are sure to see its writes only once it is closed. */
     MPI_Info hints;
     /* Large writes bypass the page cache, copied through `bounce` if they are not aligned. */
     bool uncached;

@@ -1,5 +1,5 @@
 /* The records of an appended file: which datasets have them, and how many there are. */
-#include "file.h"
+#include "hdf5_common/file.h"
 
 #include <sys/mman.h>
 

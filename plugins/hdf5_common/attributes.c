@@ -1,5 +1,5 @@
 /* Attributes. Text is stored with a variable length, which h5py reads as str. */
-#include "file.h"
+#include "hdf5_common/file.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The core's types in HDF5, and back. Bools and complex numbers are stored as h5py stores them. */
-#include "file.h"
+#include "hdf5_common/file.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "calls.h"
+#include "hdf5_common/calls.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* The library path: HDF5 moves the bytes, collectively when the file is open in parallel. */
-#include "file.h"
+#include "hdf5_common/file.h"
 #include "support/files.h"
 
 int64_t h5_select(h5_calls *calls, hid_t space, int64_t record, int64_t records, int rank,
@@ -39,9 +39,12 @@ static tr_status transfer_one(h5_file *file, const tr_blocks *blocks, bool readi
                                                      : h5_space(-1, 1, &elements));
     if (elements == 0) h5_check(&calls, H5Sselect_none(memory));
     void *data = elements ? blocks->data : &nothing;
-    hid_t how = dataset->sparse || (reading && TR_READS_ALONE) ? H5P_DEFAULT : file->transfer;
-    h5_check(&calls, reading
-                         ? H5Dread(dataset->id, dataset->memory_type, memory, space, how, data)
+    hid_t how = dataset->independent || (reading && TR_READS_ALONE) ? H5P_DEFAULT : file->transfer;
+    if (dataset->has_strings)
+        h5_read_strings(&calls, dataset, memory, space, elements, data);
+    else
+        h5_check(&calls,
+                 reading ? H5Dread(dataset->id, dataset->memory_type, memory, space, how, data)
                          : H5Dwrite(dataset->id, dataset->memory_type, memory, space, how, data));
     return h5_end(&calls);
 }

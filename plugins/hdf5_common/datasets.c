@@ -1,5 +1,5 @@
 /* Creating and finding datasets. */
-#include "file.h"
+#include "hdf5_common/file.h"
 #include "support/files.h"
 
 #include <stdlib.h>
@@ -85,7 +85,7 @@ static h5_dataset *find(h5_calls *calls, h5_file *file, const char *name) {
     return dataset;
 }
 
-static void number(h5_calls *calls, h5_file *file, size_t variable, h5_dataset *dataset) {
+void h5_number(h5_calls *calls, h5_file *file, size_t variable, h5_dataset *dataset) {
     if (variable >= file->variable_capacity) {
         h5_dataset **list = realloc(file->variables, 2 * (variable + 1) * sizeof(h5_dataset *));
         if (!list) h5_refuse(calls, TR_ERR_MEMORY, "out of memory; use fewer ranks a node");
@@ -168,8 +168,7 @@ static h5_dataset *create(h5_calls *calls, h5_file *file, const tr_variable *var
     return dataset;
 }
 
-/* Whether chunks that the core compresses for `variable` are what the dataset expects. */
-static bool same_filters(h5_calls *calls, const h5_dataset *dataset, const tr_variable *variable) {
+bool h5_same_filters(h5_calls *calls, const h5_dataset *dataset, const tr_variable *variable) {
     const tr_compression *compress = &variable->compress;
     if (!compress->codec || !dataset->filtered) return !compress->codec && !dataset->filtered;
     hid_t creation = h5_own(calls, H5Dget_create_plist(dataset->id));
@@ -230,7 +229,7 @@ static void check_existing(h5_calls *calls, const h5_file *file, h5_dataset *dat
                   "the file has it with a type other than %s; set `type` to match, and give "
                   "strings a `size`",
                   tr_kind_name(variable->type->kind));
-    dataset->plain = same && equal && same_filters(calls, dataset, variable);
+    dataset->plain = same && equal && h5_same_filters(calls, dataset, variable);
 }
 
 static tr_status define_variable(h5_file *file, size_t position, const tr_variable *variable,
@@ -250,7 +249,7 @@ static tr_status define_variable(h5_file *file, size_t position, const tr_variab
         dataset->in_schema = true;
         dataset->element_bytes = variable->type->bytes;
         type = old;
-        number(&calls, file, position, dataset);
+        h5_number(&calls, file, position, dataset);
     }
     if (type >= 0) H5Tclose(type);
     tr_status rc = tr_agree(file->how.comm, h5_end(&calls), err);
@@ -297,22 +296,26 @@ tr_status h5_inquire(void *handle, const char *name, size_t variable, tr_stored 
     }
     hid_t type = h5_own(&calls, H5Dget_type(dataset->id));
     if (dataset->memory_type >= 0) H5Tclose(dataset->memory_type);
-    *stored = (tr_stored){.type = h5_type_from(&calls, file, type, &dataset->memory_type),
+    dataset->has_strings = H5Tis_variable_str(type) > 0;
+    *stored = (tr_stored){.type = dataset->has_strings
+                                      ? h5_measure_strings(&calls, file, dataset, type)
+                                      : h5_type_from(&calls, file, type, &dataset->memory_type),
                           .rank = dataset->rank,
                           .appended = dataset->appended};
     if (!stored->type)
         h5_refuse(&calls, TR_ERR_VALUE,
-                  "its elements are not of a fixed size; store it as numbers or fixed strings");
+                  "its elements are not of a fixed size; store it as numbers or strings");
     for (int d = 0; d < dataset->rank; d++) stored->shape[d] = (int64_t)dataset->shape[d];
     dataset->element_bytes = stored->type ? stored->type->bytes : 0;
     dataset->plain = stored->type && !dataset->filtered && !dataset->elsewhere &&
-                     H5Tequal(type, dataset->memory_type) > 0;
+                     !dataset->has_strings && H5Tequal(type, dataset->memory_type) > 0;
     H5D_space_status_t allocation = H5D_SPACE_STATUS_ALLOCATED;
     if (file->how.comm != MPI_COMM_NULL)
         h5_check(&calls, H5Dget_space_status(dataset->id, &allocation));
-    dataset->sparse = allocation != H5D_SPACE_STATUS_ALLOCATED;
-    number(&calls, file, variable, dataset);
+    dataset->independent |= allocation != H5D_SPACE_STATUS_ALLOCATED;
+    h5_number(&calls, file, variable, dataset);
     tr_status rc = h5_end(&calls);
     if (rc == TR_OK) rc = h5_read_dimensions(file, dataset, stored->dimensions, err);
-    return rc == TR_OK ? h5_read_parts(file, dataset, &stored->parts, err) : rc;
+    if (rc == TR_OK) rc = h5_read_parts(file, dataset, &stored->parts, err);
+    return rc == TR_OK && !stored->parts.count ? h5_open_virtual(file, dataset, err) : rc;
 }

@@ -2,7 +2,7 @@
 #ifndef TR_HDF5_FILE_H
 #define TR_HDF5_FILE_H
 
-#include "calls.h"
+#include "hdf5_common/calls.h"
 #include "hdf5_common/driver.h"
 
 enum { H5_FILTER_ZSTD = 32015 }; /* As registered with The HDF Group. */
@@ -19,7 +19,8 @@ typedef struct h5_dataset {
     bool widens;    /* It can grow, but not along its first dimension. */
     bool in_schema;
     bool plain;       /* Its bytes in the file are what memory, or the core's compressor, has. */
-    bool sparse;      /* Some of it was never written, which a collective read gets wrong. */
+    bool independent; /* Each rank reads it alone, since a collective read would hang or fail. */
+    bool has_strings; /* Of variable length, which are read into `element_bytes` each. */
     bool uncommitted; /* Created since the last commit. */
     /* Where the chunk lies that begins at `known_record`, when it holds several records. */
     int64_t known_record, known_offset;
@@ -28,7 +29,8 @@ typedef struct h5_dataset {
 typedef struct h5_file {
     tr_open how; /* With its own copies of the strings. */
     hid_t id, driver, transfer, sentinel;
-    bool released; /* The application has called H5close(), which closed every handle. */
+    hid_t alone;   /* The same file without MPI, for what parallel HDF5 cannot read; or negative. */
+    bool released; /* It has no handles, as after the application has called H5close(). */
     bool journaled, defined;
     bool extended; /* The datasets have a record that is not committed. */
     bool left;     /* The last search for a dataset met an external link. */
@@ -52,6 +54,14 @@ typedef struct h5_file {
 tr_status h5_open(const tr_open *how, void **file, tr_error *err);
 tr_status h5_close(void *file, tr_error *err);
 tr_status h5_commit(void *file, tr_error *err);
+/* For a caller that has another library change the file first: open only its journal. */
+tr_status h5_open_journal(const tr_open *how, h5_file **file, tr_error *err);
+/* Open and close HDF5's handles. Neither commits the journal, as h5_flush() does. */
+tr_status h5_attach(h5_file *file, tr_error *err);
+tr_status h5_detach(h5_file *file, tr_error *err);
+tr_status h5_flush(h5_file *file, tr_error *err);
+/* Turn locking off in `access`, for reading `path`, if it is not wanted or not possible. */
+void h5_set_locking(h5_calls *calls, const h5_file *file, const char *path, hid_t access);
 /* Open the file anew if the application has closed the library. */
 tr_status h5_revive(h5_file *file, tr_error *err);
 /* Drop the surplus records for good. With a journal, what was defined is taken back first. */
@@ -70,6 +80,10 @@ tr_status h5_inquire(void *file, const char *name, size_t variable, tr_stored *s
 /* Take `id` over; the caller describes the dataset. Collective, and NULL on all ranks or none. */
 h5_dataset *h5_adopt(h5_calls *calls, h5_file *file, const char *name, hid_t id);
 void h5_read_layout(h5_calls *calls, h5_dataset *dataset);
+/* Make it the core's number `variable`. */
+void h5_number(h5_calls *calls, h5_file *file, size_t variable, h5_dataset *dataset);
+/* Whether chunks that the core compresses for `variable` are what the dataset expects. */
+bool h5_same_filters(h5_calls *calls, const h5_dataset *dataset, const tr_variable *variable);
 /* Create a variable's dataset, which `creation` lays out, with its attributes and labels. */
 hid_t h5_create_dataset(h5_calls *calls, const h5_file *file, const tr_variable *variable,
                         int64_t records, hid_t creation);
@@ -133,6 +147,20 @@ tr_status h5_write_index(const tr_open *how, const tr_schema *schema, const tr_p
                          tr_error *err);
 /* The parts of a virtual dataset that Tailrace made; none for any other dataset. */
 tr_status h5_read_parts(h5_file *file, const h5_dataset *dataset, tr_parts *parts, tr_error *err);
+
+/* The name of the file that a mapping reads, as it is stored but for its escapes. */
+const char *h5_source_file(h5_calls *calls, h5_file *file, hid_t creation, size_t mapping);
+
+/* virtual.c: prepare to read another program's virtual dataset, if it is one. */
+tr_status h5_open_virtual(h5_file *file, h5_dataset *dataset, tr_error *err);
+
+/* strings.c: datasets of strings of variable length. */
+/* The type that holds the longest. */
+const tr_type *h5_measure_strings(h5_calls *calls, h5_file *file, h5_dataset *dataset,
+                                  hid_t stored);
+/* Read `count` of them, selected in the two spaces. */
+void h5_read_strings(h5_calls *calls, const h5_dataset *dataset, hid_t memory, hid_t space,
+                     int64_t count, char *data);
 
 /* zstd_filter.c: let HDF5 use zstd, unless it has a filter for that already. */
 void h5_provide_zstd(void);

@@ -1,6 +1,7 @@
 /* The index over part files: virtual datasets, so that any HDF5 reader sees whole variables. */
-#include "file.h"
+#include "hdf5_common/file.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,6 +36,21 @@ static tr_status map_part(hid_t creation, const tr_variable *variable, int64_t r
     return h5_end(&calls);
 }
 
+/* HDF5 gives other readers the fill value for a part that is missing, and zeros would pass for
+ * data. So it is NaN, or an integer type's extreme. */
+static void mark_missing(h5_calls *calls, hid_t creation, const tr_type *type) {
+    static const float nan32[] = {NAN, NAN};
+    static const double nan64[] = {NAN, NAN};
+    hid_t own = h5_own(calls, h5_type_of(type));
+    if (type->kind >= TR_INT8 && type->kind <= TR_UINT64) { /* HDF5 clips it to the type's range. */
+        double extreme = type->kind <= TR_INT64 ? -0x1p64 : 0x1p65;
+        h5_check(calls, H5Pset_fill_value(creation, H5T_NATIVE_DOUBLE, &extreme));
+    } else if (type->kind >= TR_FLOAT32 && type->kind <= TR_COMPLEX128) {
+        bool narrow = type->kind == TR_FLOAT32 || type->kind == TR_COMPLEX64;
+        h5_check(calls, H5Pset_fill_value(creation, own, narrow ? (const void *)nan32 : nan64));
+    }
+}
+
 static tr_status index_variable(const h5_file *file, const tr_variable *variable,
                                 const tr_parts *parts, tr_error *err) {
     h5_calls calls = h5_begin(err, "index", variable->name);
@@ -43,6 +59,7 @@ static tr_status index_variable(const h5_file *file, const tr_variable *variable
     h5_check(&calls, H5Pset_layout(creation, H5D_VIRTUAL));
     for (size_t k = 0; calls.status == TR_OK && k < parts->count; k++)
         calls.status = map_part(creation, variable, records, &parts->parts[k], err);
+    if (!variable->fill) mark_missing(&calls, creation, variable->type);
     hid_t id = h5_own(&calls, h5_create_dataset(&calls, file, variable, records, creation));
     if (calls.status == TR_OK)
         calls.status =
@@ -62,19 +79,6 @@ tr_status h5_write_index(const tr_open *how, const tr_schema *schema, const tr_p
     tr_error later;
     tr_status closed = h5_close(handle, rc == TR_OK ? err : &later);
     return rc == TR_OK ? closed : rc;
-}
-
-static char *source_file(h5_calls *calls, h5_file *file, hid_t creation, size_t mapping) {
-    ssize_t length = H5Pget_virtual_filename(creation, mapping, NULL, 0);
-    char *name = h5_check(calls, length) ? h5_keep(calls, file, (size_t)length + 1, 1) : NULL;
-    if (!name ||
-        !h5_check(calls, H5Pget_virtual_filename(creation, mapping, name, (size_t)length + 1)))
-        return NULL;
-    char *to = name;
-    for (const char *from = name; *from; from += from[0] == '%' && from[1] == '%' ? 2 : 1)
-        *to++ = *from;
-    *to = '\0';
-    return name;
 }
 
 /* The elements of one record that a mapping covers, if they are one run; otherwise none. */
@@ -102,7 +106,7 @@ tr_status h5_read_parts(h5_file *file, const h5_dataset *dataset, tr_parts *part
     int64_t covered = 0, size = 1;
     for (size_t m = 0; list && m < mappings; m++) {
         tr_part part = mapped_run(dataset, creation, m);
-        part.file = source_file(&calls, file, creation, m);
+        part.file = h5_source_file(&calls, file, creation, m);
         if (!part.file || !strstr(part.file, ".parts/") || part.first != covered || part.count == 0)
             break;
         if (count && strcmp(list[count - 1].file, part.file) == 0)

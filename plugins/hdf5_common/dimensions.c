@@ -1,6 +1,6 @@
 /* The names of dimensions. HDF5's high-level library keeps labels and scales in attributes, which
  * its "Dimension Scale Specification" lays down. */
-#include "file.h"
+#include "hdf5_common/file.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* HDF5's filter 32015: a chunk is one zstd frame, and the first parameter is the level. */
-#include "file.h"
+#include "hdf5_common/file.h"
 
 #include <zstd.h>
 

@@ -1,5 +1,5 @@
 /* Opening, committing and closing. */
-#include "file.h"
+#include "hdf5_common/file.h"
 #include "support/files.h"
 #include "support/mpi_errors.h"
 
@@ -29,6 +29,13 @@ static bool locks(const h5_file *file) {
     return !locking->text || locking->integer;
 }
 
+/* HDF5's own serial driver knows only one of the ways in which a file system says that it has none.
+ */
+void h5_set_locking(h5_calls *calls, const h5_file *file, const char *path, hid_t access) {
+    if (!locks(file) || tr_file_lacks_locks(path))
+        h5_check(calls, H5Pset_file_locking(access, false, true));
+}
+
 static herr_t on_release(const char *name, size_t bytes, void *value) {
     (void)name, (void)bytes;
     (*(h5_file **)value)->released = true;
@@ -55,9 +62,7 @@ static void configure(h5_calls *calls, h5_file *file, hid_t access) {
         file->driver = tr_hdf5_install_driver(access, &file->io);
         h5_check(calls, file->driver);
     }
-    /* Only HDF5's own serial driver locks, and it knows but one way to be told of no locks. */
-    if (!locks(file) || (!is_parallel(file) && !file->journaled && tr_file_lacks_locks(how->path)))
-        h5_check(calls, H5Pset_file_locking(access, false, true));
+    if (!is_parallel(file) && !file->journaled) h5_set_locking(calls, file, how->path, access);
     if (how->mode == TR_OPEN_READ) return;
     /* The newest format marks a file as in use, and a kill then leaves it unreadable. */
     h5_check(calls, H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST));
@@ -72,7 +77,7 @@ tr_status h5_cause(const h5_file *file, tr_status status, tr_error *err) {
     return tr_fail_system(err, file->io.journal.failure, "write", "the file");
 }
 
-static tr_status flush(h5_file *file, tr_error *err) {
+tr_status h5_flush(h5_file *file, tr_error *err) {
     h5_calls calls = h5_begin(err, "flush the file", NULL);
     if (!file->released) h5_check(&calls, H5Fflush(file->id, H5F_SCOPE_LOCAL));
     tr_status rc = tr_take_mpi_error(h5_end(&calls), err);
@@ -87,10 +92,10 @@ static void intercept_mpi_errors(const h5_file *file, hid_t access) {
         tr_hold_mpi_errors(*handle);
 }
 
-static tr_status open_handles(h5_file *file, tr_error *err) {
+tr_status h5_attach(h5_file *file, tr_error *err) {
     const tr_open *how = &file->how;
     h5_calls calls = h5_begin(err, "open the file", NULL);
-    file->id = file->driver = H5I_INVALID_HID;
+    file->id = file->alone = file->driver = H5I_INVALID_HID;
     file->transfer = H5P_DEFAULT;
     post_sentinel(&calls, file);
     h5_provide_zstd();
@@ -104,28 +109,34 @@ static tr_status open_handles(h5_file *file, tr_error *err) {
     if (h5_check(&calls, file->id) && is_parallel(file)) intercept_mpi_errors(file, access);
     hid_t creation = h5_own(&calls, H5Fget_create_plist(file->id));
     h5_check(&calls, H5Pget_userblock(creation, &file->user_block_bytes));
-    tr_status rc = tr_agree(how->comm, h5_end(&calls), err);
+    return tr_agree(how->comm, h5_end(&calls), err);
+}
+
+static tr_status open_handles(h5_file *file, tr_error *err) {
+    const tr_open *how = &file->how;
+    tr_status rc = h5_attach(file, err);
     if (rc != TR_OK || how->mode != TR_OPEN_UPDATE) return rc;
     if (how->record_dimension) rc = tr_agree(how->comm, h5_open_appended(file, err), err);
     /* This first commit cuts off what a killed append left past the end. */
-    return rc == TR_OK && (file->journaled || how->record_dimension) ? flush(file, err) : rc;
+    return rc == TR_OK && (file->journaled || how->record_dimension) ? h5_flush(file, err) : rc;
 }
 
-static tr_status close_handles(h5_file *file, tr_error *err) {
+tr_status h5_detach(h5_file *file, tr_error *err) {
     h5_calls calls = h5_begin(err, "close the file", NULL);
     while (file->dataset_count > 0)
         h5_dataset_free(file->datasets[--file->dataset_count], file->released);
     if (file->released) return TR_OK;
     if (file->id >= 0) h5_check(&calls, H5Fclose(file->id));
+    if (file->alone >= 0) H5Fclose(file->alone);
     if (file->driver >= 0) H5FDunregister(file->driver);
     if (file->transfer != H5P_DEFAULT) H5Pclose(file->transfer);
-    H5Pclose(file->sentinel);
+    H5Pclose(file->sentinel); /* Which sets `released`. */
     return h5_end(&calls);
 }
 
 tr_status h5_revive(h5_file *file, tr_error *err) {
     if (!file->released) return TR_OK;
-    close_handles(file, err);
+    h5_detach(file, err);
     tr_status rc = file->journaled ? tr_journal_commit(&file->io.journal, err) : TR_OK;
     file->how.mode = TR_OPEN_UPDATE;
     return rc == TR_OK ? open_handles(file, err) : rc;
@@ -134,8 +145,7 @@ tr_status h5_revive(h5_file *file, tr_error *err) {
 /* Forget what was not committed, and which room in the file is free. */
 static tr_status reopen(h5_file *file, tr_error *err) {
     file->io.journal.abandoned = true;
-    tr_status rc = close_handles(file, err);
-    file->released = true;
+    tr_status rc = h5_detach(file, err);
     if (rc == TR_OK) rc = tr_journal_discard(&file->io.journal, err);
     return rc == TR_OK ? open_handles(file, err) : rc;
 }
@@ -146,7 +156,7 @@ tr_status h5_rewind(h5_file *file, tr_error *err) {
     tr_status rc = file->journaled ? reopen(file, err) : TR_OK;
     if (rc == TR_OK)
         rc = tr_agree(file->how.comm, h5_set_records(file, file->how.records, err), err);
-    if (rc == TR_OK) rc = tr_agree(file->how.comm, flush(file, err), err);
+    if (rc == TR_OK) rc = tr_agree(file->how.comm, h5_flush(file, err), err);
     return rc == TR_OK && file->journaled ? reopen(file, err) : rc;
 }
 
@@ -164,7 +174,7 @@ tr_status h5_close(void *handle, tr_error *err) {
     h5_file *file = handle;
     file->io.journal.abandoned = file->defined;
     if (file->defined && !file->journaled) take_back(file);
-    tr_status rc = close_handles(file, err);
+    tr_status rc = h5_detach(file, err);
     if (rc == TR_OK && file->journaled && !file->defined)
         rc = tr_journal_commit(&file->io.journal, err);
     tr_journal_close(&file->io.journal);
@@ -199,13 +209,14 @@ static tr_status prepare(h5_file *file, const tr_open *how, tr_error *err) {
     return tr_journal_open(&file->io.journal, how, locks(file), err);
 }
 
-tr_status h5_open(const tr_open *how, void **opened, tr_error *err) {
+static tr_status open_file(const tr_open *how, bool attaches, void **opened, tr_error *err) {
     h5_calls calls = h5_begin(err, "open the file", NULL);
     h5_file *file = h5_allocate(&calls, 1, sizeof *file);
     if (file) file->released = true; /* It has no handles yet. */
     tr_status rc = tr_agree(how->comm, file ? prepare(file, how, err) : h5_end(&calls), err);
     if (!file) return rc;
-    if (rc == TR_OK) rc = tr_agree(how->comm, h5_cause(file, open_handles(file, err), err), err);
+    if (rc == TR_OK && attaches)
+        rc = tr_agree(how->comm, h5_cause(file, open_handles(file, err), err), err);
     *opened = file;
     if (rc == TR_OK) return TR_OK;
     tr_error ignored;
@@ -215,13 +226,24 @@ tr_status h5_open(const tr_open *how, void **opened, tr_error *err) {
     return rc;
 }
 
+tr_status h5_open(const tr_open *how, void **file, tr_error *err) {
+    return open_file(how, true, file, err);
+}
+
+tr_status h5_open_journal(const tr_open *how, h5_file **file, tr_error *err) {
+    void *opened = NULL;
+    tr_status rc = open_file(how, false, &opened, err);
+    *file = rc == TR_OK ? opened : NULL;
+    return rc;
+}
+
 tr_status h5_commit(void *handle, tr_error *err) {
     h5_file *file = handle;
     /* The core closes any other file next, and a parallel flush would also sync it. */
     bool now = file->how.mode == TR_OPEN_UPDATE &&
                (file->journaled || file->how.record_dimension || file->how.durable);
     now |= is_parallel(file) && file->how.durable; /* Each node has a cache of its own. */
-    tr_status rc = now ? flush(file, err) : TR_OK;
+    tr_status rc = now ? h5_flush(file, err) : TR_OK;
     rc = tr_agree(file->how.comm, rc, err);
     if (rc != TR_OK) return rc;
     file->defined = file->extended = false;

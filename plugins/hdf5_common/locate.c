@@ -1,5 +1,5 @@
 /* Where datasets lie in the file, for the direct path. */
-#include "file.h"
+#include "hdf5_common/file.h"
 
 #include <stdlib.h>
 #include <string.h>
