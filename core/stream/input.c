@@ -13,6 +13,10 @@ static tr_status choose_record(const tr_request *request, const char *name, tr_f
                                tr_error *err) {
     tr_stored *stored = &found->stored;
     found->record = -1;
+    if (!request->one_record && stored->varies)
+        return tr_fail(err, TR_ERR_VALUE,
+                       "the shape of '%s' changes from record to record; choose one with `record`",
+                       name);
     if (!request->one_record) return TR_OK;
     int64_t records =
         stored->rank > 0 && (stored->appended || !stored->parts.count) ? stored->shape[0] : 0;
@@ -63,6 +67,8 @@ static tr_status ask(const tr_stream *stream, const tr_request *request, tr_inpu
         tr_location location = {.known = item->spread == TR_SPREAD_SIZES};
         rc = backend->inquire(input->file, item->variable.name, i, &found.stored, err);
         if (rc == TR_OK) rc = choose_record(request, item->variable.name, &found, err);
+        if (rc == TR_OK && found.stored.varies)
+            rc = backend->record_shape(input->file, i, found.record, found.stored.shape, err);
         if (rc == TR_OK && !stream->config.lenient && found.stored.rank == item->variable.rank)
             rc = tr_dimensions_check(&item->variable, found.stored.dimensions, err);
         if (rc == TR_OK && item->physical)

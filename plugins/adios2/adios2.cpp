@@ -41,27 +41,12 @@ std::string plain(const std::string &message) {
 
 namespace {
 
-template <typename Action> tr_status guard(tr_error *err, Action action) {
-    try {
-        action();
-        return TR_OK;
-    } catch (const Failure &failure) {
-        *err = failure.error;
-        return err->status;
-    } catch (const std::bad_alloc &) {
-        return tr_fail(err, TR_ERR_MEMORY, "ADIOS2 ran out of memory; write less in one event");
-    } catch (const std::exception &exception) {
-        return tr_fail(err, TR_ERR_IO, "ADIOS2 failed: %s; check the file system and `options`",
-                       plain(exception.what()).c_str());
-    }
-}
-
 Writer &writer(void *file) { return *static_cast<Writer *>(static_cast<File *>(file)); }
 Reader &reader(void *file) { return *static_cast<Reader *>(static_cast<File *>(file)); }
 
 tr_status open_file(const tr_open *how, void **opened, tr_error *err) {
     std::unique_ptr<File> file;
-    tr_status rc = guard(err, [&] {
+    tr_status rc = status_of(err, [&] {
         if (how->mode == TR_OPEN_READ)
             file = std::make_unique<Reader>(*how);
         else
@@ -69,43 +54,47 @@ tr_status open_file(const tr_open *how, void **opened, tr_error *err) {
     });
     rc = tr_agree(how->comm, rc, err);
     if (rc == TR_OK && how->mode != TR_OPEN_READ)
-        rc = guard(err, [&] { writer(file.get()).tune(*how); });
+        rc = status_of(err, [&] { writer(file.get()).tune(*how); });
     *opened = rc == TR_OK ? file.release() : nullptr;
     return rc;
 }
 
 tr_status close_file(void *opened, tr_error *err) {
     std::unique_ptr<File> file(static_cast<File *>(opened));
-    return guard(err, [&] { file->close(); });
+    return status_of(err, [&] { file->close(); });
 }
 
 tr_status define(void *file, const tr_schema *schema, tr_error *err) {
-    tr_status rc = guard(err, [&] { writer(file).define(*schema); });
+    tr_status rc = status_of(err, [&] { writer(file).define(*schema); });
     if (!schema->repeated) rc = tr_agree(writer(file).communicator(), rc, err);
-    return rc == TR_OK ? guard(err, [&] { writer(file).begin_step(); }) : rc;
+    return rc == TR_OK ? status_of(err, [&] { writer(file).begin_step(); }) : rc;
 }
 
 tr_status commit(void *file, tr_error *err) {
-    return guard(err, [&] { writer(file).commit(); });
+    return status_of(err, [&] { writer(file).commit(); });
 }
 
 tr_status write_blocks(void *file, const tr_blocks *blocks, size_t count, tr_error *err) {
-    return guard(err, [&] {
+    return status_of(err, [&] {
         for (size_t i = 0; i < count; i++) writer(file).write(blocks[i]);
     });
 }
 
 tr_status inquire(void *file, const char *name, size_t number, tr_stored *stored, tr_error *err) {
-    return guard(err, [&] { reader(file).inquire(name, number, *stored); });
+    return status_of(err, [&] { reader(file).inquire(name, number, *stored); });
+}
+
+tr_status record_shape(void *file, size_t number, int64_t record, int64_t *shape, tr_error *err) {
+    return status_of(err, [&] { reader(file).record_shape(number, record, shape); });
 }
 
 tr_status read_blocks(void *file, const tr_blocks *blocks, size_t count, tr_error *err) {
-    return guard(err, [&] { reader(file).read(blocks, count); });
+    return status_of(err, [&] { reader(file).read(blocks, count); });
 }
 
 tr_status read_attribute(void *file, const char *object, const char *name, tr_attribute *attribute,
                          tr_error *err) {
-    return guard(err, [&] { reader(file).read_attribute(object, name, *attribute); });
+    return status_of(err, [&] { reader(file).read_attribute(object, name, *attribute); });
 }
 
 tr_status count_records(void *file, int64_t *records, tr_error *err) {
@@ -128,6 +117,7 @@ constexpr tr_backend make_backend() {
     made.commit = commit;
     made.write = write_blocks;
     made.inquire = inquire;
+    made.record_shape = record_shape;
     made.read = read_blocks;
     made.read_attribute = read_attribute;
     made.count_records = count_records;

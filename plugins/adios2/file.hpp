@@ -2,12 +2,13 @@
 #ifndef TR_ADIOS2_FILE_HPP
 #define TR_ADIOS2_FILE_HPP
 
-#include "adios2/descriptors.hpp"
+#include "adios2/index.hpp"
 
 #include <adios2.h>
 #include <complex>
 #include <map>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <tailrace/backend.h>
@@ -61,6 +62,21 @@ template <typename Action> void with_type(tr_kind kind, Action action) {
 // One of ADIOS2's messages without its colours, date and line breaks.
 std::string plain(const std::string &message);
 
+template <typename Action> tr_status status_of(tr_error *err, Action action) {
+    try {
+        action();
+        return TR_OK;
+    } catch (const Failure &failure) {
+        *err = failure.error;
+        return err->status;
+    } catch (const std::bad_alloc &) {
+        return tr_fail(err, TR_ERR_MEMORY, "ADIOS2 ran out of memory; write less in one event");
+    } catch (const std::exception &exception) {
+        return tr_fail(err, TR_ERR_IO, "ADIOS2 failed: %s; check the file system and `options`",
+                       plain(exception.what()).c_str());
+    }
+}
+
 inline std::string stored_name(const char *name) { return name + (*name == '/'); }
 
 // An open BP file. Its methods throw Failure, or what ADIOS2 throws.
@@ -99,18 +115,15 @@ class Writer : public File {
     };
     void learn_earlier_records();
     void open_engine();
-    void find_files();
     void abandon();
-    void agree(int code, const char *action) const;
+    template <typename Action> void together(Action action);
     void define_variable(const tr_variable &variable);
     void define_attribute(const std::string &name, const tr_attribute &attribute);
 
     const char *record_dimension;
     bool updating, durable, bp4, in_step = false;
-    std::vector<Descriptor> descriptors;
-    int data_fd = -1;                 // On the first of the ranks that share a data file.
-    MPI_Comm sharers = MPI_COMM_NULL; // Those ranks.
-    long long step_bytes = 0;
+    Guard guard;
+    std::optional<Index> index; // On rank 0, when appending.
     int64_t records;
     const tr_schema *schema = nullptr;
     std::vector<bool> written;
@@ -121,6 +134,7 @@ class Reader : public File {
   public:
     explicit Reader(const tr_open &how);
     void inquire(const char *name, size_t number, tr_stored &stored);
+    void record_shape(size_t number, int64_t record, int64_t *shape);
     void read(const tr_blocks *blocks, size_t count);
     void read_attribute(const char *object, const char *name, tr_attribute &attribute);
     int64_t count_records() const { return steps; }

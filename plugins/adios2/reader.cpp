@@ -110,6 +110,7 @@ void Reader::inquire(const char *name, size_t number, tr_stored &stored) {
     if (kind == TR_OPAQUE)
         fail(TR_ERR_VALUE, "'%s' is a %s, which Tailrace lacks; convert it", name, type.c_str());
     adios2::Dims shape;
+    bool varies = false;
     auto look = [&](auto zero) {
         auto source = io.InquireVariable<decltype(zero)>(variable.name);
         variable.steps = engine.GetAbsoluteSteps(source);
@@ -119,12 +120,9 @@ void Reader::inquire(const char *name, size_t number, tr_stored &stored) {
                       (source.ShapeID() != adios2::ShapeID::LocalArray && kind != TR_STRING);
         if (!global)
             fail(TR_ERR_VALUE, "'%s' has no global shape; read it with ADIOS2 itself", name);
-        for (size_t nth = 1; !shape.empty() && nth < variable.steps.size(); nth++) {
+        for (size_t nth = 1; !shape.empty() && !varies && nth < variable.steps.size(); nth++) {
             source.SetStepSelection({nth, 1});
-            if (source.Shape() != shape)
-                fail(TR_ERR_VALUE,
-                     "the shape of '%s' changes in step %zu; read it with ADIOS2 itself", name,
-                     variable.steps[nth]);
+            varies = source.Shape() != shape;
         }
     };
     variable.native_string = kind == TR_STRING;
@@ -141,11 +139,30 @@ void Reader::inquire(const char *name, size_t number, tr_stored &stored) {
         read_attribute(variable.name.c_str(), "_FillValue", fill);
         if (fill.rank == 0) std::memcpy(variable.fill.data(), fill.data, variable.fill.size());
     }
-    stored = {variable.type, variable.rank + appended, {steps}, {}, appended, {}};
+    stored = {variable.type, variable.rank + appended, {steps}, {}, appended, {}, false};
     std::copy(shape.begin(), shape.end(), stored.shape + appended);
+    stored.varies = varies;
     name_dimensions(variable, stored);
     variables.resize(std::max(variables.size(), number + 1));
     variables[number] = std::move(variable);
+}
+
+void Reader::record_shape(size_t number, int64_t record, int64_t *shape) {
+    const Variable &variable = variables[number];
+    auto place = std::find(variable.steps.begin(), variable.steps.end(), size_t(record));
+    if (place == variable.steps.end())
+        fail(TR_ERR_NOT_FOUND, "step %lld has no '%s'; see `bpls -t`, and check `record`",
+             static_cast<long long>(record), variable.name.c_str());
+    with_type(variable.type->kind, [&](auto zero) {
+        auto source = io.InquireVariable<decltype(zero)>(variable.name);
+        source.SetStepSelection({size_t(place - variable.steps.begin()), 1});
+        adios2::Dims found = source.Shape();
+        if (variable.type->kind == TR_STRING && int64_t(found.back()) != variable.type->bytes)
+            fail(TR_ERR_VALUE,
+                 "the strings of '%s' change their length; read it with ADIOS2 itself",
+                 variable.name.c_str());
+        std::copy_n(found.begin(), variable.rank, shape);
+    });
 }
 
 void Reader::get_box(const Variable &variable, size_t step, adios2::Box<adios2::Dims> box,

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstring>
 #include <iostream>
-#include <system_error>
 
 namespace tailrace::bp {
 namespace {
@@ -47,7 +46,7 @@ std::string text_at(const void *data, const tr_type &type, size_t index) {
 Writer::Writer(const tr_open &how)
     : File(how), record_dimension(how.record_dimension), updating(how.mode == TR_OPEN_UPDATE),
       durable(how.durable), bp4(strcasecmp(tr_setting_at(how.options, "engine")->text, "BP4") == 0),
-      records(how.records) {
+      guard(path), records(how.records) {
     tr_error error{};
     if (rank == 0 && !updating) check(tr_bp_check_replaceable(how.name, &error), error);
     if (rank == 0 && updating) learn_earlier_records();
@@ -92,39 +91,26 @@ void Writer::tune(const tr_open &how) {
     set_user_parameters(how.options);
 }
 
-void Writer::agree(int code, const char *action) const {
+// Every rank learns of a failure in `action` on any, also of one that the guard has concealed.
+template <typename Action> void Writer::together(Action action) {
     tr_error error{};
-    check(tr_agree(comm, code ? tr_fail_system(&error, code, action, "the file") : TR_OK, &error),
-          error);
-}
-
-// A rank without a data file sends its data to the nearest rank before it that has one.
-void Writer::find_files() {
-    int code = 0, number = -1, place = 0;
-    try {
-        descriptors = descriptors_in(path);
-    } catch (const std::system_error &failure) {
-        code = failure.code().value();
-    }
-    agree(code, "look at");
-    for (const Descriptor &descriptor : descriptors)
-        if (descriptor.data_file >= 0) {
-            number = descriptor.data_file;
-            data_fd = descriptor.fd;
-        }
-    if (comm == MPI_COMM_NULL) return;
-    int before = -1;
-    MPI_Scan(&number, &before, 1, MPI_INT, MPI_MAX, comm);
-    MPI_Comm_split(comm, std::max(0, number < 0 ? before : number), rank, &sharers);
-    MPI_Comm_rank(sharers, &place);
-    if (place > 0) data_fd = -1;
+    tr_status rc = status_of(&error, action);
+    if (guard.failure()) rc = tr_fail_system(&error, guard.failure(), "write", "the file");
+    check(tr_agree(comm, rc, &error), error);
 }
 
 // Opening drops the surplus records, so it waits until the first schema has been accepted.
 void Writer::open_engine() {
-    if (updating) io.SetParameter("appendaftersteps", std::to_string(records));
-    engine = io.Open(path, updating ? adios2::Mode::Append : adios2::Mode::Write);
-    find_files();
+    if (updating) {
+        io.SetParameter("appendaftersteps", std::to_string(records));
+        together([&] {
+            if (rank == 0) index.emplace(path, durable).prepare(guard, records, ranks);
+        });
+    }
+    together([&] {
+        engine = io.Open(path, updating ? adios2::Mode::Append : adios2::Mode::Write);
+        if (index) index->publish_header();
+    });
     if (record_dimension && rank == 0)
         io.DefineAttribute<std::string>(record_dimension_key, record_dimension);
 }
@@ -194,9 +180,8 @@ void Writer::define(const tr_schema &next) {
 }
 
 void Writer::begin_step() {
-    if (!engine) open_engine();
     in_step = true;
-    step_bytes = 0;
+    if (!engine) open_engine();
     engine.BeginStep();
 }
 
@@ -218,8 +203,6 @@ void Writer::write(const tr_blocks &blocks) {
                                      dims_of(variable, blocks.sizes + at, variable.type->bytes)});
             engine.Put(target, data, blocks.lasting ? adios2::Mode::Deferred : adios2::Mode::Sync);
             data += target.SelectionSize();
-            if (variable.rank > 0)
-                step_bytes += static_cast<long long>(target.SelectionSize() * sizeof(Element));
         }
     });
 }
@@ -230,36 +213,33 @@ void Writer::commit() {
     for (size_t i = 0; rank == 0 && i < written.size(); i++)
         if (!written[i] && schema->variables[i].rank > 0)
             write({i, -1, 1, zeros, zeros, nothing, false});
-    long long bytes = step_bytes;
-    if (sharers != MPI_COMM_NULL)
-        MPI_Reduce(&step_bytes, &bytes, 1, MPI_LONG_LONG, MPI_SUM, 0, sharers);
-    agree(data_fd < 0 ? 0 : reserve(data_fd, bytes), "write");
-    engine.EndStep();
-    if (durable) agree(sync_all(descriptors), "sync");
+    together([&] {
+        engine.EndStep();
+        if (durable) guard.sync();
+    });
+    guard.commit();
+    if (updating)
+        together([&] {
+            if (index) index->publish_step();
+        });
     in_step = false;
-    records++;
 }
 
 // Close() would write the open step, so the engine is destroyed without. It would warn of that.
 void Writer::abandon() {
-    (void)disconnect(descriptors);
-    std::string type = io.EngineType();
-    adios2::Params parameters = io.Parameters();
+    guard.roll_back();
     std::ios::iostate before = std::cerr.rdstate();
     std::cerr.setstate(std::ios::failbit);
     adios.RemoveIO(io.Name());
     std::cerr.clear(before);
-    if (!updating) return;
-    io = adios.DeclareIO("tailrace");
-    io.SetEngine(type);
-    io.SetParameters(parameters);
-    io.SetParameter("appendaftersteps", std::to_string(records)); // Cuts off what was written.
-    io.Open(path, adios2::Mode::Append).Close();
 }
 
 void Writer::close() {
-    if (sharers != MPI_COMM_NULL) MPI_Comm_free(&sharers);
-    if (engine) in_step ? abandon() : engine.Close();
+    if (in_step)
+        abandon();
+    else if (engine)
+        together([&] { engine.Close(); });
+    if (index) index->publish_header();
 }
 
 } // namespace tailrace::bp

@@ -55,6 +55,8 @@ const char *tr_raw_dtype(tr_kind kind);
 
 /* parse.c */
 
+/* The same JSON as libyaml reads it, line for line. Free it. NULL when memory runs out. */
+char *tr_raw_respell(const char *json, size_t *bytes);
 tr_status tr_raw_parse(const char *text, size_t bytes, tr_raw_description *description,
                        tr_error *err);
 

@@ -61,7 +61,7 @@ static const yaml_node_t *key(parser *p, const yaml_node_t *node, size_t i) {
 }
 
 static const yaml_node_t *optional(parser *p, const yaml_node_t *node, const char *name) {
-    for (size_t i = 0; i < length(node); i++)
+    for (size_t i = length(node); i-- > 0;) /* Of two equal keys, JSON's readers take the last. */
         if (strcmp(scalar(key(p, node, i)), name) == 0) return item(p, node, i);
     return NULL;
 }
@@ -78,11 +78,21 @@ static const char *text(parser *p, const yaml_node_t *node) {
     return copy ? memcpy(copy, scalar(node), strlen(scalar(node)) + 1) : "";
 }
 
-static int64_t count_in(parser *p, const yaml_node_t *node, const char *digits) {
+/* In two's complement. JSON may spell 48 as 48.0 or 4.8e1. */
+static uint64_t integer_in(parser *p, const yaml_node_t *node, const char *word) {
     char *end;
     errno = 0;
-    int64_t value = strtoll(digits, &end, 10);
-    return expect(p, end > digits && !*end && !errno && value >= 0, node, "a count") ? value : 0;
+    uint64_t bits = strtoull(word, &end, 10); /* Which negates after a minus sign. */
+    if (end > word && !*end && !errno) return bits;
+    double real = p->plain ? strtod_l(word, &end, p->plain) : 0;
+    bool exact =
+        end > word && !*end && real >= -0x1p53 && real <= 0x1p53 && real == (double)(int64_t)real;
+    return expect(p, exact, node, "a whole number") ? (uint64_t)(int64_t)real : 0;
+}
+
+static int64_t count_in(parser *p, const yaml_node_t *node, const char *digits) {
+    int64_t value = (int64_t)integer_in(p, node, digits);
+    return expect(p, value >= 0, node, "a count") ? value : 0;
 }
 
 static int64_t count(parser *p, const yaml_node_t *node) { return count_in(p, node, scalar(node)); }
@@ -170,7 +180,7 @@ static void read_element(parser *p, const yaml_node_t *node, const tr_type *type
     } else if (type->kind == TR_FLOAT64) {
         memcpy(data, &(double){strtod_l(word, &end, p->plain)}, bytes);
     } else if (expect(p, type->kind >= TR_INT8 && type->kind <= TR_UINT64, node, "hex")) {
-        uint64_t bits = strtoull(word, &end, 10); /* Which negates after a minus sign. */
+        uint64_t bits = integer_in(p, node, word);
         memcpy(data, (char *)&bits + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 8 - bytes : 0),
                bytes);
     }
@@ -268,8 +278,12 @@ tr_status tr_raw_parse(const char *source, size_t bytes, tr_raw_description *des
     *description = (tr_raw_description){0};
     parser p = {.pool = &description->pool, .err = err};
     yaml_parser_t yaml;
-    if (!yaml_parser_initialize(&yaml)) return tr_pool_exhausted(err);
-    yaml_parser_set_input_string(&yaml, (const unsigned char *)source, bytes);
+    char *respelled = tr_raw_respell(source, &bytes);
+    if (!respelled || !yaml_parser_initialize(&yaml)) {
+        free(respelled);
+        return tr_pool_exhausted(err);
+    }
+    yaml_parser_set_input_string(&yaml, (const unsigned char *)respelled, bytes);
     if (yaml_parser_load(&yaml, &p.document)) {
         p.types_left = p.document.nodes.top - p.document.nodes.start;
         p.plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -282,6 +296,7 @@ tr_status tr_raw_parse(const char *source, size_t bytes, tr_raw_description *des
                            yaml.problem_mark.line + 1, yaml.problem ? yaml.problem : "too large");
     }
     yaml_parser_delete(&yaml);
+    free(respelled);
     if (p.status == TR_OK) return TR_OK;
     tr_pool_free(&description->pool);
     *description = (tr_raw_description){0};

@@ -1,4 +1,4 @@
-/* The sidecar as JSON that is also YAML, so that libyaml can read it back. */
+/* The sidecar as JSON that is also YAML, which is how version 1 of Tailrace reads it. */
 #include "mpiio/description.h"
 #include "support/files.h"
 #include "support/utf8.h"

@@ -56,8 +56,17 @@ tr_status tr_raw_load(const char *path, char **text, size_t *bytes, tr_error *er
     return code ? tr_fail_system(err, code, "read", name.sidecar) : TR_OK;
 }
 
+/* A sidecar holds attributes, so it is as private as the one that it replaces, or else as the data.
+ * A file system that has no permissions may refuse. */
+static void inherit_permissions(const char *path, const char *old, const char *data) {
+    struct stat facts;
+    if (stat(old, &facts) != 0 && stat(data, &facts) != 0) return;
+    (void)chown(path, (uid_t)-1, facts.st_gid);
+    (void)chmod(path, facts.st_mode & 0666);
+}
+
 static int write_text(const char *path, const char *text, size_t bytes, bool durable) {
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (fd < 0) return errno;
     int code = tr_file_write(fd, 0, text, (int64_t)bytes);
     if (!code && durable && fsync(fd) != 0) code = errno;
@@ -73,6 +82,7 @@ tr_status tr_raw_save(const char *path, const tr_raw_description *description, b
     int code = rc == TR_OK ? write_text(name.draft, text, bytes, durable) : 0;
     free(text);
     if (rc != TR_OK) return rc;
+    if (!code) inherit_permissions(name.draft, name.sidecar, path);
     if (!code && rename(name.draft, name.sidecar) != 0) code = errno;
     if (!code && durable) code = tr_file_sync(name.directory);
     if (!code) return TR_OK;
@@ -90,6 +100,7 @@ static int remove_if_present(const char *path) {
 
 tr_status tr_raw_rename(const char *from, const char *to, bool durable, tr_error *err) {
     names fresh = names_of(from), old = names_of(to);
+    if (old.exists) inherit_permissions(fresh.sidecar, old.sidecar, to);
     int code = move_if_present(fresh.sidecar, fresh.parked);
     if (!code)
         code =

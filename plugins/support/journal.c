@@ -314,7 +314,6 @@ tr_status tr_journal_discard(tr_journal *journal, tr_error *err) {
 }
 
 tr_status tr_journal_resize(tr_journal *journal, tr_error *err) {
-    if (!journal->failure && journal->allocated_bytes > journal->file_bytes)
-        journal->failure = resize(journal);
+    if (!journal->failure) journal->failure = resize(journal);
     return journal->failure ? tr_fail_system(err, journal->failure, "write", "the file") : TR_OK;
 }

@@ -61,7 +61,7 @@ void tr_journal_write(tr_journal *journal, int priority, int64_t offset, const v
 bool tr_journal_read(tr_journal *journal, int64_t offset, void *data, size_t bytes);
 tr_status tr_journal_commit(tr_journal *journal, tr_error *err);
 /* Without a commit, give the file the length that is allocated, so that a library can open it
- * again. */
+ * again. That length must not be less than the committed one. */
 tr_status tr_journal_resize(tr_journal *journal, tr_error *err);
 /* Go back to the last commit, and take writes again. */
 tr_status tr_journal_discard(tr_journal *journal, tr_error *err);

@@ -1,7 +1,7 @@
 /* A library to preload, which fails one allocation or one call on a file.
  *
- * The driver's mark "fault:KIND:N" arms it: the Nth call from then on fails, and is noted as
- * "N FUNCTION" in .job/faults. The mark "fault:off" disarms it, and if there were only M calls
+ * The driver's mark "fault:KIND:N[:ERRNO]" arms it: the Nth call from then on fails, and is noted
+ * as "N FUNCTION" in .job/faults. The mark "fault:off" disarms it, and if there were only M calls
  * notes "M passed". KIND is "memory" for Tailrace's own allocations, "file" for calls by anyone on
  * files below the working directory, or "write" for those of them that store or sync. */
 #undef _FILE_OFFSET_BITS /* Both names of each function are defined here. */
@@ -17,6 +17,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #define NEXT(name)                                                                                 \
@@ -27,7 +28,7 @@ enum { OFF, MEMORY, WRITES, FILES }; /* Calls on files include writes. */
 static _Atomic int kind;
 static _Atomic long remaining;
 static long chosen;
-static int notes = -1;
+static int notes = -1, file_code;
 static char home[PATH_MAX];
 
 static bool strikes(const char *function, int code) {
@@ -63,7 +64,9 @@ int access(const char *path, int mode) {
     kind = OFF;
     if (notes < 0) notes = open(".job/faults", O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (!getcwd(home, sizeof home)) abort();
-    remaining = chosen = strtol(strrchr(path, ':') + 1, NULL, 10);
+    char *end;
+    remaining = chosen = strtol(path + strcspn(path, "0123456789"), &end, 10);
+    file_code = *end ? (int)strtol(end + 1, NULL, 10) : EIO;
     if (chosen > 0)
         kind = strstr(path, ":memory:") ? MEMORY : strstr(path, ":write:") ? WRITES : FILES;
     return 0;
@@ -80,7 +83,7 @@ int access(const char *path, int mode) {
 #define FAILS(type, name, parameters, arguments, concerned)                                        \
     type name parameters {                                                                         \
         NEXT(name);                                                                                \
-        return concerned && strikes(#name, EIO) ? -1 : next arguments;                             \
+        return concerned && strikes(#name, file_code) ? -1 : next arguments;                       \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -91,7 +94,8 @@ int access(const char *path, int mode) {
         va_start(rest, flags);                                                                     \
         mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;                                  \
         va_end(rest);                                                                              \
-        return is_at_home(path, FILES) && strikes(#name, EIO) ? -1 : next(path, flags, mode);      \
+        return is_at_home(path, FILES) && strikes(#name, file_code) ? -1                           \
+                                                                    : next(path, flags, mode);     \
     }
 
 /* clang-format off */
@@ -103,6 +107,8 @@ ALLOCATES(char *, strdup, (const char *text), (text))
 
 OPENS(open)
 OPENS(open64)
+FAILS(ssize_t, write, (int fd, const void *p, size_t n), (fd, p, n), is_open_at_home(fd, WRITES))
+FAILS(ssize_t, writev, (int fd, const struct iovec *v, int n), (fd, v, n), is_open_at_home(fd, WRITES))
 FAILS(ssize_t, pwrite, (int fd, const void *p, size_t n, off_t at), (fd, p, n, at), is_open_at_home(fd, WRITES))
 FAILS(ssize_t, pwrite64, (int fd, const void *p, size_t n, off64_t at), (fd, p, n, at), is_open_at_home(fd, WRITES))
 FAILS(ssize_t, pread, (int fd, void *p, size_t n, off_t at), (fd, p, n, at), is_open_at_home(fd, FILES))
@@ -127,5 +133,5 @@ int close(int fd) {
     NEXT(close);
     bool concerned = is_open_at_home(fd, FILES) && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
     int result = next(fd);
-    return concerned && strikes("close", EIO) ? -1 : result;
+    return concerned && strikes("close", file_code) ? -1 : result;
 }

@@ -1,53 +1,72 @@
 """What ADIOS2 would get wrong if it were left to itself."""
 
-import shutil
+import errno
 
 import numpy as np
 import pytest
 from conformance.readers import bp
-from harness import Job, Status, needs_plugin
+from harness import Job, Status, needs_plugin, preload
 from harness.rows import share_out, strategy, values
 
 pytestmark = needs_plugin("adios2")
 
 
-@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
 @pytest.mark.parametrize("append", [False, True])
 @pytest.mark.parametrize("aggregation", ["EveryoneWritesSerial", "TwoLevelShm"])
 def test_a_full_disk_under_one_data_file_fails_everywhere(tmp_path, append, aggregation):
-    job = Job(tmp_path, 4)
+    job = Job(tmp_path, 4, env=preload("faults"))
     options = {"parameters": {"AggregationType": aggregation}}
     job.init(strategy(save={"file": "u.bp", "files": 2, "append": append, "options": options}))
     u = share_out(job, 20_000)
     for step in range(2):
         job.write("save", u=u(step))
+    job.call("mark", f"fault:write:1:{errno.ENOSPC}", on=[2])
     job.write("save", u=u(2), fails=Status.IO, match=["rank 2", "No space left", "u.bp"])
     job.shell("cp -r u.bp then.bp")
     job.write("save", u=u(3))
     job.finalize()
-    files = [w for name in ("u.bp", "u.bp.partial") for w in ("-P", tmp_path / name / "data.1")]
-    inject = ["-e", "inject=fallocate:error=ENOSPC:when=3", "-o", job.work / "trace"]
-    result = job.run(wrap={2: ["strace", "-qq", *files, *inject]}, timeout=30)
-    assert "corrupt" not in result.stderr
-    assert "KEEP_SIZE, 0, 320000)" in (job.work / "trace").read_text()
+    assert "corrupt" not in job.run(timeout=30).stderr
     for name, steps in ("then.bp", [0, 1]), ("u.bp", [0, 1, 3]):
         expected = [values(80_000, step) for step in steps]
         assert np.array_equal(bp(tmp_path / name).values["u"], expected if append else expected[-1])
 
 
-def test_a_variable_that_changes_its_shape_is_not_read(tmp_path):
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_a_variable_that_changes_its_shape_is_read_by_the_step(tmp_path, ranks):
     import adios2
 
+    sizes = 4, 6, 2
     with adios2.Stream(str(tmp_path / "u.bp"), "w") as file:
-        for size in 4, 6:
+        for step, size in enumerate(sizes):
             file.begin_step()
-            file.write("u", values(size), [size], [0], [size])
+            file.write("u", values(size, step), [size], [0], [size])
             file.end_step()
-    job = Job(tmp_path, None)
-    job.init(strategy(load={"file": "u.bp", "read": ["u"], "record": 1}))
-    job.read("load", u=share_out(job, 4)(), fails=Status.VALUE, match="changes in step 1")
+    job, source = Job(tmp_path, ranks), {"file": "u.bp", "read": ["u"]}
+    measure = {"file": "u.bp", "read": {"n": {"size_of": "u"}}, "record": "$step"}
+    streams = {"load": source | {"record": "$step"}, "every": source, "measure": measure}
+    job.init(strategy(data={"n": "int64"}, **streams))
+    reads = []
+    for step, size in enumerate(sizes):
+        job.expose("step", step)
+        u = share_out(job, size // (ranks or 1))
+        reads.append(job.read("measure", n=np.int64(0)) | job.read("load", u=u(9)))
+    job.read("every", u=u(), fails=Status.VALUE, match=["changes from record to record", "`record`"])
     job.finalize()
     job.run()
+    for step, (size, read) in enumerate(zip(sizes, reads, strict=True)):
+        assert read["n"].arrays[0] == size
+        assert np.array_equal(np.concatenate(list(read["u"].arrays.values())), values(size, step))
+
+
+def test_a_restart_may_write_more_data_files(tmp_path):
+    for step, ranks in enumerate([1, 4, 2, 4]):
+        job = Job(tmp_path, ranks)
+        job.init(strategy(save={"file": "u.bp", "append": True, "files": "per_rank"}))
+        job.write("save", u=share_out(job, 4000 // ranks)(step))
+        job.finalize()
+        job.run()
+    assert np.array_equal(bp(tmp_path / "u.bp").values["u"], [values(4000, s) for s in range(4)])
+    assert all(file.stat().st_size < 100_000 for file in (tmp_path / "u.bp").iterdir())
 
 
 def test_bp4_does_not_cut_a_long_string(tmp_path):

@@ -143,6 +143,7 @@ typedef struct tr_stored {
     const char *dimensions[TR_MAX_DIMS + 1]; /**< NULL for one that the file gives no name. */
     bool appended;
     tr_parts parts; /**< Of an index over part files; otherwise none. */
+    bool varies;    /**< Its records differ in shape, and record_shape() tells each one's. */
 } tr_stored;
 
 enum {
@@ -182,6 +183,9 @@ typedef struct tr_backend {
     /** Describe @p name (TR_ERR_NOT_FOUND if absent), known from now on as number @p variable. */
     tr_status (*inquire)(void *file, const char *name, size_t variable, tr_stored *stored,
                          tr_error *err);
+    /** For a variable that `varies`. The shape of one record. */
+    tr_status (*record_shape)(void *file, size_t variable, int64_t record, int64_t *shape,
+                              tr_error *err);
     tr_status (*read)(void *file, const tr_blocks *blocks, size_t count, tr_error *err);
     /** Optional. Read attribute @p name of @p object ("/" for the file), valid until close().
      *  TR_ERR_NOT_FOUND if it is absent. */
