@@ -21,6 +21,7 @@ from tailrace_configurator.api import (
     workloads,
 )
 from tailrace_configurator.api.access import Context, require_owner, require_reader
+from tailrace_configurator.api.admission import Admission
 from tailrace_configurator.api.failures import FAILURE_RESPONSES, handle_failures
 from tailrace_configurator.api.middleware import BodyLimit, BrowserPolicy, PathPrefix
 from tailrace_configurator.api.pages import WEB_FOLDER, serve_pages
@@ -28,6 +29,7 @@ from tailrace_configurator.sites.catalog import Catalog
 from tailrace_configurator.units import MIB
 
 API = "/api/v1"
+DARSHAN_UPLOAD = f"{API}/workloads/from-darshan"
 
 # Each router, and what a caller must be to reach it.
 ROUTERS = [
@@ -43,7 +45,7 @@ ROUTERS = [
     (strategies.router, [Depends(require_owner)]),
 ]
 # The largest strategy, 4 MiB, grows when JSON escapes it.
-BODY_LIMITS = {"": 6 * MIB, f"{API}/workloads/from-darshan": workloads.MAX_UPLOAD_BYTES}
+BODY_LIMITS = {"": 6 * MIB, DARSHAN_UPLOAD: workloads.MAX_UPLOAD_BYTES}
 
 
 def _operation_id(route: APIRoute) -> str:
@@ -70,6 +72,7 @@ def create_app(
     for router, guards in ROUTERS:
         app.include_router(router, prefix=API, dependencies=guards, responses=FAILURE_RESPONSES)
     serve_pages(app, web_folder)
+    app.add_middleware(Admission, exempt=[DARSHAN_UPLOAD])
     app.add_middleware(BodyLimit, limits=BODY_LIMITS)
     app.add_middleware(GZipMiddleware, compresslevel=5)
     app.add_middleware(PathPrefix, prefix=prefix)

@@ -7,11 +7,12 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from tailrace_configurator.documents.typed import describe_mistake
-from tailrace_configurator.errors import InputError, TailraceError
+from tailrace_configurator.errors import InputError, TailraceError, UnavailableError
 from tailrace_configurator.model import Model
 
 _MOST_MISTAKES_SHOWN = 20
 _LONGEST_MESSAGE = 20_000
+_CODES = {404: "not-found", 413: "too-large", 503: UnavailableError.code}
 
 
 class Failure(Model):
@@ -47,7 +48,7 @@ def handle_failures(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def _http(_: Request, error: HTTPException) -> Response:
-        code = {404: "not-found", 413: "too-large"}.get(error.status_code, "bad-request")
+        code = _CODES.get(error.status_code, "bad-request")
         response = failure_response(error.status_code, code, error.detail)
         response.headers.update(error.headers or {})
         return response

@@ -19,6 +19,8 @@ from tailrace_configurator.errors import InputError, TooLargeError
 
 MAX_DEPTH = 64
 MAX_NODES = 1_000_000
+LARGE_TEXT = 256 * 1024
+"""Characters. The tree of a longer text may take tens of megabytes."""
 # A long text counts as many values, or aliases to it could fill the memory.
 _CHARACTERS_PER_NODE = 64
 
@@ -204,12 +206,14 @@ def _remedy(text: str) -> str:
     return "check the indentation (spaces, not tabs), quotes and brackets here"
 
 
-# An edit reads its own result back, and the next edit starts from that text.
-@lru_cache(maxsize=2)
 def parse(text: str, name: str, max_nodes: int = MAX_NODES) -> Node:
     """The tree of a text with one document and no byte-order mark. `name` starts each message.
 
     Callers share the tree, and must not change it."""
+    return (_build if len(text) > LARGE_TEXT else _build_or_recall)(text, name, max_nodes)
+
+
+def _build(text: str, name: str, max_nodes: int) -> Node:
     builder = _Builder(name, max_nodes)
     try:
         for event in yaml.parse(text, yaml.CBaseLoader):
@@ -224,3 +228,7 @@ def parse(text: str, name: str, max_nodes: int = MAX_NODES) -> Node:
     if len(roots) > 1:
         raise InputError(f"{builder.place(roots[1])}: a second document; keep one in a file")
     return roots[0] if roots else Node("scalar", 0, 0, 1, 1)
+
+
+# An edit reads its own result back, and the next edit starts from that text.
+_build_or_recall = lru_cache(maxsize=2)(_build)
