@@ -14,6 +14,7 @@ function(tailrace_preload name source)
 endfunction()
 
 tailrace_preload(faults harness/faults.c)
+tailrace_preload(file_system_mock safety/file_system_mock.c)
 tailrace_preload(lustre_mock stream/lustre_mock.c)
 
 add_executable(tailrace-long-run stream/long_run.c)

@@ -197,11 +197,9 @@ static tr_status merge(tr_series *series, const tr_catalogue *own, tr_status rc,
     }
 }
 
-tr_status tr_catalogue_scan(tr_series *series, tr_error *err) {
+static tr_status scan(tr_series *series, tr_error *err) {
     const tr_series_config *config = &series->config;
-    series->catalogue.count = 0;
     series->rival[0] = '\0';
-    series->catalogue.complete = false;
     series->lineage = series->folder.owner;
     tr_status rc = tr_group_agree(series->group, scan_shared(series, err), err);
     if (rc != TR_OK) return rc;
@@ -217,6 +215,20 @@ tr_status tr_catalogue_scan(tr_series *series, tr_error *err) {
     series->catalogue.complete = tr_group_agree(series->group, seen, &trouble) == TR_OK;
     if (!series->catalogue.complete) *err = trouble;
     return TR_OK;
+}
+
+/* Only a restore finds damage in the data, so what it found is kept. */
+tr_status tr_catalogue_scan(tr_series *series, tr_error *err) {
+    tr_catalogue old = series->catalogue, *c = &series->catalogue;
+    *c = (tr_catalogue){0};
+    tr_status rc = scan(series, err);
+    for (size_t i = 0; i < old.count; i++)
+        for (size_t k = 0; old.entries[i].damaged && k < c->count; k++)
+            c->entries[k].damaged |= c->entries[k].save.sequence == old.entries[i].save.sequence &&
+                                     c->entries[k].kind == old.entries[i].kind &&
+                                     c->entries[k].owner == old.entries[i].owner;
+    free(old.entries);
+    return rc;
 }
 
 tr_status tr_manifest_share(const tr_group *group, int holder, tr_status rc, tr_arena *arena,

@@ -29,10 +29,11 @@ static bool is_split(const tr_stream_spec *stream) {
 static void check_appender(tr_compiler *c, const tr_node *at, const tr_stream_spec *stream,
                            const tr_stream_spec *appender) {
     bool clashes = always_follows(stream, appender) || always_follows(appender, stream);
-    (clashes ? tr_error_at : tr_warning_at)(c, at, "shared-file",
-                                            "stream '%s' appends to this file too, and only one of "
-                                            "them can; merge the streams, or give each a file",
-                                            appender->name);
+    (clashes ? tr_error_at
+             : tr_warning_at)(c, at, "shared-file",
+                              "stream '%s' appends to this file too, and the two cannot "
+                              "take turns; merge the streams, or give each a file",
+                              appender->name);
 }
 
 static void check_writer(tr_compiler *c, const tr_node *at, const tr_stream_spec *stream,

@@ -73,11 +73,16 @@ static tr_status lock_and_decide(tr_stream *stream, const tr_request *request, t
     return TR_OK;
 }
 
-/* Another stream that may have this file, and that these ranks can close. Two that append would mix
- * their records, so neither gives way to the other. */
+static bool is_appending(const tr_stream *stream) {
+    return stream->current || (stream->pending && stream->pending->stays_open) ||
+           (stream->config.record_dimension && stream->config.relayed);
+}
+
+/* Another stream that may have this file, and that these ranks can close. Two that append in turns
+ * would mix their records, so one that has done more than create the file does not give way. */
 static bool is_neighbour(const tr_stream *stream, const tr_stream *other) {
-    return !(stream->config.record_dimension && other->config.record_dimension) &&
-           other != stream && other->file_name == stream->file_name &&
+    return !(stream->config.record_dimension && is_appending(other)) && other != stream &&
+           other->file_name == stream->file_name &&
            (other->group == stream->group || (other->group->size == 1 && stream->group->size == 1));
 }
 

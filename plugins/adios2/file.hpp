@@ -115,7 +115,7 @@ class Writer : public File {
     };
     void learn_earlier_records();
     void open_engine();
-    void abandon();
+    void destroy_engine();
     template <typename Action> void together(Action action);
     void define_variable(const tr_variable &variable);
     void define_attribute(const std::string &name, const tr_attribute &attribute);

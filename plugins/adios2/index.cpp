@@ -24,19 +24,34 @@ uint64_t number_at(const std::string &contents, size_t at) {
     return number;
 }
 
+struct Ends {
+    size_t index = header_bytes;
+    uint64_t metadata = 0; // In md.0. A step's record starts with its offset and length there.
+};
+
 // Where the first `steps` steps end, or all the whole ones if there are fewer.
-size_t end_of_steps(const std::string &index, int64_t steps) {
-    size_t end = header_bytes;
-    for (size_t at = end; steps > 0 && at + 1 + number_bytes <= index.size();) {
+Ends end_of_steps(const std::string &index, int64_t steps) {
+    Ends ends;
+    for (size_t at = header_bytes; steps > 0 && at + 1 + number_bytes <= index.size();) {
         bool is_step = index[at] == step_record;
         uint64_t bytes = number_at(index, at + 1);
         at += 1 + number_bytes;
-        if (bytes > index.size() - at) break;
+        if (bytes > index.size() - at || bytes < 2 * number_bytes) break;
+        if (is_step)
+            ends = {at + bytes, number_at(index, at) + number_at(index, at + number_bytes)};
         at += bytes;
-        if (is_step) end = at;
         steps -= is_step;
     }
-    return end;
+    return ends;
+}
+
+// Readers take each step's metadata to follow the last one's, so what a failed step left must go.
+void cut_metadata(const std::string &path, uint64_t bytes) {
+    tr_error error{};
+    struct stat facts = {};
+    if (stat(path.c_str(), &facts) != 0 ||
+        (uint64_t(facts.st_size) > bytes && truncate(path.c_str(), off_t(bytes)) != 0))
+        check(tr_fail_system(&error, errno, "shorten", path.c_str()), error);
 }
 
 // Each record of mmd.0 is two lengths, and then so many bytes of an identifier and a format.
@@ -104,7 +119,8 @@ void Index::Staged::publish(bool sync) {
                         copy_bytes - int64_t(header_bytes));
 }
 
-Index::Index(const std::string &directory, bool sync) : durable(sync) {
+Index::Index(const std::string &directory, bool sync)
+    : metadata_path(directory + "/md.0"), durable(sync) {
     steps.path = directory + "/md.idx";
     steps.least_bytes = header_bytes;
     formats.path = directory + "/mmd.0";
@@ -115,7 +131,8 @@ void Index::prepare(Guard &guard, int64_t count, int ranks) {
     if (index.size() < header_bytes || index[version_at] != 5)
         fail(TR_ERR_VALUE, "%s", "only BP5 output can be appended to; write to a new file");
     std::string known = formats.load(), map = empty_writer_map(ranks);
-    size_t kept = end_of_steps(index, count), whole = end_of_steps(index, INT64_MAX);
+    Ends ends = end_of_steps(index, count);
+    size_t kept = ends.index, whole = end_of_steps(index, INT64_MAX).index;
     size_t described = count > 0 ? end_of_formats(known) : 0;
     // The copy keeps the surplus steps, from which ADIOS2 learns where to cut the data files.
     steps.stage(index.substr(0, whole).insert(header_bytes, map));
@@ -126,6 +143,7 @@ void Index::prepare(Guard &guard, int64_t count, int ranks) {
         steps.check(tr_file_extend(steps.file, int64_t(kept), true), "shorten");
         steps.check(fdatasync(steps.file) != 0 ? errno : 0, "sync");
     }
+    cut_metadata(metadata_path, ends.metadata);
     if (described < known.size())
         formats.check(tr_file_extend(formats.file, int64_t(described), true), "shorten");
     formats.file_bytes = formats.copy_bytes = int64_t(described);

@@ -33,6 +33,7 @@ class Index {
         int64_t file_bytes = 0, copy_bytes = 0; // Where the next step starts in each.
     };
     Staged steps, formats;
+    std::string metadata_path;
     bool durable;
 };
 

@@ -225,20 +225,24 @@ void Writer::commit() {
     in_step = false;
 }
 
-// Close() would write the open step, so the engine is destroyed without. It would warn of that.
-void Writer::abandon() {
-    guard.roll_back();
+// ADIOS2 would warn that the engine was not closed.
+void Writer::destroy_engine() {
     std::ios::iostate before = std::cerr.rdstate();
     std::cerr.setstate(std::ios::failbit);
     adios.RemoveIO(io.Name());
     std::cerr.clear(before);
 }
 
+// Close() would write a step that is open. After BP5's last step it only adds a profile, also an
+// unwanted one, and the process aborts if that cannot be written.
 void Writer::close() {
-    if (in_step)
-        abandon();
-    else if (engine)
-        together([&] { engine.Close(); });
+    if (in_step) {
+        guard.roll_back();
+        destroy_engine();
+    } else if (engine) {
+        bool profiles = strcasecmp(io.Parameters()["profile"].c_str(), "off") != 0;
+        together([&] { bp4 || profiles ? engine.Close() : destroy_engine(); });
+    }
     if (index) index->publish_header();
 }
 

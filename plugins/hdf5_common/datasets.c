@@ -224,7 +224,10 @@ static void check_existing(h5_calls *calls, const h5_file *file, h5_dataset *dat
                            : "use another name or file");
     hid_t stored = h5_own(calls, H5Dget_type(dataset->id));
     bool equal = H5Tequal(type, stored) > 0;
-    if (!equal && !((variable->flags & TR_VARIABLE_ADAPTS) && is_number(type) && is_number(stored)))
+    bool converts = !equal && is_number(type) && is_number(stored) &&
+                    (variable->flags & TR_VARIABLE_ADAPTS ||
+                     H5Tequal(type, h5_own(calls, H5Tget_native_type(stored, H5T_DIR_ASCEND))) > 0);
+    if (!equal && !converts)
         h5_refuse(calls, TR_ERR_VALUE,
                   "the file has it with a type other than %s; set `type` to match, and give "
                   "strings a `size`",

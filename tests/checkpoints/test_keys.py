@@ -42,6 +42,7 @@ def test_keep_counts_each_level_and_the_sequence_goes_on(tmp_path, background):
     app = App(tmp_path, nodes=2)
     for steps in (range(1, 8), range(8, 15)):
         app.start(**keys)
+        app.restore(steps[0] - 1 or None)
         app.save(*steps)
         app.finalize()
     app.run()

@@ -95,11 +95,13 @@ static bool act(step *s) {
         struct rusage usage;
         getrusage(RUSAGE_SELF, &usage);
         memcpy(s->data, (long[]){usage.ru_maxrss * 1024, count_descriptors()}, 2 * sizeof(long));
-    } else if (is(s, "first")) { /* Later calls of tr_init() get this many of the ranks. */
+    } else if (is(s, "first") || is(s, "members")) {
+        /* Later calls of tr_init() get the first so many ranks, or those with the same number. */
         int rank;
         MPI_Comm_rank(MPI_COMM_WORLD, &rank);
         if (chosen != MPI_COMM_WORLD) MPI_Comm_free(&chosen);
-        MPI_Comm_split(MPI_COMM_WORLD, rank < s->number, 0, &chosen);
+        MPI_Comm_split(MPI_COMM_WORLD, is(s, "first") ? rank < s->number : (int)s->number, 0,
+                       &chosen);
         world = chosen;
     } else if (is(s, "split")) { /* Expose a communicator of the ranks with this step's number. */
         MPI_Comm part;

@@ -1,15 +1,19 @@
 /* A library to preload, which fails one allocation or one call on a file.
  *
- * The driver's mark "fault:KIND:N[:ERRNO]" arms it: the Nth call from then on fails, and is noted
- * as "N FUNCTION" in .job/faults. The mark "fault:off" disarms it, and if there were only M calls
- * notes "M passed". KIND is "memory" for Tailrace's own allocations, "file" for calls by anyone on
- * files below the working directory, or "write" for those of them that store or sync. */
+ * The driver's mark "fault:KIND:N" arms it: the Nth call from then on fails, and is noted as
+ * "N FUNCTION" in .job/faults. A further ":ERRNO" stands in for EIO, and ":0" kills the process
+ * there. The mark "fault:off" disarms it, and if there were only M calls notes "M passed".
+ *
+ * KIND is "memory" for Tailrace's own allocations, "file" for calls by anyone on files below the
+ * working directory, "change" for those of them that change something, or "write" for those that
+ * store or sync. */
 #undef _FILE_OFFSET_BITS /* Both names of each function are defined here. */
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -24,7 +28,7 @@
     static __typeof__(name) *next;                                                                 \
     if (!next) *(void **)&next = dlsym(RTLD_NEXT, #name)
 
-enum { OFF, MEMORY, WRITES, FILES }; /* Calls on files include writes. */
+enum { OFF, MEMORY, WRITES, CHANGES, FILES }; /* Each kind of file call includes the last. */
 static _Atomic int kind;
 static _Atomic long remaining;
 static long chosen;
@@ -35,6 +39,7 @@ static bool strikes(const char *function, int code) {
     if (--remaining != 0) return false;
     kind = OFF;
     dprintf(notes, "%ld %s\n", chosen, function);
+    if (code == 0) (void)raise(SIGKILL);
     errno = code;
     return true;
 }
@@ -68,7 +73,10 @@ int access(const char *path, int mode) {
     remaining = chosen = strtol(path + strcspn(path, "0123456789"), &end, 10);
     file_code = *end ? (int)strtol(end + 1, NULL, 10) : EIO;
     if (chosen > 0)
-        kind = strstr(path, ":memory:") ? MEMORY : strstr(path, ":write:") ? WRITES : FILES;
+        kind = strstr(path, ":memory:")   ? MEMORY
+               : strstr(path, ":write:")  ? WRITES
+               : strstr(path, ":change:") ? CHANGES
+                                          : FILES;
     return 0;
 }
 
@@ -94,8 +102,10 @@ int access(const char *path, int mode) {
         va_start(rest, flags);                                                                     \
         mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;                                  \
         va_end(rest);                                                                              \
-        return is_at_home(path, FILES) && strikes(#name, file_code) ? -1                           \
-                                                                    : next(path, flags, mode);     \
+        return is_at_home(path, flags & (O_CREAT | O_TRUNC) ? CHANGES : FILES) &&                  \
+                       strikes(#name, file_code)                                                   \
+                   ? -1                                                                            \
+                   : next(path, flags, mode);                                                      \
     }
 
 /* clang-format off */
@@ -122,8 +132,11 @@ FAILS(int, flock, (int fd, int how), (fd, how), is_open_at_home(fd, FILES))
 FAILS(int, fstat64, (int fd, struct stat64 *facts), (fd, facts), is_open_at_home(fd, FILES))
 FAILS(int, stat64, (const char *path, struct stat64 *facts), (path, facts), is_at_home(path, FILES))
 FAILS(int, lstat64, (const char *path, struct stat64 *facts), (path, facts), is_at_home(path, FILES))
-FAILS(int, mkdir, (const char *path, mode_t mode), (path, mode), is_at_home(path, FILES))
-FAILS(int, unlink, (const char *path), (path), is_at_home(path, FILES))
+FAILS(int, mkdir, (const char *path, mode_t mode), (path, mode), is_at_home(path, CHANGES))
+FAILS(int, unlink, (const char *path), (path), is_at_home(path, CHANGES))
+FAILS(int, unlinkat, (int fd, const char *path, int how), (fd, path, how), is_at_home(path, CHANGES))
+FAILS(int, renameat2, (int a, const char *from, int b, const char *to, unsigned how), (a, from, b, to, how), is_at_home(to, CHANGES))
+FAILS(ssize_t, copy_file_range, (int a, off64_t *from, int b, off64_t *to, size_t n, unsigned how), (a, from, b, to, n, how), is_open_at_home(b, CHANGES))
 FAILS(int, link, (const char *from, const char *to), (from, to), is_at_home(to, WRITES))
 FAILS(int, rename, (const char *from, const char *to), (from, to), is_at_home(to, WRITES))
 /* clang-format on */

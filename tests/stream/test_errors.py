@@ -244,10 +244,14 @@ def test_a_live_writers_draft_is_left_alone(tmp_path, files):
 
 
 @pytest.mark.parametrize(
-    "backend",
-    ["hdf5", *(pytest.param(b, marks=needs_plugin(b)) for b in ("netcdf", "pnetcdf", "mpiio"))],
+    ("backend", "path"),
+    [
+        pytest.param(backend, path, marks=needs_plugin(backend))
+        for backend in ("hdf5", "netcdf", "pnetcdf", "mpiio")
+        for path in ("auto", "library")
+        if (backend, path) != ("netcdf", "library")  # There one rank writes it all.
+    ],
 )
-@pytest.mark.parametrize("path", ["auto", "library"])
 def test_a_directory_that_one_rank_does_not_share(tmp_path, backend, path):
     (tmp_path / "other").mkdir()
     job = Job(tmp_path, 2)

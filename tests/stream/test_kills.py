@@ -218,5 +218,8 @@ def test_a_durable_write_is_synced_by_each_rank_before_it_counts(tmp_path, path,
             calls = re.findall(r"^\w*(write|sync|rename)\w*\(.*?out(/u\.h5)?", text, re.M)
             events = " ".join(call if file else f"{call}-folder" for call, file in calls)
             named = rank == 0 and (step == 0 or not append)
+            if rank == 1 and step == 1 and append and path == "library":
+                assert events == ""  # One rank changes the file, through the journal.
+                continue
             assert "write" in events
             assert events.endswith("sync rename sync-folder" if named else "sync"), events

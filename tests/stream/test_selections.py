@@ -180,4 +180,5 @@ def test_a_record_that_leaves_a_variable_out_holds_zeros_not_older_data(tmp_path
     job.run()
     expected = [values(200, s + 1) * (s in (0, 1, 2, 5, 8)) for s in range(10)]
     assert np.array_equal(stored(tmp_path / "u.h5"), expected)
-    assert files_in(tmp_path) == ["u.h5"]
+    assert files_in(tmp_path) == ["u.h5", "u.h5.backup-1"]
+    assert list(stored(tmp_path / "u.h5.backup-1", "step")) == list(range(12))

@@ -60,6 +60,7 @@ def test_code_works_on_the_programs_own_memory(serial_program, tmp_path, monkeyp
         printf("%g %d %d %zu\n", depth[1][1], gauge.id, three, (size_t)&depth[1][1]);
         """,
     )
+    lines = [line for line in lines if "never fired" not in line]  # In the second session.
     address = lines[-1].split()[-1]
     assert lines == [
         "7 2.0 3 None",

@@ -74,7 +74,7 @@ def a_file_that_cannot_be_made_fails_everywhere(t):
 
 
 # Inside ADIOS2, and parallel HDF5 without MPICH, a rank that fails leaves the others waiting.
-@case("not adios2", *([] if is_mpich() else ["not hdf5-library", "not netcdf-parallel"]))
+@case("not adios2", *([] if is_mpich() else ["not hdf5-library"]))
 def a_write_that_fails_on_one_rank_fails_everywhere(t):
     t.write({"u": t.split(ramp(8))})
     whole = ramp(4, 200_000)

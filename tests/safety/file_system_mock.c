@@ -1,0 +1,40 @@
+/* A library to preload, which makes every folder named "shared" another kind of file system.
+ *
+ * MOCK_MAGIC is what statfs() says of it, and MOCK_MOUNTS a file that stands for the table of
+ * mounts. With MOCK_FLOCK, every flock() fails with that errno. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <mntent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/vfs.h>
+
+#define NEXT(name)                                                                                 \
+    static __typeof__(name) *next;                                                                 \
+    if (!next) *(void **)&next = dlsym(RTLD_NEXT, #name)
+
+int statfs64(const char *path, struct statfs64 *facts) {
+    NEXT(statfs64);
+    char real[PATH_MAX];
+    const char *magic = getenv("MOCK_MAGIC");
+    int result = next(path, facts);
+    if (result == 0 && magic && realpath(path, real) && strstr(real, "/shared"))
+        facts->f_type = strtol(magic, NULL, 0);
+    return result;
+}
+
+FILE *setmntent(const char *path, const char *mode) {
+    NEXT(setmntent);
+    const char *mounts = getenv("MOCK_MOUNTS");
+    return next(mounts ? mounts : path, mode);
+}
+
+int flock(int fd, int operation) {
+    NEXT(flock);
+    const char *code = getenv("MOCK_FLOCK");
+    if (!code) return next(fd, operation);
+    errno = (int)strtol(code, NULL, 10);
+    return -1;
+}

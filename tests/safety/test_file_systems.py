@@ -1,0 +1,58 @@
+"""File systems that differ from a local disk, as a mock plays them."""
+
+import errno
+import fcntl
+
+import pytest
+from harness import Job, preload
+
+from safety.formats import History, formats
+
+NFS, FUSE = "0x6969", "0x65735546"
+
+
+@formats("hdf5-direct", "hdf5-library", "netcdf-direct", "pnetcdf-direct", "mpiio-direct", "adios2")
+@pytest.mark.parametrize("code", [524, errno.ENOTSUP])
+def test_appends_need_no_locks(tmp_path, variant, code):
+    history = History(variant)
+    job = Job(tmp_path, 2, env=preload("file_system_mock") | {"MOCK_FLOCK": str(code)})
+    history.session(job, range(3))
+    history.session(job, range(3, 5))
+    job.run()
+    assert history.steps_in(tmp_path / "out") == list(range(5))
+
+
+@formats("hdf5-direct", "netcdf-direct", "pnetcdf-direct", "mpiio-direct")
+def test_a_viewer_on_nfs_holds_up_no_append(tmp_path, variant):
+    history = History(variant, 80_000)
+    options = {"env": preload("file_system_mock") | {"MOCK_MAGIC": NFS}, "nodes": 2, "timeout": 30}
+    first, second = Job(tmp_path, 2, **options), Job(tmp_path, 2, **options)
+    history.session(first, [0], "shared")
+    first.run()
+    history.session(second, [1, 2], "shared")
+    with (tmp_path / "shared" / history.name).open() as viewer:
+        fcntl.flock(viewer, fcntl.LOCK_SH)
+        fcntl.lockf(viewer, fcntl.LOCK_SH)  # Which is what NFS makes of HDF5's flock().
+        second.run()
+    assert history.steps_in(tmp_path / "shared") == [0, 1, 2]
+
+
+@formats("hdf5-direct")
+@pytest.mark.parametrize(("magic", "kind"), [(NFS, "nfs"), (FUSE, "daos")])
+@pytest.mark.parametrize("link", [None, "folder", "file"])
+def test_the_kind_is_that_of_the_real_target(tmp_path, variant, magic, kind, link):
+    history, shared = History(variant), tmp_path / "shared"
+    shared.mkdir()
+    if link == "folder":
+        (tmp_path / "out").symlink_to(shared)
+    if link == "file":
+        (tmp_path / "out").mkdir()
+        (tmp_path / "out/u.h5").symlink_to(shared / "u.h5")
+    (tmp_path / "mounts").write_text(f"/dev/a / ext4 rw 0 0\ndfuse {shared} fuse.daos rw 0 0\n")
+    mock = {"MOCK_MAGIC": magic, "MOCK_MOUNTS": str(tmp_path / "mounts")}
+    job = Job(tmp_path, 2, env=preload("file_system_mock") | mock)
+    history.begin(job, "out" if link else "shared", top={"report": "report.json"})(0)
+    job.finalize()
+    job.run()
+    assert job.report()["streams"]["save"]["effective"]["filesystem"] == kind
+    assert history.steps_in(shared) == [0]
