@@ -3,8 +3,11 @@
 
 #include "stream/store/cache.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 typedef struct findings {
@@ -93,4 +96,43 @@ void tr_refresh(const tr_stream *stream, const char *path) {
         if (suffixes[i] &&
             tr_path_printf(&beside, &ignored, "%s%s", target.text, suffixes[i]) == TR_OK)
             tr_cache_drop_file(kind, beside.text);
+}
+
+typedef struct identity {
+    uint64_t inode; /* 0 if there is no file. */
+    struct timespec modified;
+} identity;
+
+static identity identify(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 ? (identity){facts.st_ino, facts.st_mtim} : (identity){0};
+}
+
+/* Not every FUSE file system gives a file one number on all nodes, so its time counts too. */
+static bool is_same_file(identity a, identity b) {
+    return a.inode == b.inode || (a.inode && a.modified.tv_sec == b.modified.tv_sec &&
+                                  a.modified.tv_nsec == b.modified.tv_nsec);
+}
+
+/* A FUSE daemon may answer a lookup from a cache of its own, which nothing but time clears. */
+tr_status tr_refresh_others(const tr_stream *stream, const char *path, tr_error *err) {
+    enum { MOST_SECONDS = 60, TRIES_A_SECOND = 20 };
+    const tr_group *group = stream->group;
+    if (tr_fs_is_coherent(stream->filesystem.kind) || group->nodes == 1) return TR_OK;
+    identity wanted = group->rank == 0 ? identify(path) : (identity){0};
+    tr_group_broadcast(group, &wanted, sizeof wanted);
+    tr_status rc = TR_OK;
+    for (int tries = 0; group->rank > 0 && group->leads_node && rc == TR_OK; tries++) {
+        tr_refresh(stream, path);
+        identity seen = identify(path);
+        /* If there is no file, opening it says so. */
+        if (!wanted.inode || is_same_file(seen, wanted) || (!seen.inode && errno == ENOENT)) break;
+        nanosleep(&(struct timespec){.tv_nsec = 1000000000 / TRIES_A_SECOND}, NULL);
+        if (tries == MOST_SECONDS * TRIES_A_SECOND)
+            rc = tr_fail(err, TR_ERR_IO,
+                         "after %d s this node still sees another file of that name than rank 0 "
+                         "does; use a directory that all nodes share, and that no other job writes",
+                         MOST_SECONDS);
+    }
+    return tr_group_agree(group, rc, err);
 }

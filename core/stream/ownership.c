@@ -127,13 +127,12 @@ tr_status tr_ownership_take(tr_stream *stream, tr_request *request, tr_key key, 
     }
     if (rc != TR_OK) return rc;
     tr_group_broadcast(stream->group, intent, sizeof *intent);
-    if (stream->group->rank == 0 || !tr_refreshes(stream)) return TR_OK;
+    if (!tr_intent_drafts(intent) && !stream->split)
+        return tr_refresh_others(stream, request->path, err);
     /* Rank 0 has made the directory by now, and a draft's name is new to every node. */
     tr_path directory;
     tr_path_directory(request->path, &directory);
-    if (tr_intent_drafts(intent) || stream->split)
+    if (stream->group->rank > 0 && tr_refreshes(stream))
         tr_cache_drop_names(stream->filesystem.kind, directory.text);
-    else
-        tr_refresh(stream, request->path);
     return TR_OK;
 }

@@ -216,7 +216,9 @@ static tr_status open_input(tr_stream *stream, const tr_request *request, tr_inp
     tr_status rc = tr_discover(stream, request->path, true, err);
     if (rc != TR_OK) return rc;
     tr_tally_enter(stream->tally, TR_PHASE_CREATE);
-    if (tr_refreshes(stream)) tr_refresh(stream, request->path);
+    if (stream->group->rank == 0) tr_refresh(stream, request->path);
+    rc = tr_refresh_others(stream, request->path, err);
+    if (rc != TR_OK) return rc;
     input->direct = !tr_site_needs_library(stream);
     rc = tr_input_open(stream, request, input, err);
     if (rc != TR_OK || !input->direct || input->reachable || input->has_parts) return rc;

@@ -119,6 +119,8 @@ tr_status tr_part_units_follow(tr_stream *stream, const tr_request *request, boo
 tr_status tr_discover(tr_stream *stream, const char *path, bool opened, tr_error *err);
 /* Local. Have this node see the output at `path` as other nodes have left it. */
 void tr_refresh(const tr_stream *stream, const char *path);
+/* Collective. Once rank 0 has refreshed the file, have every node see the one that it sees. */
+tr_status tr_refresh_others(const tr_stream *stream, const char *path, tr_error *err);
 /* Whether this rank does that for its node, or opens files before it hears from the one that does.
  */
 static inline bool tr_refreshes(const tr_stream *stream) {

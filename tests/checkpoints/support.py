@@ -43,7 +43,7 @@ class App(Job):
     """What `restore` expects is checked by `run`. `workers` are the ranks that are not servers."""
 
     def __init__(self, directory, ranks=2, *, whole=10, width=5, workers=None, **options):
-        super().__init__(directory, ranks, **options)
+        super().__init__(directory, ranks, **{"nodes": 1} | options)
         self.whole, self.width, self.expected = whole, width, []
         self.workers = workers or range(ranks or 1)
 

@@ -12,6 +12,7 @@ SHARED = ROOT.parent / "shared"
 PRESET = os.environ.get("TAILRACE_PRESET", "release")
 BUILD = ROOT / "build" / PRESET
 SANITIZED = PRESET in ("sanitize", "thread")
+CLUSTER = [host for host in os.environ.get("CLUSTER_HOSTS", "").split(",") if host]
 
 
 def has_plugin(name):
@@ -59,25 +60,38 @@ def environment(nodes):
         "UBSAN_OPTIONS": "print_stacktrace=1",
         "UCX_MEM_EVENTS": "no",
     }
-    if nodes > 1:
+    if nodes and nodes > 1 and not CLUSTER:
         if not is_mpich():
             pytest.skip("only MPICH can treat one host as several nodes")
         env |= {"MPIR_CVAR_NUM_CLIQUES": str(nodes), "MPIR_CVAR_CLIQUES_BY_BLOCK": "1"}
     return env
 
 
-def launch(command, cwd, ranks=None, *, nodes=1, env=None, wrap=None, timeout=120, check=True):
-    """Run `command` on `ranks` ranks, or alone. `wrap` maps a rank to a prefix, such as strace."""
+def mpiexec(ranks, nodes):
+    """Under ci/cluster, ranks go to real nodes in blocks, as they do to simulated ones."""
+    if not CLUSTER:
+        return ["mpiexec"]
+    nodes = min(nodes or 2, ranks)
+    if nodes > len(CLUSTER):
+        pytest.skip(f"needs {nodes} nodes")
+    hosts = [f"{CLUSTER[n]}:{ranks // nodes + (n < ranks % nodes)}" for n in range(nodes)]
+    return ["mpiexec", *os.environ["CLUSTER_MPIEXEC"].split(), "-hosts", ",".join(hosts)]
+
+
+def launch(command, cwd, ranks=None, *, nodes=None, env=None, wrap=None, timeout=120, check=True):
+    """Run `command` on `ranks` ranks, or alone. `wrap` maps a rank to a prefix, such as strace.
+
+    Without `nodes`, the ranks share one node, or two of the test cluster's."""
     command = [str(word) for word in command]
     wrap = {rank: [str(word) for word in words] for rank, words in (wrap or {}).items()}
     if ranks is None:
         line = [*wrap.get(0, []), *command]
     elif wrap:
-        line = ["mpiexec"]
+        line = mpiexec(ranks, nodes)
         for rank in range(ranks):
             line += [":"] * (rank > 0) + ["-n", "1", *wrap.get(rank, []), *command]
     else:
-        line = ["mpiexec", "-n", str(ranks), *command]
+        line = [*mpiexec(ranks, nodes), "-n", str(ranks), *command]
     full_env = environment(nodes) | (env or {})
     if "LD_PRELOAD" in full_env:
         full_env["ASAN_OPTIONS"] += ":verify_asan_link_order=0"

@@ -150,3 +150,25 @@ def test_removing_the_folder_is_an_error(tmp_path, variant, records):
     job.finalize()
     job.run()
     assert history.steps_in(tmp_path / "out") == [6]
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+@formats()
+def test_earlier_records_are_synced_before_a_checkpoint_counts(tmp_path, variant):
+    history, job = History(variant, 200_000, **SPREAD), Job(tmp_path, 2, nodes=2)
+    state = {"data": ["step"], "save_on": "keep", "levels": {"local": {"dir": "node${tr.node}"}}}
+    save = history.begin(job, top={"checkpoints": {"state": state}})
+    for step in range(3):
+        save(step)
+    job.write("keep", step=2)
+    job.finalize()
+    traces = [job.work / f"trace{rank}" for rank in range(2)]
+    calls = "trace=fsync,fdatasync,pwrite64,pwritev,write,writev,/rename"
+    job.run(wrap={rank: ["strace", "-y", "-e", calls, "-o", traces[rank]] for rank in range(2)})
+    for trace in traces:
+        before, committed, _ = re.split(r"(rename.*manifest)", trace.read_text(), maxsplit=1)
+        last = {}
+        for call, file in re.findall(r"^\w*?(write|sync)\w*\(\d+<.*?/out/(.*?)>", before, re.M):
+            last[re.sub(r"\.partial(\.\w{8})?", "", file)] = call
+        outputs = {f: call for f, call in last.items() if not f.endswith((".journal", ".writing"))}
+        assert committed and set(outputs.values()) == {"sync"}, outputs

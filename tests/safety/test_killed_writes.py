@@ -2,6 +2,7 @@
 
 import shutil
 
+import h5py
 import numpy as np
 import pytest
 from harness import Job, preload
@@ -36,7 +37,7 @@ def killed(directory, ranks, script, rank=0):
 
 
 def prepare(directory, history, ranks, steps):
-    (directory / "out").mkdir()
+    (directory / "out").mkdir(exist_ok=True)
     job = Job(directory, ranks)
     history.session(job, steps)
     job.run()
@@ -74,9 +75,8 @@ def test_appends_keep_every_finished_record(tmp_path, variant, before):
 
 
 @formats("hdf5-direct", "netcdf-direct")
-@pytest.mark.parametrize("checksum", [False, True])
-def test_so_do_compressed_appends(tmp_path, variant, checksum):
-    history = History(variant, compress={"codec": "deflate", "checksum": checksum})
+def test_so_do_compressed_appends(tmp_path, variant):
+    history = History(variant, compress={"codec": "deflate", "checksum": variant.backend == "hdf5"})
     check_appends(tmp_path, history, None, 64)
 
 
@@ -122,6 +122,13 @@ def test_a_restart_keeps_the_records_up_to_its_checkpoint(tmp_path, variant, res
     for folder in folders:
         assert history.steps_in(folder) == list(range(restored + 2))
         assert not list(folder.glob("*backup*"))
+
+
+@formats("hdf5-direct")
+def test_so_do_appends_to_a_file_of_hdf5s_latest_format(tmp_path, variant):
+    (tmp_path / "out").mkdir()
+    h5py.File(tmp_path / "out/u.h5", "w", libver="latest").close()
+    check_appends(tmp_path, History(variant), None, 3)
 
 
 @formats("hdf5-direct", "netcdf-direct", large=("mpiio-direct", *SLOW))

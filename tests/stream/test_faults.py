@@ -114,9 +114,7 @@ def test_replacing(tmp_path, path, kind, rank):
 
 
 @sweeps(("direct", "memory", 1), ("direct", "file", 0))
-def test_appending(tmp_path, path, kind, rank, request):
-    if (path, kind, rank) == ("library", "write", 1):
-        request.applymarker(pytest.mark.xfail(reason="parallel HDF5 cannot undo half a flush"))
+def test_appending(tmp_path, path, kind, rank):
     if kind != "memory":
         skip_unless_mpiio_may_fail(path)
 
