@@ -1,6 +1,8 @@
 /* Making a write count, or taking it back. */
 #include "stream/output.h"
 
+#include "stream/store/cache.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -103,6 +105,10 @@ tr_status tr_output_commit(tr_stream *stream, tr_output *output, tr_status rc, t
     }
     if (rc != TR_OK) return rc;
     if (backup && stream->group->rank == 0) tell_of_backup(stream, output, kept.text);
+    /* Reading the file's structure has cached what lay around it before other nodes wrote there,
+     * which the next program on this node would take for the data. */
+    if (stream->group->rank == 0 && stream->group->nodes > 1 && tr_output_touches_files(stream))
+        tr_cache_drop_file(stream->filesystem.kind, output->path.text);
     intent->records++;
     return TR_OK;
 }

@@ -1,5 +1,7 @@
 #include "stream/store/filesystem.h"
 
+#include "stream/store/cache.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <mntent.h>
@@ -120,8 +122,11 @@ tr_status tr_make_directories(const char *directory, bool durable, tr_error *err
         tr_status rc = tr_make_directories(parent.text, durable, err);
         if (rc != TR_OK) return rc;
     }
-    if (mkdir(directory, 0777) != 0 && errno != EEXIST) {
-        tr_fail_system(err, errno, "create the directory", directory);
+    int code = mkdir(directory, 0777) == 0 ? 0 : errno;
+    /* Another node has just made it, and this one remembers that it was not there. */
+    if (code == EEXIST) tr_cache_drop_name(directory);
+    if (code && code != EEXIST) {
+        tr_fail_system(err, code, "create the directory", directory);
         return err->status = TR_ERR_IO;
     }
     return durable ? tr_sync_path(parent.text, err) : TR_OK;
