@@ -6,7 +6,7 @@ ENV := ci/env
 PYTEST := TAILRACE_PRESET=$(PRESET) $(ENV) python -m pytest -q
 
 .PHONY: all web serve toolchain core configurator manual install demo bench image clean
-.PHONY: test test-large test-sanitize test-thread
+.PHONY: test test-cluster test-cluster-short test-large test-sanitize test-thread
 .NOTPARALLEL:
 
 all: core configurator web
@@ -68,6 +68,21 @@ test: all
 	@$(PYTEST) --numprocesses 2
 	@$(PYTEST) --numprocesses 2 configurator
 	@if $(HAS_NPM); then TAILRACE_PRESET=$(PRESET) $(NPM) test; fi
+
+# On separate nodes, which cache names for each of NAMES seconds. ARGS go to pytest.
+NAMES ?= 1 30
+CLUSTER_TESTS := tests/safety tests/conformance tests/background tests/checkpoints examples/heat
+
+test-cluster: core
+	@if ci/cluster --probe; then for names in $(NAMES); do \
+	    echo "The test cluster, with names cached for $$names s"; \
+	    TAILRACE_PRESET=$(PRESET) ci/cluster --nodes 8 --names $$names \
+	        $(ENV) python -m pytest -q --numprocesses 2 $(or $(ARGS),$(CLUSTER_TESTS)) || exit; \
+	done; else echo "SKIPPED: the tests on separate nodes"; fi
+
+test-cluster-short:
+	@$(MAKE) --no-print-directory test-cluster NAMES=30 \
+	    ARGS='tests/safety/test_separate_nodes.py examples/heat -k "direct or adios2 or killed"'
 
 test-large: all
 	@$(PYTEST) -m large

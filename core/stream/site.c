@@ -82,11 +82,14 @@ static bool spans_caches(const tr_stream *stream) {
 }
 
 /* MPI-IO knows how to share a file there. But on NFS it takes a lock for each write, and so waits
- * for any viewer that has the file open. Synchronous writes are safe on NFS without one. */
+ * for any viewer that has the file open. Synchronous writes are safe on NFS without one. They also
+ * serve the background thread on a file system for which MPI-IO has only its POSIX driver. */
 static bool uses_mpiio(const tr_stream *stream) {
     if (stream->config.transport != TR_TRANSPORT_AUTO)
         return stream->config.transport == TR_TRANSPORT_MPIIO && stream->services->has_mpi;
-    return spans_caches(stream) && stream->filesystem.kind != TR_FS_NFS;
+    tr_fs_kind kind = stream->filesystem.kind;
+    return spans_caches(stream) && kind != TR_FS_NFS &&
+           !(kind == TR_FS_OTHER && stream->config.background);
 }
 
 tr_storage tr_site_storage(const tr_stream *stream, const char *path, const char *name) {
@@ -94,7 +97,7 @@ tr_storage tr_site_storage(const tr_stream *stream, const char *path, const char
                         .name = name,
                         .reading = stream->config.reading,
                         .mpiio = uses_mpiio(stream),
-                        .synchronous = spans_caches(stream) && stream->filesystem.kind == TR_FS_NFS,
+                        .synchronous = spans_caches(stream) && !uses_mpiio(stream),
                         .closes = !tr_fs_is_coherent(stream->filesystem.kind),
                         .hints = stream->hints,
                         .uncached = stream->config.durable && !stream->config.reading,

@@ -36,6 +36,25 @@ def test_any_rank_count_solves_the_equation(tmp_path, ranks, size):
         np.testing.assert_allclose(file["temperature"], [solve(size, 10), solve(size, 20)], 1e-13)
 
 
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_a_killed_run_goes_on_from_its_checkpoint(tmp_path, ranks):
+    command = [HEAT, HERE / "strategies/restart.yaml", 200]
+    saved = "ls out/restart/*[2-9].global/manifest"
+    kill = f'(until {saved}; do sleep 0.05; done; kill -9 $$) & exec "$@"'
+    wrap = {0: ["sh", "-c", kill, "-"]}
+    killed = launch([*command, 10**6], tmp_path, 2, wrap=wrap, timeout=30, check=False)
+    assert killed.returncode != 0
+    with h5py.File(tmp_path / "out/history.h5") as file:
+        steps = int(file["step"][-1]) + 60
+    assert "restored save" in launch([*command, steps], tmp_path, ranks).stderr
+    assert sorted(path.name for path in tmp_path.glob("out/*.h5*")) == ["history.h5"]
+    with h5py.File(tmp_path / "out/history.h5") as file:
+        assert list(file["step"]) == list(range(10, steps + 1, 10))
+        for record in 9, 10, -1:
+            expected = solve(200, file["step"][record])
+            np.testing.assert_allclose(file["temperature"][record], expected, 1e-12)
+
+
 def test_the_demo_checks_every_strategy_and_draws(tmp_path):
     command = [sys.executable, HERE / "demo.py", tmp_path, "--size=64", f"--programs={HEAT.parent}"]
     printed = launch(command, tmp_path).stdout

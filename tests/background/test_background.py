@@ -5,7 +5,7 @@ The driver calls plain MPI_Init, so all of this runs without MPI's thread suppor
 
 import numpy as np
 import pytest
-from harness import SANITIZED, Status, has_plugin
+from harness import CLUSTER, SANITIZED, Status, has_plugin
 
 from .crew import Crew, field, stored
 
@@ -148,7 +148,7 @@ def test_an_exported_buffer_is_written(tmp_path, mode):
     job.finalize()
     job.run(wrap=job.injecting(SLOW))
     assert np.array_equal(stored(tmp_path / "out.h5", "rows"), np.arange(2 * 65536.0))
-    if mode == "thread":
+    if mode == "thread" and not CLUSTER:  # There the pieces are too small to be left in place.
         assert job.report()["staging"]["peak_bytes"] == 0
 
 

@@ -66,7 +66,7 @@ def stored_step(directory):
 
 def check_start(result, step):
     assert re.findall(r"starting after step (\d+)", result.stdout) in ([], [str(step)])
-    assert "Segmentation" not in result.stdout, result.stdout
+    assert "Segmentation" not in result.stdout, result.stdout + result.stderr
     assert not re.search("skipping|recovered|cannot", result.stderr), result.stderr
 
 
