@@ -99,18 +99,20 @@ void tr_refresh(const tr_stream *stream, const char *path) {
 }
 
 typedef struct identity {
-    uint64_t inode; /* 0 if there is no file. */
+    int code; /* An errno, if there is no such file. */
+    uint64_t inode;
     struct timespec modified;
 } identity;
 
 static identity identify(const char *path) {
     struct stat facts;
-    return stat(path, &facts) == 0 ? (identity){facts.st_ino, facts.st_mtim} : (identity){0};
+    return stat(path, &facts) == 0 ? (identity){0, facts.st_ino, facts.st_mtim}
+                                   : (identity){.code = errno};
 }
 
 /* Not every FUSE file system gives a file one number on all nodes, so its time counts too. */
 static bool is_same_file(identity a, identity b) {
-    return a.inode == b.inode || (a.inode && a.modified.tv_sec == b.modified.tv_sec &&
+    return a.inode == b.inode || (!a.code && a.modified.tv_sec == b.modified.tv_sec &&
                                   a.modified.tv_nsec == b.modified.tv_nsec);
 }
 
@@ -126,7 +128,7 @@ tr_status tr_refresh_others(const tr_stream *stream, const char *path, tr_error 
         tr_refresh(stream, path);
         identity seen = identify(path);
         /* If there is no file, opening it says so. */
-        if (!wanted.inode || is_same_file(seen, wanted) || (!seen.inode && errno == ENOENT)) break;
+        if (wanted.code || seen.code == ENOENT || is_same_file(seen, wanted)) break;
         nanosleep(&(struct timespec){.tv_nsec = 1000000000 / TRIES_A_SECOND}, NULL);
         if (tries == MOST_SECONDS * TRIES_A_SECOND)
             rc = tr_fail(err, TR_ERR_IO,

@@ -17,7 +17,7 @@
 namespace tailrace::bp {
 namespace {
 
-constexpr int64_t unchanged = INT64_MAX;
+constexpr int64_t unchanged = INT64_MAX, large_write = 1 << 20;
 
 // The background writer and ADIOS2's `AsyncOpen` make calls from other threads. The state is never
 // destroyed, as the application may still close an engine of its own while the process exits.
@@ -93,10 +93,12 @@ struct Hooks {
         return conceal(guard_of(fd), offset, [&] { return call(fd, offset, from); });
     }
 
-    static Guard *before_write(int fd) {
+    static Guard *before_write(int fd, off_t bytes) {
         Guard *guard = guard_of(fd);
         if (!guard || guard->failure()) return guard;
         int64_t offset = lseek(fd, 0, SEEK_CUR);
+        // Blocks that are taken in one piece are written faster. A failure shows in the write.
+        if (bytes >= large_write) (void)fallocate(fd, FALLOC_FL_KEEP_SIZE, offset, bytes);
         Lock lock(registry().mutex);
         int64_t &first = guard->first_changes[fd];
         if (!guard->code) first = std::min(first, offset);
@@ -105,14 +107,15 @@ struct Hooks {
 
     static ssize_t write(int fd, const void *data, size_t bytes) {
         static auto *const call = original<decltype(write)>("write");
-        return conceal(before_write(fd), ssize_t(bytes), [&] { return call(fd, data, bytes); });
+        return conceal(before_write(fd, off_t(bytes)), ssize_t(bytes),
+                       [&] { return call(fd, data, bytes); });
     }
 
     static ssize_t writev(int fd, const iovec *pieces, int count) {
         static auto *const call = original<decltype(writev)>("writev");
         ssize_t bytes = 0;
         for (int i = 0; i < count; i++) bytes += ssize_t(pieces[i].iov_len);
-        return conceal(before_write(fd), bytes, [&] { return call(fd, pieces, count); });
+        return conceal(before_write(fd, bytes), bytes, [&] { return call(fd, pieces, count); });
     }
 
     static int ftruncate(int fd, off_t bytes) {

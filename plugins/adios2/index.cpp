@@ -141,7 +141,7 @@ void Index::prepare(Guard &guard, int64_t count, int ranks) {
     guard.substitute("mmd.0", formats.copy);
     if (kept < index.size()) {
         steps.check(tr_file_extend(steps.file, int64_t(kept), true), "shorten");
-        steps.check(fdatasync(steps.file) != 0 ? errno : 0, "sync");
+        steps.check(tr_file_sync(steps.path.c_str()), "sync");
     }
     cut_metadata(metadata_path, ends.metadata);
     if (described < known.size())

@@ -273,7 +273,7 @@ tr_status tr_netcdf4_locate(tr_netcdf_file *file, size_t number, int64_t record,
     if (rc != TR_OK || !file->hdf5->variables[number]->plain) return rc;
     rc = h5_locate(file->hdf5, number, record, location, err);
     /* HDF5 counts a string's characters. */
-    int64_t length = variable->text ? variable->shape[variable->rank - 1] : 1;
+    int64_t length = variable->text && variable->rank > 0 ? variable->shape[variable->rank - 1] : 1;
     for (size_t i = 0; rc == TR_OK && length > 1 && i < location->count; i++) {
         tr_extent *extent = &file->hdf5->extents[i];
         location->known &= extent->count % length == 0;

@@ -120,7 +120,7 @@ static void scan(scanner *s) {
     }
     if (header->record_variables == 1) header->record_bytes = unpadded;
     times(s, header->records, header->record_bytes);
-    header->bytes = ftello(s->file);
+    if (!s->damaged) header->bytes = ftello(s->file);
 }
 
 /* HDF5's signature is at the start, or after a user block of 512 bytes times a power of two. */

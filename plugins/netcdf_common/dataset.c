@@ -185,7 +185,7 @@ tr_status tr_nc_inquire(tr_nc_dataset *set, const char *name, size_t number, tr_
     if (rc != TR_OK) return rc;
     found.record_bytes = stored->type->bytes;
     memcpy(stored->shape, found.shape, (size_t)stored->rank * sizeof *found.shape);
-    if (found.text) {
+    if (found.text && stored->rank >= 0) {
         tr_type string = {.kind = TR_STRING, .bytes = found.shape[stored->rank], .alignment = 1};
         stored->type = tr_pool_copy(&set->pool, &string, sizeof string);
     }

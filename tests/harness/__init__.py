@@ -1,7 +1,17 @@
 """What the pytest suites share; see tests/README.md."""
 
 from harness.job import Job, Status, Step
-from harness.launch import BUILD, CLUSTER, ROOT, SANITIZED, SHARED, has_plugin, launch, needs_plugin, preload
+from harness.launch import (
+    BUILD,
+    CLUSTER,
+    ROOT,
+    SANITIZED,
+    SHARED,
+    has_plugin,
+    launch,
+    needs_plugin,
+    preload,
+)
 
 __all__ = [
     "BUILD",

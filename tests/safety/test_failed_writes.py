@@ -75,7 +75,9 @@ SPREAD = {"rearrange": {"method": "none"}}
 LIBRARIES = ("hdf5-library", "netcdf-library", "netcdf-cdf2", "pnetcdf-library", "mpiio-library")
 
 
-@formats("netcdf-direct", "adios2", large=("hdf5-direct", "pnetcdf-direct", "mpiio-direct", *LIBRARIES))
+@formats(
+    "netcdf-direct", "adios2", large=("hdf5-direct", "pnetcdf-direct", "mpiio-direct", *LIBRARIES)
+)
 @pytest.mark.parametrize("earlier", [0, 1, 2])
 @pytest.mark.parametrize(("rank", "code"), [(0, errno.EIO), (1, errno.EDQUOT)])
 def test_one_ranks_failed_append_fails_on_all(tmp_path, variant, earlier, rank, code):
@@ -93,7 +95,9 @@ def test_one_ranks_failed_append_fails_on_all(tmp_path, variant, earlier, rank, 
     assert not all(outcomes.values()) or (rank == 1 and variant.name in LIBRARIES)
     for folder, succeeded in outcomes.items():
         steps = history.steps_in(folder)
-        assert steps == [*range(earlier + 1), 9] or (not succeeded and steps == [*range(earlier), 9])
+        assert steps == [*range(earlier + 1), 9] or (
+            not succeeded and steps == [*range(earlier), 9]
+        )
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
@@ -113,7 +117,9 @@ def test_only_a_replacement_is_synced_before_it_gets_its_name(tmp_path, variant)
         new, replacing = trace.read_text().split('"mark"')[:2]
         assert "sync(" not in new
         unsynced, seen = set(), 0
-        for call, file in re.findall(r"^\w*?(write|sync|rename)\w*\((?:\d+<(.*?)>)?", replacing, re.M):
+        for call, file in re.findall(
+            r"^\w*?(write|sync|rename)\w*\((?:\d+<(.*?)>)?", replacing, re.M
+        ):
             if call == "write" and ".partial" in file and "profiling" not in file:
                 unsynced.add(file)
                 seen += 1

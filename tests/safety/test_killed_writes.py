@@ -96,7 +96,9 @@ def test_a_restart_keeps_the_records_up_to_its_checkpoint(tmp_path, variant, res
     def restart(job, folder="out"):
         levels = {"local": {"dir": str(tmp_path / "saves")}}
         state = {"data": ["step"], "save_on": "keep", "restore_on": "restore", "id": "run"}
-        save = history.begin(job, folder, top={"checkpoints": {"state": state | {"levels": levels}}})
+        save = history.begin(
+            job, folder, top={"checkpoints": {"state": state | {"levels": levels}}}
+        )
         job.read("restore", step=0)
         return save
 

@@ -23,7 +23,9 @@ def test_elements_in_no_box_hold_the_fill(tmp_path, variant, fill):
     }
     keys = variant.settings | {"file": name}
     job.init(strategy(data=data, save=keys | {"write": transfers}, load=keys | {"read": ["u"]}))
-    job.metadata(count=np.int64(1000), first=lambda r: np.int64(500 + 2500 * r), whole=np.int64(5000))
+    job.metadata(
+        count=np.int64(1000), first=lambda r: np.int64(500 + 2500 * r), whole=np.int64(5000)
+    )
     job.write("save", w=np.full(5000, 7.0), u=np.ones(1000))
     share_out(job, 2500)
     got = job.read("load", u=np.full(2500, 9.0))["u"]

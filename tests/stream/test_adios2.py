@@ -50,7 +50,9 @@ def test_a_variable_that_changes_its_shape_is_read_by_the_step(tmp_path, ranks):
         job.expose("step", step)
         u = share_out(job, size // (ranks or 1))
         reads.append(job.read("measure", n=np.int64(0)) | job.read("load", u=u(9)))
-    job.read("every", u=u(), fails=Status.VALUE, match=["changes from record to record", "`record`"])
+    job.read(
+        "every", u=u(), fails=Status.VALUE, match=["changes from record to record", "`record`"]
+    )
     job.finalize()
     job.run()
     for step, (size, read) in enumerate(zip(sizes, reads, strict=True)):

@@ -140,7 +140,8 @@ tr_status tr_draft_publish(tr_draft *draft, tr_path *backup, tr_error *err) {
 void tr_draft_discard(tr_draft *draft) {
     tr_error ignored; /* The next run removes what is left. */
     if (draft->backend && draft->fd >= 0) close(draft->fd);
-    if (draft->exists) tr_remove_output(draft->backend, draft->path.text, &ignored);
+    if (draft->backend && draft->exists)
+        tr_remove_output(draft->backend, draft->path.text, &ignored);
     draft->backend = NULL;
     draft->exists = false;
 }

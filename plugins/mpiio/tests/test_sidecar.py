@@ -59,7 +59,9 @@ def respellings():
         "tight": json.dumps(about, separators=(",", ":"), sort_keys=True),
         "colons": json.dumps(about, separators=("\n,", "\n:\n")),
         "windows": "\ufeff" + json.dumps(about, indent=2).replace("\n", "\r\n"),
-        "numbers": plain.replace(": 48", ": 4.8E1").replace(": 56", ": 56.0").replace(": 3}", ": 3.0}"),
+        "numbers": plain.replace(": 48", ": 4.8E1")
+        .replace(": 56", ": 56.0")
+        .replace(": 3}", ": 3.0}"),
         "solidus": plain.replace("/", "\\/").replace('"t"', '"\\u0074"'),
     }
 
