@@ -33,4 +33,30 @@ MIGRATIONS: list[tuple[str, ...]] = [
             updated TEXT NOT NULL)""",
     ),
     ("ALTER TABLE strategies ADD COLUMN includes TEXT NOT NULL DEFAULT '{}'",),
+    (
+        """CREATE TABLE strategy_versions (
+            position INTEGER PRIMARY KEY,
+            id TEXT NOT NULL,
+            version INTEGER NOT NULL,
+            name TEXT NOT NULL,
+            site TEXT,
+            updated TEXT NOT NULL,
+            job TEXT NOT NULL,
+            text TEXT NOT NULL,
+            includes TEXT NOT NULL,
+            UNIQUE (id, version))""",
+        """INSERT INTO strategy_versions (id, version, name, site, updated, job, text, includes)
+            SELECT id, version, name, site, updated, job, text, includes FROM strategies
+            ORDER BY updated, rowid""",
+        # The table is copied, since SQLite drops a column only from version 3.35 on.
+        "ALTER TABLE strategies RENAME TO old_strategies",
+        """CREATE TABLE strategies (
+            id TEXT PRIMARY KEY,
+            newest INTEGER NOT NULL,
+            created TEXT NOT NULL,
+            deleted TEXT)""",
+        """INSERT INTO strategies (id, newest, created)
+            SELECT id, version, created FROM old_strategies""",
+        "DROP TABLE old_strategies",
+    ),
 ]

@@ -1,4 +1,7 @@
-"""Strategies saved from the web UI, valid or not, each with the job that it was written for."""
+"""Strategies saved from the web UI, valid or not, each with the job that it was written for.
+
+Every save is kept as a version, and a deletion only hides a strategy, so neither loses anything.
+"""
 
 import json
 import secrets
@@ -29,6 +32,7 @@ class StrategySummary(Model):
     site: str | None
     created: datetime
     updated: datetime
+    """When this version was saved."""
 
 
 class SavedStrategy(StrategySummary):
@@ -37,56 +41,94 @@ class SavedStrategy(StrategySummary):
     includes: dict[str, str]
 
 
-def _read(store: sqlite3.Connection, strategy_id: str) -> SavedStrategy:
-    row = store.execute("SELECT * FROM strategies WHERE id = ?", (strategy_id,)).fetchone()
+_SUMMARY = "id, version, name, site, created, updated"
+_VERSIONS = "FROM strategies JOIN strategy_versions USING (id)"
+
+
+def _newest(store: sqlite3.Connection, strategy_id: str) -> int:
+    query = f"SELECT name, newest, deleted {_VERSIONS} WHERE id = ? AND version = newest"
+    row = store.execute(query, (strategy_id,)).fetchone()
     if row is None:
-        raise NotFoundError("there is no saved strategy with that id; it may have been deleted")
+        raise NotFoundError("there is no saved strategy with that id; save yours as a new strategy")
+    if row["deleted"]:
+        raise NotFoundError(
+            f"{row['name']} has been deleted; restore it, or save yours as a new strategy"
+        )
+    return int(row["newest"])
+
+
+def _read(store: sqlite3.Connection, strategy_id: str, version: int) -> SavedStrategy:
+    query = f"SELECT {_SUMMARY}, text, job, includes {_VERSIONS} WHERE id = ? AND version = ?"
+    row = store.execute(query, (strategy_id, version)).fetchone()
+    if row is None:
+        raise NotFoundError(f"that strategy has no version {version}; its history lists them")
     return SavedStrategy(**dict(row) | {key: json.loads(row[key]) for key in ("job", "includes")})
 
 
-def _fields(draft: StrategyDraft) -> tuple[str | None, ...]:
+def _add_version(
+    store: sqlite3.Connection, strategy_id: str, version: int, draft: StrategyDraft
+) -> SavedStrategy:
+    insert = """INSERT INTO strategy_versions
+                (id, version, name, site, updated, job, text, includes)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
     job = draft.job.model_dump_json(exclude_defaults=True)
-    return draft.name, draft.text, draft.site, job, json.dumps(draft.includes)
+    content = (job, draft.text, json.dumps(draft.includes))
+    store.execute(insert, (strategy_id, version, draft.name, draft.site, now(), *content))
+    store.execute("UPDATE strategies SET newest = ? WHERE id = ?", (version, strategy_id))
+    return _read(store, strategy_id, version)
 
 
 class Strategies:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def all(self) -> list[StrategySummary]:
-        """The last saved first."""
-        query = """SELECT id, version, name, site, created, updated FROM strategies
-                   ORDER BY updated DESC, rowid DESC"""
+    def all(self, *, deleted: bool = False) -> list[StrategySummary]:
+        """The last saved first; or the deleted ones, the last deleted first."""
+        query = f"""SELECT {_SUMMARY} {_VERSIONS}
+                    WHERE version = newest AND (deleted IS NOT NULL) = ?
+                    ORDER BY deleted DESC, position DESC"""
         with self._database.transaction() as store:
-            return [StrategySummary(**row) for row in store.execute(query)]
+            return [StrategySummary(**row) for row in store.execute(query, (deleted,))]
 
-    def get(self, strategy_id: str) -> SavedStrategy:
+    def get(self, strategy_id: str, version: int | None = None) -> SavedStrategy:
+        """By default, the newest version."""
         with self._database.transaction() as store:
-            return _read(store, strategy_id)
+            newest = _newest(store, strategy_id)
+            return _read(store, strategy_id, version or newest)
+
+    def history(self, strategy_id: str) -> list[StrategySummary]:
+        """The newest first."""
+        query = f"SELECT {_SUMMARY} {_VERSIONS} WHERE id = ? ORDER BY version DESC"
+        with self._database.transaction() as store:
+            _newest(store, strategy_id)
+            return [StrategySummary(**row) for row in store.execute(query, (strategy_id,))]
 
     def create(self, draft: StrategyDraft) -> SavedStrategy:
-        strategy_id, time = secrets.token_hex(8), now()
+        strategy_id = secrets.token_hex(8)
         with self._database.transaction(write=True) as store:
-            insert = """INSERT INTO strategies
-                        (id, version, name, text, site, job, includes, created, updated)
-                        VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?)"""
-            store.execute(insert, (strategy_id, *_fields(draft), time, time))
-            return _read(store, strategy_id)
+            insert = "INSERT INTO strategies (id, newest, created) VALUES (?, 1, ?)"
+            store.execute(insert, (strategy_id, now()))
+            return _add_version(store, strategy_id, 1, draft)
 
     def update(self, strategy_id: str, draft: StrategyDraft, base_version: int) -> SavedStrategy:
+        """Content equal to the newest version's gives that version, so a retry is harmless."""
         with self._database.transaction(write=True) as store:
-            saved = _read(store, strategy_id)
+            saved = _read(store, strategy_id, _newest(store, strategy_id))
+            if all(getattr(saved, k) == getattr(draft, k) for k in StrategyDraft.model_fields):
+                return saved
             if saved.version != base_version:
                 raise ConflictError(
                     f"{saved.name} was saved elsewhere since version {base_version}; reopen it, "
                     "or save yours as a new strategy"
                 )
-            update = """UPDATE strategies SET name = ?, text = ?, site = ?, job = ?, includes = ?,
-                        updated = ?, version = version + 1 WHERE id = ?"""
-            store.execute(update, (*_fields(draft), now(), strategy_id))
-            return _read(store, strategy_id)
+            return _add_version(store, strategy_id, saved.version + 1, draft)
 
     def delete(self, strategy_id: str) -> None:
         with self._database.transaction(write=True) as store:
-            _read(store, strategy_id)
-            store.execute("DELETE FROM strategies WHERE id = ?", (strategy_id,))
+            _newest(store, strategy_id)
+            store.execute("UPDATE strategies SET deleted = ? WHERE id = ?", (now(), strategy_id))
+
+    def restore(self, strategy_id: str) -> SavedStrategy:
+        with self._database.transaction(write=True) as store:
+            store.execute("UPDATE strategies SET deleted = NULL WHERE id = ?", (strategy_id,))
+            return _read(store, strategy_id, _newest(store, strategy_id))
