@@ -86,7 +86,8 @@ tr_status tr_output_commit(tr_stream *stream, tr_output *output, tr_status rc, t
     tr_intent *intent = &output->intent;
     tr_tally_enter(stream->tally, TR_PHASE_WRITE);
     rc = finish_bytes(stream, output, rc, err);
-    if (rc == TR_OK) rc = tr_appended_check(stream, err);
+    /* A removal is also the cause of a write's failure, if there was one. */
+    if ((rc == TR_OK || rc == TR_ERR_IO) && tr_appended_check(stream, err) != TR_OK) rc = TR_ERR_IO;
     if (rc == TR_OK)
         rc = tr_written_mark(&stream->services->written, tr_written_digest(output->path.text),
                              output->marks, err);

@@ -69,6 +69,13 @@ static tr_status choose_backend(tr_stream *stream, bool for_hdf5, tr_error *err)
     return rc;
 }
 
+/* ROMIO fills the gaps of a write by reading the range and writing all of it back. A node that does
+ * not see what the others wrote, or how long the file is, would put old bytes or garbage there. */
+static void forbid_rewriting_gaps(const tr_stream *stream) {
+    MPI_Info_set(stream->hints, "romio_cb_write", "disable");
+    MPI_Info_set(stream->hints, "romio_ds_write", "disable");
+}
+
 tr_status tr_discover(tr_stream *stream, const char *path, bool opened, tr_error *err) {
     const tr_group *group = stream->group;
     findings found = {0};
@@ -80,6 +87,8 @@ tr_status tr_discover(tr_stream *stream, const char *path, bool opened, tr_error
         found.filesystem.stripe_bytes != stream->filesystem.stripe_bytes)
         tr_convoys_free(stream);
     stream->filesystem = found.filesystem;
+    if (found.moved && group->nodes > 1 && !tr_fs_is_coherent(found.filesystem.kind))
+        forbid_rewriting_gaps(stream);
     if (found.moved) tr_tally_text(stream->tally, "filesystem", tr_fs_name(found.filesystem.kind));
     return choose_backend(stream, found.is_hdf5, err);
 }

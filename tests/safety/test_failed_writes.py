@@ -175,6 +175,6 @@ def test_earlier_records_are_synced_before_a_checkpoint_counts(tmp_path, variant
         before, committed, _ = re.split(r"(rename.*manifest)", trace.read_text(), maxsplit=1)
         last = {}
         for call, file in re.findall(r"^\w*?(write|sync)\w*\(\d+<.*?/out/(.*?)>", before, re.M):
-            last[re.sub(r"\.partial(\.\w{8})?", "", file)] = call
+            last[re.sub(r"(\.\w{8})?\.partial", "", file)] = call
         outputs = {f: call for f, call in last.items() if not f.endswith((".journal", ".writing"))}
         assert committed and set(outputs.values()) == {"sync"}, outputs

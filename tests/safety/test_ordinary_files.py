@@ -5,7 +5,7 @@ import re
 import h5py
 import numpy as np
 import pytest
-from harness import Job, Status, needs_plugin
+from harness import CLUSTER, Job, Status, needs_plugin
 from harness.rows import share_out, strategy, values
 
 
@@ -101,7 +101,9 @@ def test_another_programs_virtual_dataset_is_read(tmp_path, ranks):
     (tmp_path / "1.h5").unlink()
     job = Job(tmp_path, ranks)
     job.init(strategy(load={"file": "u.h5", "read": ["u"]}))
-    job.read("load", u=share_out(job, 600 // (ranks or 1))(), fails=Status.CORRUPT, match="1.h5")
+    # A node that still has the name cached gets an error from the file system.
+    status = Status.IO if CLUSTER and ranks else Status.CORRUPT
+    job.read("load", u=share_out(job, 600 // (ranks or 1))(), fails=status, match="1.h5")
     job.finalize()
     job.run()
 
