@@ -1,7 +1,9 @@
 /* The report: what each stream moved, where the time went, and which settings took effect. */
 #include "runtime/io.h"
 
+#include "base/type.h"
 #include "runtime/site.h"
+#include "stream/move/convert.h"
 #include "stream/relay/relay.h"
 #include "stream/store/draft.h"
 
@@ -173,6 +175,33 @@ static void put_run(json *j, tr_io *io) {
     close_nest(j, '}');
 }
 
+/* Sizes come from these, so `tailrace tune` can rebuild the job from a report. */
+static void put_metadata(json *j, const tr_io *io) {
+    open_nest(j, "metadata", SIZE_MAX, '{');
+    for (size_t slot = 0; slot < io->strategy->symbol_count; slot++) {
+        const tr_name *name = io->slots[slot];
+        if (!name->memo_shape || !name->memo_shape->dense) continue;
+        const tr_type *whole = name->memo_shape->type;
+        const tr_type *element = whole->kind == TR_ARRAY ? whole->element : whole;
+        if (!tr_kind_is_integer(element->kind) || element->kind == TR_CHAR) continue;
+        int64_t count = whole->bytes / element->bytes, values[TR_MAX_DIMS];
+        tr_row to = {(char *)values, tr_scalar_type(TR_INT64), sizeof *values};
+        tr_row from = {name->memo, element, element->bytes};
+        tr_error too_large;
+        if (count > TR_MAX_DIMS || tr_convert(to, from, count, 0, &too_large) != TR_OK) continue;
+        open_nest(j, name->text, SIZE_MAX, '[');
+        for (int64_t i = 0; i < count; i++) put_integer(j, NULL, values[i]);
+        close_nest(j, ']');
+    }
+    close_nest(j, '}');
+}
+
+static void put_strategy(json *j, const tr_io *io) {
+    char *path = realpath(io->strategy->settings->where.file, NULL);
+    if (path) put_string(j, "strategy", path);
+    free(path);
+}
+
 static void put_site(json *j, const tr_setting *site) {
     const char *hash = tr_setting_at(site, "profile_hash")->text;
     open_nest(j, "site", SIZE_MAX, '{');
@@ -185,6 +214,8 @@ static void put_site(json *j, const tr_setting *site) {
 static void put_report(json *j, tr_io *io) {
     (void)fputc('{', j->file);
     put_run(j, io);
+    put_strategy(j, io);
+    put_metadata(j, io);
     if (io->site) put_site(j, io->site);
     for (int checkpoints = 0; checkpoints < 2; checkpoints++) {
         open_nest(j, checkpoints ? "checkpoints" : "streams", SIZE_MAX, '{');

@@ -91,6 +91,7 @@ def test_the_report_counts_what_moved_and_says_what_took_effect(tmp_path):
     job.run()
     report = job.report("out/report.json")
     assert (report["tailrace_report"], report["ranks"], report["nodes"]) == (1, 6, 2)
+    assert report["metadata"]["step"] == [1]
     assert "MPI" in report["mpi"] and report["checkpoints"] == {}
     assert "tempreature" in report["undeclared"] and report["never_fired"] == ["idle"]
     save, hinted, posix, load, idle = report["streams"].values()
