@@ -151,6 +151,10 @@ CASES = {
         case(stream(data=BOX), job=job(values={"n": "101"})),
         {"job": job(values={"n": "100"})},
     ),
+    "blocks-exceed-array": (
+        case(stream(data=BOX), job=job(1, 5, values={"n": "100"})),
+        {"job": job(1, 4, values={"n": "100"})},
+    ),
     "large-replicated-variable": (
         case(stream(data=DATA.replace(", global: concatenate", ""))),
         case(stream()),

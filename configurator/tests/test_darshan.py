@@ -64,7 +64,10 @@ def test_a_real_logs_bytes_are_in_its_workload_and_its_replay(
         json.loads(tailrace("workload", "show", "w.yaml", "--json").out),
         logged_bytes(log),
     )
-    assert [shown["ranks"], shown["bytes_written"], shown["bytes_read"]] == [ranks, *logged]
+    # IOR reads its one file back, and some of HDF5's headers twice. The replay reads it once.
+    expected = [logged[0]] * 2 if name == "ior-hdf5" else logged
+    assert [shown["ranks"], shown["bytes_written"], shown["bytes_read"]] == [ranks, *expected]
+    assert name != "ior-hdf5" or "of: output" in Path("w.yaml").read_text()
     assert shown["incomplete"] == ("partial" in name)
     assert "/" not in Path("w.yaml").read_text().replace("I/O", "")
     for stream in shown["streams"]:

@@ -7,10 +7,12 @@ import random
 import subprocess
 import sys
 import tarfile
+import time
 import tomllib
 
 import pytest
 import yaml
+from strategies import stream
 
 from tailrace_configurator.kit.assemble import make_kit, write_kit
 from tailrace_configurator.kit.model import KitJob
@@ -279,7 +281,7 @@ def test_the_command_writes_a_kit_and_keeps_edits(tailrace, tmp_path):
     [
         (["--nodes", 9999], "has 2048"),
         (["--launch", "docker"], "use host-mpi, image-mpi, native"),
-        (["--command", "'heat"], "No closing quotation"),
+        (["--command", "'heat"], "a quote is not closed"),
         (["--time", "soon"], "time"),
         (["--account", "a b"], "account"),
     ],
@@ -322,3 +324,45 @@ def test_a_local_level_on_auto_is_checked_as_on_the_sites_disk(tailrace, tmp_pat
         return {finding["rule"] for finding in found}
 
     assert rules("here") - rules("auto") == {"local-level-on-shared-storage"}
+
+
+@pytest.mark.parametrize(
+    ("name", "limit", "line"),
+    [
+        *(("lumi", limit, "#SBATCH --time=02:00:00") for limit in ("120", "02:00:00", "2h", "0-2")),
+        *(("polaris", limit, "#PBS -l walltime=02:00:00") for limit in ("7200", "2:00:00")),
+    ],
+)
+def test_a_time_limit_is_read_as_the_scheduler_reads_it(name, limit, line):
+    assert line in texts(shipped(name), time=limit)["job.sh"].splitlines()
+
+
+@pytest.mark.parametrize("name", ["archer2", "lumi"])
+def test_a_script_asks_for_one_partition(name):
+    assert texts(shipped(name))["job.sh"].count("#SBATCH --partition=") == 1
+    chosen = texts(shipped(name), queue="debug")["job.sh"]
+    assert chosen.count("#SBATCH --partition=") == 1 and "--partition=debug\n" in chosen
+
+
+def test_variables_and_the_home_folder_mean_what_they_mean_in_a_shell(submit, tmp_path):
+    job = {"directory": "$SCRATCH/x", "command": "$HOME/bin/sim ~/in '$HOME' `id` \"a b\""}
+    ran, calls = submit(profile(), job, SCRATCH=tmp_path, HOME="/users/ada")
+    assert ran.returncode == 0, ran.stderr
+    assert calls[-1]["argv"][-5:] == ["/users/ada/bin/sim", "/users/ada/in", "$HOME", "`id`", "a b"]
+    assert calls[-1]["cwd"] == str(tmp_path / "x")
+
+
+def test_a_pbs_job_knows_when_it_ends(submit, tmp_path):
+    site = profile(scheduler={"kind": "pbs", "launcher": "mpiexec"})
+    ran, calls = submit(site, {"time": "2h", "directory": str(tmp_path / "run")})
+    assert ran.returncode == 0, ran.stderr
+    left = int(calls[-1]["env"]["TAILRACE_JOB_END_TIME"]) - time.time()
+    assert 7000 < left <= 7200
+
+
+def test_a_kit_has_the_backend_that_its_strategy_needs(tailrace, tmp_path):
+    (tmp_path / "io.yaml").write_text(stream("backend: netcdf", "out.nc"))
+    ran = tailrace("kit", "frontier", "--strategy=io.yaml", "--out=kit")
+    assert ran.status == 0, ran.err
+    assert "+netcdf" in (tmp_path / "kit/spack.yaml").read_text()
+    assert "mode=${KIT_MODE:-native}" in (tmp_path / "kit/job.sh").read_text()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tailrace_configurator.reports.analysis import analyze
 from tailrace_configurator.reports.run import parse_report
 from tailrace_configurator.reports.suggestions import suggestions
 
@@ -43,7 +44,7 @@ def test_a_version_1_tuning_result_gives_its_verdict(tailrace):
         ("replanning", "plan", {}, {"rearrange": {"plans": 1, "plans_built": 9}}),
         ("durable-cost", "close", {}, {"durable": True}),
         ("many-files", "create", {}, {"files": "per_rank"}),
-        ("file-per-event", "create", {}, {}),
+        ("file-per-event", "create", {}, {"backend": "hdf5"}),
         ("small-writes", "close", {"append": True}, {}),
         ("few-io-ranks", "rearrange", {}, {"rearrange": {"io_ranks": 1}}),
         ("rearranging", "rearrange", {}, {"rearrange": {"io_ranks": 8}}),
@@ -138,3 +139,37 @@ def test_a_bad_report_is_named(tailrace, text, message):
     Path("r.json").write_text(text)
     ran = tailrace("report", "r.json")
     assert ran.status == 1 and message in ran.err
+
+
+def report_of(seconds=20, never_fired=(), ranks=8, **changes):
+    part = {"count": 9, "bytes": 9000, "seconds": {"blocked": 10, "close": 4.5, "write": 4.5}}
+    part |= {"requested": {}, "effective": {"backend": "hdf5"}} | changes
+    report = {"tailrace_report": 1, "ranks": ranks, "seconds": seconds, "streams": {"s": part}}
+    return parse_report(json.dumps(report | {"never_fired": list(never_fired)}), "r")
+
+
+@pytest.mark.parametrize(
+    ("rule", "untrue"),
+    [
+        ("file-per-event", {"requested": {"append": {}}}),
+        ("file-per-event", {"requested": {"append": {"key": "step"}}}),
+        ("hide-writes", {"seconds": 10.1}),
+    ],
+)
+def test_advice_that_is_untrue_of_the_run_is_not_given(rule, untrue):
+    assert rule in [each.rule for each in suggestions(report_of())]
+    assert rule not in [each.rule for each in suggestions(report_of(**untrue))]
+
+
+def test_a_template_took_effect_and_a_stream_that_never_fired_did_not():
+    def ineffective(report):
+        return [each.reason for each in analyze([("r", report)]).runs[0].parts[0].ineffective]
+
+    assert ineffective(report_of(requested={"id": "run$n"}, effective={"id": "run3"})) == []
+    assert ineffective(report_of(never_fired=["s"], count=0)) == ["it never fired"]
+
+
+def test_a_comparison_lists_all_that_differs():
+    other = report_of(ranks=16, bytes=90_000, requested={"append": {}, "compress": "deflate"})
+    (row,) = analyze([("a", report_of()), ("b", other)]).comparison
+    assert {each.key for each in row.differences} == {"ranks", "volume", "append", "compress"}

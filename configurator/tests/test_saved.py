@@ -42,7 +42,8 @@ def test_a_repeated_save_adds_no_version(client, url):
 
 
 def test_of_saves_from_one_version_only_one_wins(client, url):
-    with ThreadPoolExecutor(6) as pool:
+    # Entered, the client has one event loop for all requests, as a server has.
+    with client, ThreadPoolExecutor(6) as pool:
         answers = pool.map(lambda n: save(client, url, 1, text=f"by {n}").status_code, range(6))
     assert sorted(answers) == [200] + [409] * 5
 

@@ -165,8 +165,9 @@ def test_a_winner_goes_through_a_profile_into_advice(machine, tuned, tailrace):
     (entry,) = profile.tuned
     assert entry.measurements[0].label == "start" and len(entry.measurements[0].seconds) >= 4
     text = stream(f"backend: {entry.backend}", file="out")
-    advice = advise(StrategyText(text), profile, job(1, 2, GIB))
+    advice = advise(StrategyText(text), profile, job(1, 2, entry.max_size))
     assert content(advice.text)["streams"]["s"]["rearrange"]["buffer"] == "8MiB"
+    assert "8MiB" not in advise(StrategyText(text), profile, job(1, 2, 8 * GIB)).text
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,17 @@ def test_a_kit_packs_the_strategy_beside_its_script(client):
         assert {"tailrace-lumi/strategy.yaml", "tailrace-lumi/job.sh"} < set(tar.getnames())
 
 
-@pytest.mark.parametrize("name", ["../data.yaml", "/data.yaml", "./job.sh", "job.sh/a", "."])
+def test_a_file_above_the_strategy_goes_into_the_kit(client):
+    files = {"io.yaml": "include: ../data.yaml", "../data.yaml": "data: {}"}
+    request = {"site": "lumi", "strategies": files, "job": {"strategy": "io.yaml"}}
+    packed = client.post("/api/v1/kit/archive", json=request)
+    with tarfile.open(fileobj=io.BytesIO(packed.content)) as tar:
+        (main,) = (name for name in tar.getnames() if name.endswith("/io.yaml"))
+        assert tar.extractfile(f"{main.rsplit('/', 2)[0]}/data.yaml").read() == b"data: {}"
+        assert all(name.startswith("tailrace-lumi") and ".." not in name for name in tar.getnames())
+
+
+@pytest.mark.parametrize("name", ["/data.yaml", "./job.sh", "job.sh/a", "."])
 def test_a_packed_file_stays_in_the_folder_and_replaces_nothing(client, name):
     refused = client.post("/api/v1/kit/archive", json={"site": "lumi", "strategies": {name: ""}})
     assert "rename the file" in refused.json()["message"]

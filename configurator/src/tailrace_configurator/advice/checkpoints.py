@@ -18,6 +18,7 @@ from tailrace_configurator.strategy.suitable import (
     suitable_layout,
 )
 from tailrace_configurator.units import GIB, about_bytes, about_seconds
+from tailrace_configurator.wording import worded
 
 LEAST_NODES_FOR_LOCAL = 4
 LEAST_BYTES_FOR_LOCAL = 16 * GIB
@@ -164,7 +165,8 @@ def _interval(checkpoint: CheckpointPlan) -> Choice:
     setting, mtbf = checkpoint.settings["interval"], checkpoint.plan.mtbf_seconds
     minutes = suitable_interval_minutes(checkpoint)
     if not mtbf:
-        return leave(setting, "not advised, as the failure rate is unknown; give --node-mtbf")
+        remedy = worded(command="give --node-mtbf", page="say how often a node fails")
+        return leave(setting, f"not advised, as the failure rate is unknown; {remedy}")
     if not minutes:
         return leave(setting, "not advised, as the size or the bandwidth of a save is unknown")
     reason = (

@@ -8,6 +8,7 @@ from tailrace_configurator.documents.edit import add_comments
 from tailrace_configurator.strategy.plan import Plan
 from tailrace_configurator.strategy.summary import CheckpointSummary, OutputSummary
 from tailrace_configurator.units import about_bytes, about_seconds, counted
+from tailrace_configurator.wording import ask_for_values
 
 _MARK = "advice: "
 _MARKED_LINE = re.compile(rf"(?<![^\r\n]) *# {_MARK}[^\r\n]*(\r\n?|\n|\Z)")
@@ -37,7 +38,7 @@ def describe_job(plan: Plan) -> str:
     if site and site.origin == "documentation":
         text += " The profile comes from public documentation: this is a start, not a measurement."
     if plan.missing_values:
-        text += f" Some sizes are unknown; give {', '.join(plan.missing_values[:8])} with --set."
+        text += f" Some sizes are unknown; {ask_for_values(plan.missing_values)}."
     return text
 
 

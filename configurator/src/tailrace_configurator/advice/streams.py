@@ -24,7 +24,7 @@ def has_spare_core(plan: Plan) -> bool:
 
 
 def _files(output: Output, portable: bool) -> Choice | None:
-    files, system = output.settings["files"], output.filesystem
+    files = output.settings["files"]
     if output.alone or not output.distributed or not backend_can(output.backend, "split"):
         return None
     if portable and output.backend != "adios2":
@@ -40,16 +40,20 @@ def _files(output: Output, portable: bool) -> Choice | None:
     if output.backend == "adios2":
         return leave(files, "ADIOS2 keeps a data file for each node")
     reason = "one shared file is the easiest to keep and to read"
-    if large and system and system.shared_file_bandwidth:
+    if large and output.shared_file_bandwidth:
         reason += (
-            f", but the site measured only {about_bytes(system.shared_file_bandwidth)}/s for one; "
+            f", but the site measured only {about_bytes(output.shared_file_bandwidth)}/s for one; "
             "if that is too slow, use `files: per_node`"
         )
     return leave(files, reason)
 
 
 def _layout(output: Output) -> Choice:
-    layout, setting = suitable_layout(output), output.settings["layout"]
+    main, setting = output.main_writer, output.settings["layout"]
+    layout = suitable_layout(main)
+    if main is not output and layout.stripe_count:
+        reason = f"that of {main.label}, since whichever creates their file fixes its layout"
+        return choose(setting, layout.as_setting(), reason)
     if output.filesystem is None and not output.location.local and setting.given:
         return leave(setting, f"kept as it is written: {layout.reason}")
     reason = layout.reason if layout.stripe_count else f"none is set: {layout.reason}"
@@ -90,21 +94,17 @@ def _hints(output: Output) -> Choice | None:
 
 
 def _obstacle_to_background(output: Output, mode: str) -> str | None:
-    plan, settings = output.plan, output.settings
+    plan = output.plan
     if output.bytes is None:
         return "the size of a write is unknown"
     if output.bytes < LEAST_BYTES_FOR_BACKGROUND or not output.distributed:
         return "the write is too small to gain from it"
     if not output.direct or output.alone or output.ranks is None:
         return "it helps most where Tailrace writes a file of all ranks itself"
-    if (
-        settings["durable"].integer
-        or settings["exists"].text in ("update", "renew")
-        or output.lenient
-    ):
-        return "the application expects the data on disk when the call returns"
     if output.target.text in plan.files_read:
         return "another stream reads this file"
+    if output.awaited:
+        return "the application expects the data on disk when the call returns"
     if mode == "thread" and not has_spare_core(plan):
         return "no core is known to be free for a thread"
     holders = plan.servers_per_node if mode == "server" else plan.job.ranks_per_node

@@ -27,6 +27,7 @@ from tailrace_configurator.api.middleware import BodyLimit, BrowserPolicy, PathP
 from tailrace_configurator.api.pages import WEB_FOLDER, serve_pages
 from tailrace_configurator.sites.catalog import Catalog
 from tailrace_configurator.units import MIB
+from tailrace_configurator.wording import ON_PAGE
 
 API = "/api/v1"
 DARSHAN_UPLOAD = f"{API}/workloads/from-darshan"
@@ -53,6 +54,10 @@ def _operation_id(route: APIRoute) -> str:
     return to_camel(route.name)
 
 
+async def _word_for_page() -> None:
+    ON_PAGE.set(True)
+
+
 def create_app(
     catalog: Catalog, *, owner_token: str | None, prefix: str = "", web_folder: Path = WEB_FOLDER
 ) -> FastAPI:
@@ -63,6 +68,7 @@ def create_app(
         generate_unique_id_function=_operation_id,
         separate_input_output_schemas=False,
         redirect_slashes=False,
+        dependencies=[Depends(_word_for_page)],
         # These two pages would load scripts from another site.
         docs_url=None,
         redoc_url=None,

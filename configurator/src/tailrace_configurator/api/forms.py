@@ -9,6 +9,7 @@ from tailrace_configurator.documents.edit import Edit, apply_edits
 from tailrace_configurator.documents.tree import parse
 from tailrace_configurator.documents.unfold import unfold
 from tailrace_configurator.model import Model
+from tailrace_configurator.strategy.renaming import following
 from tailrace_configurator.workloads.model import Workload
 
 router = APIRouter(tags=["forms"])
@@ -30,7 +31,10 @@ class FormDocument(Model):
 @router.post("/forms/change")
 def change_document(change: FormChange) -> FormDocument:
     """Apply a form's change, keeping comments, and give the document as both YAML and JSON."""
-    edited = apply_edits(change.text.removeprefix("\ufeff"), change.edits, "document")
+    given = change.text.removeprefix("\ufeff")
+    renames = [edit for edit in change.edits if edit.action == "rename"][:1]
+    references = [more for edit in renames for more in following(parse(given, "document"), edit)]
+    edited = apply_edits(given, [*references, *change.edits], "document")
     text = unfold(edited, change.unfold)
     return FormDocument(text=text, value=parse(text, "document").value())
 

@@ -7,9 +7,11 @@ from pydantic import model_validator
 
 from tailrace_configurator.model import Model
 from tailrace_configurator.sites.difference import ProfileDifference, compare_profiles
+from tailrace_configurator.sites.draft import Draft
 from tailrace_configurator.sites.fields import Line
 from tailrace_configurator.sites.importing import Pasted, import_lfs
 from tailrace_configurator.sites.profile import Fact, Profile
+from tailrace_configurator.sites.survey import lay_over
 
 router = APIRouter(prefix="/profiles", tags=["profiles"])
 
@@ -51,9 +53,18 @@ class ProfileView(Model):
 class LfsImport(Model):
     name: Line
     lfs_df: str
+    """The output of `lfs df`, or of `lfs osts`."""
     lfs_getstripe: str | None = None
     filesystem: Line | None = None
     """Of several, the one that jobs run on and that the layout belongs to."""
+    known: Profile | None = None
+    """A profile to bring up to date, in place of making a new one."""
+
+
+class Survey(Model):
+    known: Profile
+    found: Profile
+    """What `tailrace site probe` or `tailrace site import` printed."""
 
 
 class ProfilePair(Model):
@@ -72,7 +83,15 @@ def import_lfs_output(pasted: LfsImport) -> ProfileView:
     """Make a draft from the output of `lfs df` and `lfs getstripe`."""
     given = (pasted.lfs_getstripe or "").strip()
     layout = Pasted(given, "lfs getstripe") if given else None
-    draft = import_lfs(pasted.name, Pasted(pasted.lfs_df, "lfs df"), layout, pasted.filesystem)
+    targets = Pasted(pasted.lfs_df, "lfs df")
+    draft = import_lfs(pasted.name, targets, layout, pasted.filesystem, pasted.known)
+    return ProfileView.of(draft.profile, draft.warnings)
+
+
+@router.post("/update")
+def update_profile(survey: Survey) -> ProfileView:
+    """Lay what a probe found over a known profile. Each fact keeps its own source."""
+    draft = lay_over(survey.known, Draft(survey.found, []))
     return ProfileView.of(draft.profile, draft.warnings)
 
 

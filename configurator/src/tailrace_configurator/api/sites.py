@@ -8,9 +8,11 @@ from pydantic import StringConstraints
 from tailrace_configurator.api.access import CallerDep, CatalogDep, require_administrator
 from tailrace_configurator.api.profiles import ProfileInput, ProfileView
 from tailrace_configurator.errors import InputError
-from tailrace_configurator.sites.catalog import SiteSummary
+from tailrace_configurator.sites.catalog import Catalog, SiteSummary
 from tailrace_configurator.sites.difference import ProfileDifference, compare_profiles
 from tailrace_configurator.sites.fields import NAME_PATTERN, Tally
+from tailrace_configurator.sites.profile import Profile
+from tailrace_configurator.sites.provenance import credit_edits
 from tailrace_configurator.sites.publishing import require_usable_tuning
 from tailrace_configurator.store.revisions import Revision
 
@@ -20,7 +22,19 @@ Name = Annotated[str, Path(pattern=NAME_PATTERN, examples=["frontier"])]
 Number = Annotated[int, Path(ge=1, le=10**9)]
 
 
-class Publication(ProfileInput):
+class Submission(ProfileInput):
+    survey: Profile | None = None
+    """The draft as `lfs` or a probe left it, if it began so. Later changes are the editor's."""
+
+    def credited(self, name: str, catalog: Catalog, editor: str) -> Profile:
+        profile = self.read()
+        if profile.name != name:
+            raise InputError(f"the profile is named {profile.name}, not {name}; change its name")
+        earlier = [self.survey] if self.survey else []
+        return credit_edits(profile, earlier + catalog.earlier(name), editor)
+
+
+class Publication(Submission):
     base_revision: Tally
     """The revision that the edit started from; 0 when the site has none."""
     note: Annotated[str, StringConstraints(max_length=10_000)] = ""
@@ -50,18 +64,28 @@ def publish_revision(
 ) -> Revision:
     """Publish, with an administrator's token for this site. A stale `base_revision` gets 409."""
     token = require_administrator(caller, name)
-    profile = publication.read()
-    if profile.name != name:
-        raise InputError(f"the profile is named {profile.name}, not {name}; change its name")
+    profile = publication.credited(name, catalog, token.holder)
     require_usable_tuning(profile)
     return catalog.revisions.publish(
         profile, base=publication.base_revision, author=token.holder, note=publication.note
     )
 
 
+@router.post("/{name}/preview")
+def preview_revision(
+    name: Name, draft: Submission, catalog: CatalogDep, caller: CallerDep
+) -> ProfileView:
+    """Get a draft as it would be published: each changed fact is credited to the token's holder."""
+    return ProfileView.of(draft.credited(name, catalog, require_administrator(caller, name).holder))
+
+
 @router.get("/{name}/revisions/{number}")
-def get_revision(name: Name, number: Number, catalog: CatalogDep) -> ProfileView:
-    """Get a profile as it was published."""
+def get_revision(
+    name: Name, number: Annotated[int, Path(ge=0, le=10**9)], catalog: CatalogDep
+) -> ProfileView:
+    """Get a profile as it was published. Number 0 is what the site had before any."""
+    if not number:
+        return ProfileView.of(catalog.unpublished(name).profile)
     return ProfileView.of(catalog.revisions.profile(name, number))
 
 

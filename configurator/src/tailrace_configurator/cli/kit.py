@@ -1,7 +1,6 @@
 """`tailrace kit`."""
 
 import os
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +11,9 @@ from tailrace_configurator.cli.job import (
     NodesOption,
     Partition,
     RanksOption,
+    Values,
     load_site,
+    make_job,
 )
 from tailrace_configurator.cli.output import show, tell
 from tailrace_configurator.errors import UsageError
@@ -28,7 +29,12 @@ def kit(
     ranks_per_node: Annotated[int | None, RanksOption] = None,
     partition: Partition = None,
     directory: Directory = None,
-    time: Annotated[str, typer.Option(help="The job's time limit, such as 2h.")] = "30min",
+    time: Annotated[
+        str, typer.Option(help="The job's time limit, such as 2h, or as the scheduler takes it.")
+    ] = "30min",
+    queue: Annotated[
+        str | None, typer.Option(help="Slurm's partition or PBS's queue. Default: the profile's.")
+    ] = None,
     account: Annotated[str | None, typer.Option(help="The project to charge.")] = None,
     command: Annotated[
         str, typer.Option(help="The program and its arguments. Default: the heat example.")
@@ -36,6 +42,7 @@ def kit(
     strategy: Annotated[
         str | None, typer.Option(help="A strategy for the job to use, relative to the kit.")
     ] = None,
+    values: Values = None,
     file_size: Annotated[
         str | None, typer.Option(help="Of the largest shared file, for striping, such as 1TB.")
     ] = None,
@@ -50,21 +57,28 @@ def kit(
     from tailrace_configurator.documents.typed import describe_mistake
     from tailrace_configurator.kit.assemble import make_kit, write_kit
     from tailrace_configurator.kit.model import KitJob
+    from tailrace_configurator.kit.needs import fitted_job
+    from tailrace_configurator.strategy.compiler import StrategyText
 
     profile = load_site(site)
     names = [system.name for system in profile.filesystems]
-    if directory and directory not in names and not directory.startswith("$"):
+    if directory and directory not in names and not directory.startswith(("$", "~")):
         directory = os.path.abspath(directory)
     try:
         job = KitJob.model_validate(
             {"nodes": nodes, "ranks_per_node": ranks_per_node, "partition": partition}
             | {"directory": directory, "time": time, "account": account, "launch": launch}
-            | {"command": shlex.split(command), "strategy": strategy, "file_size": file_size}
+            | {"command": command, "strategy": strategy, "file_size": file_size, "queue": queue}
         )
     except ValidationError as error:
         raise UsageError(describe_mistake(error.errors()[0])) from error
-    except ValueError as error:
-        raise UsageError(f"--command: {error}; quote it as for a shell") from error
+    if strategy:
+        named = Path(os.path.expandvars(os.path.expanduser(strategy)))
+        if found := next((path for path in (out / named, named) if path.is_file()), None):
+            given = make_job(None, values, None).values
+            job = fitted_job(job, profile, StrategyText.from_file(found), given)
+        else:
+            tell(f"note: {out / named} is not there, so the kit may lack a backend that it needs")
     made = make_kit(profile, job)
     write_kit(made, out, replace=force)
     for file in made.files:

@@ -8,15 +8,20 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tailrace_configurator.cli.output import show, show_table, tell
+from tailrace_configurator.errors import UsageError
 
 if TYPE_CHECKING:
     from tailrace_configurator.sites.catalog import Catalog
-    from tailrace_configurator.sites.importing import Draft
+    from tailrace_configurator.sites.draft import Draft
 
 app = typer.Typer(no_args_is_help=True, help="List, read, make and publish site profiles.")
 
 Name = Annotated[str, typer.Argument(help="A site's name.")]
 NameOrFile = Annotated[str, typer.Argument(help="A name, NAME@REVISION, or a profile file.")]
+Known = Annotated[
+    str | None,
+    typer.Option("--update", metavar="SITE", help="A site or a profile file to bring up to date."),
+]
 Server = Annotated[
     str | None,
     typer.Option(envvar="TAILRACE_SERVER", help="A `tailrace serve`. Default: your own store."),
@@ -74,30 +79,43 @@ def show_site(name: NameOrFile) -> None:
 def probe_site(
     directory: Annotated[Path, typer.Argument(help="A directory that jobs write to.")],
     name: Annotated[str | None, typer.Option(help="Default: the cluster's or host's.")] = None,
+    update: Known = None,
 ) -> None:
     """Print a profile of this machine. Run it inside a job to learn about compute nodes."""
     from tailrace_configurator.sites.probe import probe
+    from tailrace_configurator.sites.survey import lay_over
 
-    _show_draft(probe(directory, name))
+    known = _catalog().resolve(update) if update else None
+    draft = probe(directory, name)
+    if known and name:
+        known = known.model_copy(update={"name": draft.profile.name})
+    _show_draft(lay_over(known, draft) if known else draft)
 
 
 @app.command("import")
 def import_site(
-    name: Annotated[str, typer.Option(help="The new profile's name.")],
-    lfs_df: Annotated[Path, typer.Option(help="The output of `lfs df -v`; - is standard input.")],
+    lfs_df: Annotated[
+        Path, typer.Option(help="The output of `lfs df -v` or `lfs osts`; - is standard input.")
+    ],
+    name: Annotated[str | None, typer.Option(help="The new profile's name.")] = None,
     lfs_getstripe: Annotated[
         Path | None, typer.Option(help="The output of `lfs getstripe -d DIR`.")
     ] = None,
     filesystem: Annotated[
         str | None, typer.Option(help="Of several, the one that jobs run on and that DIR is in.")
     ] = None,
+    update: Known = None,
 ) -> None:
     """Print a profile made from the output of lfs."""
     from tailrace_configurator.files import read_text
     from tailrace_configurator.sites.importing import Pasted, import_lfs
 
+    known = _catalog().resolve(update) if update else None
+    name = name or (known.name if known else None)
+    if not name:
+        raise UsageError("give the new profile a --name, or name a known one with --update")
     layout = Pasted(read_text(lfs_getstripe), str(lfs_getstripe)) if lfs_getstripe else None
-    _show_draft(import_lfs(name, Pasted(read_text(lfs_df), str(lfs_df)), layout, filesystem))
+    _show_draft(import_lfs(name, Pasted(read_text(lfs_df), str(lfs_df)), layout, filesystem, known))
 
 
 @app.command("publish")
@@ -117,6 +135,7 @@ def publish_site(
     from tailrace_configurator.documents.edit import apply_edits, set_at
     from tailrace_configurator.files import read_text, replace_text
     from tailrace_configurator.sites.profile import Profile
+    from tailrace_configurator.sites.provenance import credit_edits
     from tailrace_configurator.sites.publishing import require_usable_tuning
     from tailrace_configurator.sites.remote import Remote
 
@@ -125,13 +144,16 @@ def publish_site(
     require_usable_tuning(profile)
     base = profile.revision if base is None else base
     if server:
-        revision = Remote(server, token).publish(profile, base or 0, note)
+        remote = Remote(server, token)
+        revision = remote.publish(profile, base or 0, note)
+        published = remote.profile(profile.name, revision.number)
     else:
-        revision = _catalog().revisions.publish(
-            profile, base=base, author=getpass.getuser(), note=note
-        )
+        catalog, author = _catalog(), getpass.getuser()
+        credited = credit_edits(profile, catalog.earlier(profile.name), author)
+        revision = catalog.revisions.publish(credited, base=base, author=author, note=note)
+        published = credited.with_revision(revision.number)
     tell(f"{revision.site} is at revision {revision.number}, {revision.content_hash[:12]}")
-    show(profile.with_revision(revision.number).to_yaml())
+    show(published.to_yaml())
     if profile.revision is not None and file.is_file() and os.access(file, os.W_OK):
         # The next edit of this file starts from what was just published.
         replace_text(file, apply_edits(text, [set_at(["revision"], revision.number)], str(file)))

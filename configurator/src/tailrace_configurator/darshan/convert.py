@@ -14,9 +14,11 @@ from tailrace_configurator.darshan.timing import Series, compute_clock, find_ser
 from tailrace_configurator.errors import InputError
 from tailrace_configurator.model import Model
 from tailrace_configurator.units import about_bytes, counted
+from tailrace_configurator.wording import worded
 from tailrace_configurator.workloads.model import WORKLOAD_VERSION, Kind, Workload
 
 _COUNTING_MODULES = {"POSIX", "MPI-IO", "STDIO", "DFS", "H5D", "PNETCDF_VAR"}
+_HEADERS = 0.01
 _STEMS = {"checkpoint": "checkpoint", "append": "appended", "read": "input"}
 
 
@@ -72,6 +74,22 @@ def _size_keys(series: Series) -> dict[str, Any]:
     return {"total": sum(sizes)} if max(sizes) - min(sizes) <= 1 else {"sizes": sizes}
 
 
+def _reads_back(reading: Series, writing: Series) -> bool:
+    """Whether each event reads the files of the write of its number, all but their headers."""
+    if (_kind(reading), _kind(writing)) != ("read", "checkpoint") or reading.spread:
+        return False
+    events = zip(reading.family.events, writing.family.events, strict=False)
+    bursts = zip(reading.bursts, writing.bursts, strict=False)
+    return (
+        len(reading.bursts) <= len(writing.bursts)
+        and all({id(u.file) for u in reads} == {id(u.file) for u in ws} for reads, ws in events)
+        and all(
+            read.start > write.start and abs(read.bytes - write.bytes) <= _HEADERS * write.bytes
+            for read, write in bursts
+        )
+    )
+
+
 def _warnings(facts: LogFacts) -> Iterator[tuple[str, bool]]:
     """Each with whether bytes are missing because of it."""
     bounds = "so totals are lower bounds"
@@ -109,7 +127,8 @@ def _layer_notes(facts: LogFacts, families: list[Family], direction: Direction) 
         yield (
             f"The application asked to {direction} {about_bytes(counted_bytes)}, and the POSIX "
             f"layer counted {about_bytes(below)}. Data sieving is one cause of such a gap. "
-            "`--layer posix` replays the larger figure."
+            + worded(command="`--layer posix`", page="Counting what reached the file system")
+            + " replays the larger figure."
         )
 
 
@@ -188,7 +207,11 @@ def convert(facts: LogFacts, name: str, layer: LayerChoice = "application") -> C
     for stream, series in named:
         pattern, evidence = describe_pattern(series.family, facts.ranks)
         times = list(accumulate((clock(burst.start) for burst in series.bursts), max))
-        streams[stream] = {"kind": _kind(series), "times": times, **_size_keys(series), **pattern}
+        source = next((name for name, other in named if _reads_back(series, other)), None)
+        shape = {"of": source} if source else _size_keys(series) | pattern
+        streams[stream] = {"kind": _kind(series), "times": times, **shape}
+        if source:
+            evidence = f"that of {source}, whose files it reads back"
         notes += _stream_notes(stream, series, evidence)
     notes += _general_notes(facts, families)
     workload = {

@@ -8,17 +8,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
 from tailrace_configurator.documents.flow import flow_node, flow_value
+from tailrace_configurator.documents.items import Splice, item_splices
 from tailrace_configurator.documents.tree import MAX_DEPTH, Node, parse
 from tailrace_configurator.errors import InputError
 from tailrace_configurator.model import Model
 
 Keys = tuple[str, ...]
-_Splice = tuple[int, int, str]
 _LINE_BREAK = re.compile(r"\r\n|[\r\n\x85\u2028\u2029]")
 _SHARING = re.compile(r"\*[\w-]|<<")  # Whatever may be an alias or a merge.
 
@@ -101,7 +102,7 @@ def _newline(text: str) -> str:
     return first[0] if first else "\n"
 
 
-def _spliced(text: str, splices: Iterable[_Splice]) -> str:
+def _spliced(text: str, splices: Iterable[Splice]) -> str:
     pieces, done = [], 0
     for start, end, replacement in sorted(splices, key=lambda splice: splice[0]):
         pieces += [text[done:start], replacement]
@@ -171,7 +172,7 @@ class _Editor:
     def __init__(self, text: str) -> None:
         self.text = text
         self.newline = _newline(text)
-        self.splices: list[_Splice] = []
+        self.splices: list[Splice] = []
 
     def end(self, node: Node) -> int:
         """A block scalar's own end is after its blank lines."""
@@ -198,6 +199,8 @@ class _Editor:
             return
         if node.kind == "list" and change.action == "keep":
             self.change_list(key, node, change)
+        elif node.kind == "list" and change.action == "set" and isinstance(change.value, list):
+            self.set_list(key, node, change.value)
         elif node.kind == "map" and isinstance(change.fresh_value(), dict):
             self.change_map(key, node, change)
         elif change.creates:
@@ -217,14 +220,38 @@ class _Editor:
         members = _members(node)
         if any(below.creates and step not in members for step, below in change.below.items()):
             raise InputError(f"line {node.line} has a list without that item; set the whole list")
-        if any(change.below.get(step, _Change()).action == "remove" for step in members):
-            kept = (
-                n for s, n in members.items() if change.below.get(s, _Change()).action != "remove"
-            )
-            self.replace(key, node, "[" + ", ".join(map(flow_node, kept)) + "]")
-            return
+        going = [int(s) for s in members if change.below.get(s, _Change()).action == "remove"]
+        self.change_items(key, node, going, {})
         for step in change.below.keys() & members.keys():
-            self.change_value(None, members[step], change.below[step])
+            if int(step) not in going:
+                self.change_value(None, members[step], change.below[step])
+
+    def set_list(self, key: Node | None, node: Node, values: list[Any]) -> None:
+        """Items that stay are not touched, so each keeps its comments and its spelling."""
+        old = [flow_value(item.value()) for item in node.children]
+        going: list[int] = []
+        added: dict[int, list[Any]] = {}
+        matcher = SequenceMatcher(None, old, [flow_value(value) for value in values])
+        for tag, start, end, first, last in matcher.get_opcodes():
+            if tag == "replace" and end - start == last - first:
+                for item, value in zip(node.children[start:end], values[first:last], strict=True):
+                    change = _Change()
+                    change.assign(value)
+                    self.change_value(None, item, change)
+            elif tag != "equal":
+                going += range(start, end)
+                added[start] = values[first:last]
+        self.change_items(key, node, going, added)
+
+    def change_items(
+        self, key: Node | None, node: Node, going: list[int], added: dict[int, list[Any]]
+    ) -> None:
+        """`added` has the values that go before each position, or at the list's length."""
+        if len(going) == len(node.children):
+            self.replace(key, node, flow_value([v for values in added.values() for v in values]))
+        elif going or added:
+            written = {at: [flow_value(value) for value in values] for at, values in added.items()}
+            self.splices += item_splices(self.text, self.newline, node, set(going), written)
 
     def change_map(self, owner: Node | None, node: Node, change: _Change) -> None:
         unnamed = _Change("remove" if change.action == "set" else "keep")

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import posixpath
 import tarfile
 import time
 from collections.abc import Mapping
@@ -51,6 +52,15 @@ def write_kit(kit: Kit, folder: Path, *, replace: bool) -> None:
 
 def archive_name(kit: Kit) -> str:
     return f"tailrace-{kit.site}"
+
+
+def placed_inside(strategies: Mapping[str, str]) -> dict[str, str]:
+    """Where each file goes: deep enough that none which is reached by ../ leaves the kit."""
+    depth = max((posixpath.normpath(name).split("/").count("..") for name in strategies), default=0)
+    return {
+        name: name if name.startswith("/") else posixpath.normpath("strategy/" * depth + name)
+        for name in strategies
+    }
 
 
 def archive(kit: Kit, strategies: Mapping[str, str] | None = None) -> bytes:

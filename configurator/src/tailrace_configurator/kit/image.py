@@ -1,9 +1,8 @@
 """tailrace.def: the project's definition, with the site's values and files."""
 
-import re
 from pathlib import Path
 
-from tailrace_configurator.errors import InputError
+from tailrace_configurator.kit.image_contents import image_mpi_version
 from tailrace_configurator.kit.model import Blank, KitFile
 from tailrace_configurator.kit.target import SIF_RUNTIMES, Target
 
@@ -18,24 +17,6 @@ _MARCH = {
     **{f"x86_64_v{level}": f"x86-64-v{level}" for level in range(2, 5)},
     **{name: name for name in ("haswell", "broadwell", "skylake", "cascadelake", "sapphirerapids")},
 }
-
-
-def _mpi_version(target: Target) -> str:
-    """The series, such as 3.4: the oldest that the site names, which its MPI surely covers."""
-    site, series = target.site, []
-    versions = site.container.image_mpi_versions
-    if site.container.image_mpi == "intel-mpi":
-        versions = []
-    if not versions and site.mpi.family == target.mpi_abi and site.mpi.version:
-        versions = [site.mpi.version]
-    for version in versions:
-        if not (match := re.match(r"([0-9]{1,4})\.([0-9]{1,4})", version)):
-            raise InputError(f"the MPI version {version} is not a number; write it like 4.1.2")
-        series.append((int(match[1]), int(match[2])))
-    if series:
-        return "{}.{}".format(*min(series))
-    # Cray MPICH 8 derives from MPICH 3.4, and lacks the functions of later ones.
-    return "3.4" if site.mpi.family == "cray-mpich" else "any"
 
 
 def _notes(target: Target) -> list[str]:
@@ -63,7 +44,7 @@ def _notes(target: Target) -> list[str]:
         notes.append(f"Compute nodes see the image only under {container.image_folder}.")
     if container.image_mpi == "intel-mpi":
         notes.append("The site's recipe is for Intel MPI. The image has MPICH, of the same ABI.")
-    if target.mpi_abi == "mpich" and _mpi_version(target).startswith("3."):
+    if target.mpi_abi == "mpich" and image_mpi_version(target.site).startswith("3."):
         notes.append(
             "The image is for MPICH 3, for which it has no pnetcdf, netcdf or adios2 backend. "
             "Spack's installation can have them."
@@ -78,7 +59,7 @@ def definition(target: Target) -> KitFile:
     # No value here is free text: each is a word of ours, a number, a checked name or a hash.
     lines = {
         "MPI=mpich": f"MPI={target.mpi_abi}",
-        "MPI_VERSION=any": f"MPI_VERSION={_mpi_version(target)}",
+        "MPI_VERSION=any": f"MPI_VERSION={image_mpi_version(target.site)}",
         "CPU=generic": f"CPU={_MARCH.get(target.site.spack.target or '', 'generic')}",
         "tailrace.site none": f"tailrace.site {target.site.name}",
         "tailrace.profile-hash none": f"tailrace.profile-hash {target.profile_hash}",

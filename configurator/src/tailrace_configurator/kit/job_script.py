@@ -4,9 +4,11 @@ import textwrap
 
 from tailrace_configurator.kit import launching
 from tailrace_configurator.kit.defaults import band_layout
+from tailrace_configurator.kit.image_contents import absent_from_image
 from tailrace_configurator.kit.model import Blank, KitFile
-from tailrace_configurator.kit.shell import Lines, comment, expanding, literal
+from tailrace_configurator.kit.shell import Lines, comment, expanding, literal, path_word
 from tailrace_configurator.kit.target import Target
+from tailrace_configurator.sites.profile import Profile
 from tailrace_configurator.sites.storage import StripeBand
 from tailrace_configurator.strategy.suitable import MOST_STRIPES_UNCOUNTED, Layout
 from tailrace_configurator.units import parse_bytes
@@ -34,9 +36,31 @@ append() {
 }"""
 
 
+def node_requests(site: Profile, queue: str | None) -> list[str]:
+    """The options that every job on these nodes needs, with `queue` in place of the profile's."""
+    options = site.nodes.request + site.scheduler.directives
+    if not queue:
+        return options
+    names = ("-q ",) if site.scheduler.kind == "pbs" else ("--partition=", "--partition ", "-p ")
+    return [names[0] + queue, *(option for option in options if not option.startswith(names))]
+
+
+def _end_time(target: Target) -> list[str]:
+    """Slurm tells a job when it ends, and PBS does not."""
+    if target.site.scheduler.kind != "pbs":
+        return []
+    return [
+        "# For `before_walltime`. The server is asked, as qsub may have been given another limit.",
+        'walltime=$(qstat -f "${PBS_JOBID:-}" 2> /dev/null |',
+        "    awk -F '[=:]' '/Resource_List.walltime/ { print 3600 * $2 + 60 * $3 + $4 }') || true",
+        f"TAILRACE_JOB_END_TIME=$(($(date +%s) - SECONDS + ${{walltime:-{60 * target.minutes}}}))",
+        "export TAILRACE_JOB_END_TIME",
+    ]
+
+
 def _directives(target: Target) -> list[str]:
     site, job, ranks = target.site, target.job, target.ranks_per_node
-    minutes = max(1, -(-job.time // 60))
+    minutes = target.minutes
     time = f"{minutes // 60:02}:{minutes % 60:02}:00"
     if site.scheduler.kind == "slurm":
         mark = "#SBATCH"
@@ -51,7 +75,8 @@ def _directives(target: Target) -> list[str]:
     else:
         return []
     options += [f"-A {job.account}"] if job.account else []
-    options += site.scheduler.directives + (site.container.directives if target.launch else [])
+    options += node_requests(site, job.queue)
+    options += site.container.directives if target.launch else []
     options += [s.request for s in (target.filesystem, target.local_storage) if s and s.request]
     return [f"{mark} {option}" for option in dict.fromkeys(options)]
 
@@ -83,9 +108,12 @@ def _striping(target: Target) -> Layout:
 
 def _run_directory(target: Target) -> Lines:
     part, system = Lines(), target.filesystem
-    part.add(*(comment(step) for step in (system.setup if system else [])))
+    if system:
+        part.add(*(f"module use {literal(path)}" for path in system.module_paths))
+        part.load_modules(system.modules)
+        part.add(*(comment(step) for step in system.setup))
     if target.directory:
-        default = expanding(target.directory)
+        default = path_word(target.directory)
     elif system and system.variables:
         default = expanding(f"${system.variables[0]}/tailrace")
     elif target.site.scheduler.kind == "none" and (system is None or system.kind == "local"):
@@ -128,14 +156,14 @@ def _indented(lines: list[str]) -> str:
 def job_script(target: Target) -> KitFile:
     site, job, system = target.site, target.job, target.filesystem
     directory, launcher = _run_directory(target), launching.launcher(target)
-    native = launching.native(target)
+    native, command = launching.native(target), target.command
     container = launching.container(target, target.launch) if target.launch else Lines()
     common = Lines()
     common.export(site.mpi.environment | (system.advice.environment if system else {}))
     if system and system.locking is False:
         common.export({"HDF5_USE_FILE_LOCKING": "FALSE"})
     if job.strategy:
-        directory.add(f"TAILRACE_STRATEGY=$(realpath -- {literal(job.strategy)})")
+        directory.add(f"TAILRACE_STRATEGY=$(realpath -- {path_word(job.strategy)})")
         directory.add("export TAILRACE_STRATEGY")
     local = target.local_storage
     if local and not local.path:
@@ -154,7 +182,9 @@ def job_script(target: Target) -> KitFile:
     modes = ["case $mode in", "native)", _indented([*native.lines, ";;"])]
     modes += ["container)", _indented([*container.lines, ";;"])] if target.launch else []
     modes += [f'*) stop "KIT_MODE is $mode; use native{" or container" * bool(target.launch)}" ;;']
-    uses_modules = any(line.startswith("module ") for line in native.lines + container.lines)
+    uses_modules = any(
+        line.startswith("module ") for line in native.lines + container.lines + directory.lines
+    )
     folder = _KIT_FOLDER.get(site.scheduler.kind or "", '$(dirname -- "$0")')
     sections = [
         ["#!/bin/bash" + " -l" * uses_modules, *_directives(target)],
@@ -169,18 +199,21 @@ def job_script(target: Target) -> KitFile:
             f'cd -- "{folder}"',
             "kit=$(pwd -P)",
             f"mode=${{KIT_MODE:-{'container' if target.launch else 'native'}}}",
-            *[f"[ $# -gt 0 ] || set -- {' '.join(map(literal, job.command))}"] * bool(job.command),
+            *[f"[ $# -gt 0 ] || set -- {' '.join(command)}"] * bool(command),
+            "# A program's path counts from here, though it runs in the run directory.",
+            '[[ ${1:-} != */* || ! -e $1 ]] || set -- "$(realpath -s -- "$1")" "${@:2}"',
         ],
         checks,
         directory.lines,
         launcher.lines,
         [*modes, "esac"],
         common.lines,
+        _end_time(target),
         [
             'cd "$run_dir"',
             "# Stops the job if the ranks do not see each other, or cannot write here.",
             '"${launch[@]}" tailrace-doctor --quick',
-            *[f'[ $# -gt 0 ] || set -- heat "$prefix/{_EXAMPLE}"'] * (not job.command),
+            *[f'[ $# -gt 0 ] || set -- heat "$prefix/{_EXAMPLE}"'] * (not command),
             'exec "${launch[@]}" "$@"',
         ],
     ]
@@ -189,5 +222,7 @@ def job_script(target: Target) -> KitFile:
     if site.scheduler.kind is None:
         notes.append("The profile names no scheduler, so job.sh has no directives. Add the site's.")
     if site.container.runtime in ("apptainer", "singularity") and not (target.launch or job.launch):
-        notes.append("No container recipe spans nodes here, so the job runs Spack's installation.")
+        lacking = " and ".join(sorted(absent_from_image(site).intersection(job.plugins)))
+        cause = f"The image lacks {lacking}" if lacking else "No container recipe spans nodes here"
+        notes.append(f"{cause}, so the job runs Spack's installation.")
     return KitFile(name="job.sh", text=text, blanks=blanks, notes=notes)

@@ -33,7 +33,8 @@ def launcher(target: Target) -> Lines:
         placing += per_node.get(target.mpi_abi or "", "")
     elif program == "aprun":
         placing += ' -N "$ranks_per_node"'
-    options = words(scheduler.launcher_arguments)
+    for_storage = target.filesystem.launcher_arguments if target.filesystem else []
+    options = words(scheduler.launcher_arguments + for_storage)
     part.add(
         f"nodes={_NODES.get(scheduler.kind, target.nodes)}",
         f"launch=({words(scheduler.launcher.split())} {placing}{options and ' '}{options})",

@@ -63,7 +63,8 @@ def _image(target: Target) -> list[str]:
 def _run(target: Target) -> list[str]:
     kind, account = target.site.scheduler.kind, "" if target.job.account else "-A PROJECT "
     start = {"slurm": f"sbatch {account}job.sh", "pbs": f"qsub -V {account}job.sh"}.get(kind or "")
-    queue = " Add your queue, if the site needs one." * bool(start)
+    asks = target.job.queue or target.site.nodes.request
+    queue = " Add your queue, if the site needs one." * bool(start and not asks)
     mode = "the image" if target.launch else "Spack's installation"
     return [
         "## Run",

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from tailrace_configurator.kit.model import Blank
 
 HOST_VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})", re.ASCII)
+_PIECE = r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|[^\s'"\\]++"""
+_WORD = f"(?:{_PIECE})++"
 
 
 def _escaped(text: str) -> str:
@@ -40,6 +42,36 @@ def expanding(text: str, *, optional: bool = False) -> str:
     if text.isascii() and not text.startswith("~"):
         return '"' + "".join(p if i % 2 else _escaped(p) for i, p in enumerate(parts)) + '"'
     return "".join(f'"{p}"' if i % 2 else literal(p) for i, p in enumerate(parts) if p)
+
+
+def path_word(text: str) -> str:
+    """A path as a user types it: $NAME, ${NAME} and a leading ~/ expand."""
+    return expanding(with_home(text))
+
+
+def with_home(path: str) -> str:
+    return re.sub(r"^~(?=/|$)", "$HOME", path)
+
+
+def _typed_piece(piece: str) -> str:
+    if piece.startswith("'"):
+        return literal(piece[1:-1])
+    if piece.startswith("\\"):
+        return literal(piece[1])
+    if not piece.startswith('"'):
+        return expanding(piece)
+    parts = re.split(r'\\([$"\\`])', piece[1:-1])
+    return "".join(literal(p) if i % 2 else expanding(p) for i, p in enumerate(parts) if p) or '""'
+
+
+def command_words(typed: str) -> list[str]:
+    """A command as a user types it. Quotes, $NAME and ~/ have their meaning, and nothing else."""
+    if re.sub(_WORD, "", typed).strip():
+        raise ValueError("a quote is not closed; quote it as for a shell")
+    return [
+        "".join(map(_typed_piece, re.findall(_PIECE, with_home(word))))
+        for word in re.findall(_WORD, typed)
+    ]
 
 
 def words(texts: list[str], *, optional: bool = False) -> str:

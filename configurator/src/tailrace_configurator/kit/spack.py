@@ -30,7 +30,7 @@ def mpi_package(target: Target) -> str | None:
 
 def _spec(target: Target) -> str:
     site = target.site
-    named = {*(site.plugins or []), *site.spack.externals}
+    named = {*(site.plugins or []), *site.spack.externals, *target.job.plugins}
     named |= {"pnetcdf"} if "parallel-netcdf" in named else set()
     named |= {"netcdf"} if "netcdf-c" in named else set()
     variants = "".join(f" +{name}" for name in PLUGIN_VARIANTS if name in named)

@@ -5,7 +5,10 @@ from pathlib import PurePosixPath
 from typing import Self
 
 from tailrace_configurator.errors import InputError, UsageError
+from tailrace_configurator.kit.image_contents import absent_from_image, mpi_abi
 from tailrace_configurator.kit.model import KitJob
+from tailrace_configurator.kit.shell import command_words, literal, with_home
+from tailrace_configurator.kit.time_limit import limit_seconds
 from tailrace_configurator.sites.profile import Profile
 from tailrace_configurator.sites.software import ContainerLaunch
 from tailrace_configurator.sites.storage import FileSystem, LocalStorage
@@ -25,7 +28,8 @@ def _filesystem(site: Profile, directory: str | None) -> FileSystem | None:
         return next(iter(site.filesystems), None)
     if named := [system for system in site.filesystems if system.name == directory]:
         return named[0]
-    if not directory.startswith(("/", "$")):
+    directory = with_home(directory)
+    if not directory.startswith(("/", "$", "./", "../")):
         names = "".join(f", or {system.name}" for system in site.filesystems)
         raise UsageError(f"{directory} is not a run directory; give an absolute path{names}")
     path = PurePosixPath(directory.replace("${", "$").replace("}", ""))
@@ -45,8 +49,14 @@ def _launch(site: Profile, job: KitJob) -> ContainerLaunch | None:
         missing = ["the binds and the library path that put the site's MPI inside the image"]
         launches = [ContainerLaunch(name="container", mpi="host", missing=missing)]
     usable = [each for each in launches if each.multi_node is not False or (job.nodes or 1) == 1]
+    lacking = sorted(absent_from_image(site).intersection(job.plugins)) if usable else []
     if job.launch is None:
-        return next(iter(usable), None)
+        return None if lacking else next(iter(usable), None)
+    if lacking and job.launch.lower() != "native":
+        raise UsageError(
+            f"the strategy needs {' and '.join(lacking)}, which {site.name}'s image lacks; launch "
+            "it without a container"
+        )
     by_name = {each.name.lower(): each for each in usable} | {"native": None}
     if job.launch.lower() not in by_name:
         raise UsageError(
@@ -89,6 +99,19 @@ class Target:
         return self.job.ranks_per_node or self.site.nodes.usable_cores or self.site.nodes.cores
 
     @property
+    def minutes(self) -> int:
+        return max(1, -(-limit_seconds(self.job.time, self.site.scheduler.kind) // 60))
+
+    @property
+    def command(self) -> list[str]:
+        """Each word as Bash is to read it."""
+        command = self.job.command
+        try:
+            return command_words(command) if isinstance(command, str) else [*map(literal, command)]
+        except ValueError as error:
+            raise UsageError(f"cannot read the command: {error}") from error
+
+    @property
     def directory(self) -> str | None:
         """The run directory, if the job gives more than its file system."""
         named = self.filesystem and self.filesystem.name == self.job.directory
@@ -101,9 +124,7 @@ class Target:
 
     @property
     def mpi_abi(self) -> str | None:
-        mpi = self.site.mpi
-        family = mpi.family or self.site.container.image_mpi
-        return mpi.abi or (family and ("openmpi" if family == "openmpi" else "mpich"))
+        return mpi_abi(self.site)
 
     @property
     def heading(self) -> str:

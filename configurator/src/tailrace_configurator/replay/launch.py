@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tailrace_configurator.errors import TailraceError, UnavailableError, UsageError
+from tailrace_configurator.kit.job_script import node_requests
 from tailrace_configurator.replay.strategy import DATA_FOLDER, REPORT_FILE
 from tailrace_configurator.sites.profile import Profile
 
@@ -118,14 +119,14 @@ def _directives(site: Profile | None, ranks: int, minutes: int) -> list[str]:
         return []
     if site.scheduler.kind == "slurm":
         options = [f"--job-name={PROGRAM}", f"--ntasks={ranks}", f"--time={minutes}"]
-        return [f"#SBATCH {option}" for option in (*options, *site.scheduler.directives)]
+        return [f"#SBATCH {option}" for option in (*options, *node_requests(site, None))]
     per_node = min(site.nodes.usable_cores or site.nodes.cores or ranks, ranks)
     options = [
         f"-N {PROGRAM}",
         f"-l select={-(-ranks // per_node)}:mpiprocs={per_node}",
         f"-l walltime={minutes // 60}:{minutes % 60:02d}:00",
     ]
-    return [f"#PBS {option}" for option in (*options, *site.scheduler.directives)]
+    return [f"#PBS {option}" for option in (*options, *node_requests(site, None))]
 
 
 def job_script(

@@ -14,7 +14,9 @@ from pydantic import JsonValue
 
 from tailrace_configurator.documents.tree import Node, parse
 from tailrace_configurator.errors import InputError
+from tailrace_configurator.strategy.compiler import StrategyText
 from tailrace_configurator.strategy.options import option_tables
+from tailrace_configurator.strategy.plan import Output
 from tailrace_configurator.workloads.model import Workload
 
 Settings = dict[str, JsonValue]
@@ -27,6 +29,12 @@ _OWN_STREAM_KEYS = (
 _OWN_TOP_KEYS = (
     "tailrace", "types", "metadata", "data", "streams", "checkpoints", "include", "plugins",
     "report", "on_error",
+)  # fmt: skip
+
+
+_STORING_KEYS = (
+    "files", "path", "transport", "async", "durable", "rearrange", "layout", "hints", "compress",
+    "options",
 )  # fmt: skip
 
 
@@ -192,3 +200,18 @@ def strategy_style(workload: Workload, text: str, name: str) -> Style:
     own = workload_style(workload).streams
     streams = {ours: {**own[ours], **_settings_of(lenders[at])} for ours, at in chosen.items()}
     return Style(streams, dict(_top_level(content)), notes, Origin(name, root, chosen))
+
+
+def stream_style(name: str, source: StrategyText, output: Output) -> Style:
+    """For a workload of one stream, `name`, that stands for this stream of a compiled strategy."""
+    root = parse(source.text, source.name)
+    content = root.value()
+    written = _settings_of(content["streams"][output.name])
+    settings = {k: v for k, v in written.items() if k.partition(".")[0] in _STORING_KEYS}
+    if output.compressed and not any(key.startswith("compress") for key in settings):
+        settings["compress.codec"] = "deflate"
+    top = {key: value for key, value in _top_level(content) if key in ("plugin_path", "staging")}
+    if output.mode == "server":
+        top["servers"] = {"per_node": output.plan.servers_per_node}
+    origin = Origin(source.name, root, {name: ("streams", output.name)})
+    return Style({name: {"backend": output.backend, **settings}}, top, [], origin)

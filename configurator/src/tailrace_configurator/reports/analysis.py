@@ -9,11 +9,15 @@ from tailrace_configurator.reports.settings import (
     Ineffective,
     effective_settings,
     ineffective_settings,
+    requested_settings,
 )
 from tailrace_configurator.reports.suggestions import Suggestion, suggestions
+from tailrace_configurator.units import about_bytes
 
 PHASES = ("plan", "create", "rearrange", "write", "close", "other")
 _SHORTEST_SECONDS = 1e-9
+
+Kind = Literal["stream", "checkpoint"]
 
 
 class TimeSplit(Model):
@@ -29,7 +33,7 @@ class TimeSplit(Model):
 
 class PartAnalysis(Model):
     name: str
-    kind: Literal["stream", "checkpoint"]
+    kind: Kind
     direction: Literal["write", "read"]
     count: int
     bytes: int
@@ -74,7 +78,7 @@ class ComparisonRow(Model):
     """A stream or a checkpoint, with an entry for each run: null where the run lacks it."""
 
     name: str
-    kind: Literal["stream", "checkpoint"]
+    kind: Kind
     blocked_seconds: list[float | None]
     bandwidth: list[float | None]
     speedup: list[float | None]
@@ -97,7 +101,7 @@ def _rate(size: int, seconds: float) -> float | None:
     return size / seconds if size and seconds > _SHORTEST_SECONDS else None
 
 
-def _analyze_part(name: str, kind: Literal["stream", "checkpoint"], part: Part) -> PartAnalysis:
+def _analyze_part(name: str, kind: Kind, part: Part, report: RunReport) -> PartAnalysis:
     seconds, settings = part.seconds, effective_settings(part)
     return PartAnalysis(
         name=name,
@@ -112,13 +116,15 @@ def _analyze_part(name: str, kind: Literal["stream", "checkpoint"], part: Part) 
         storage_bandwidth=_rate(part.bytes, seconds.blocked + seconds.background),
         maybe_cached=part.direction == "read" or settings.get("durable") != "true",
         settings=settings,
-        ineffective=ineffective_settings(part),
+        ineffective=ineffective_settings(part, fired=name not in report.never_fired),
     )
 
 
 def _analyze_run(name: str, report: RunReport) -> RunAnalysis:
-    parts = [_analyze_part(key, "stream", part) for key, part in report.streams.items()]
-    parts += [_analyze_part(key, "checkpoint", part) for key, part in report.checkpoints.items()]
+    parts = [_analyze_part(key, "stream", part, report) for key, part in report.streams.items()]
+    parts += [
+        _analyze_part(key, "checkpoint", part, report) for key, part in report.checkpoints.items()
+    ]
     blocked = sum(part.blocked_seconds for part in parts)
     return RunAnalysis(
         name=name,
@@ -137,20 +143,31 @@ def _analyze_run(name: str, report: RunReport) -> RunAnalysis:
     )
 
 
-def _compare(parts: list[PartAnalysis | None]) -> ComparisonRow:
-    present = [part for part in parts if part]
+def _circumstances(report: RunReport, kind: Kind, name: str) -> dict[str, str] | None:
+    """All that may explain a difference in speed. What took effect outranks what was asked."""
+    part = (report.streams if kind == "stream" else report.checkpoints).get(name)
+    if part is None:
+        return None
+    job = {"ranks": f"{report.ranks:,}", "nodes": f"{report.nodes:,}"}
+    work = {"events": f"{part.count:,}", "volume": about_bytes(part.bytes)}
+    return job | work | requested_settings(part) | effective_settings(part)
+
+
+def _compare(parts: list[PartAnalysis | None], reports: list[RunReport]) -> ComparisonRow:
+    first = next(part for part in parts if part)
     rates = [part.bandwidth if part else None for part in parts]
-    keys = dict.fromkeys(key for part in present for key in part.settings)
+    facts = [_circumstances(report, first.kind, first.name) for report in reports]
+    present = [each for each in facts if each]
     return ComparisonRow(
-        name=present[0].name,
-        kind=present[0].kind,
+        name=first.name,
+        kind=first.kind,
         blocked_seconds=[part.blocked_seconds if part else None for part in parts],
         bandwidth=rates,
         speedup=[rate / rates[0] if rate and rates[0] else None for rate in rates],
         differences=[
-            SettingRow(key=key, values=[part.settings.get(key) if part else None for part in parts])
-            for key in keys
-            if len({part.settings.get(key) for part in present}) > 1
+            SettingRow(key=key, values=[each.get(key) if each else None for each in facts])
+            for key in dict.fromkeys(key for each in present for key in each)
+            if len({each.get(key) for each in present}) > 1
         ],
     )
 
@@ -159,6 +176,6 @@ def analyze(reports: Sequence[tuple[str, RunReport]]) -> Analysis:
     runs = [_analyze_run(name, report) for name, report in reports]
     by_name = [{(part.kind, part.name): part for part in run.parts} for run in runs]
     names = dict.fromkeys(name for parts in by_name for name in parts) if len(runs) > 1 else {}
-    return Analysis(
-        runs=runs, comparison=[_compare([parts.get(name) for parts in by_name]) for name in names]
-    )
+    given = [report for _, report in reports]
+    comparison = [_compare([parts.get(name) for parts in by_name], given) for name in names]
+    return Analysis(runs=runs, comparison=comparison)

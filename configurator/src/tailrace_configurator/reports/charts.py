@@ -42,7 +42,10 @@ def _ticks(largest: float) -> list[float]:
 
 
 def _text(x: float, y: float, content: str, anchor: str, style: str = "") -> str:
-    shown = content if len(content) <= _LONGEST_LABEL else f"{content[: _LONGEST_LABEL - 1]}…"
+    half = _LONGEST_LABEL // 2  # Long names tend to differ at their ends.
+    shown = (
+        content if len(content) <= _LONGEST_LABEL else f"{content[: half - 1]}…{content[-half:]}"
+    )
     return (
         f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" class="{style}">{escape(shown)}'
         f"<title>{escape(content)}</title></text>"

@@ -68,6 +68,10 @@ class RunReport(_Open):
     ranks: Annotated[int, Field(ge=1, le=10**9)]
     nodes: Annotated[int, Field(ge=1, le=10**9)] = 1
     mpi: str | None = None
+    strategy: str | None = None
+    """Its path, where it was a file."""
+    metadata: dict[str, list[int]] = {}
+    """The first rank's last values of the whole numbers that sizes depend on."""
     seconds: Time | None = None
     streams: dict[str, Part] = {}
     checkpoints: dict[str, Part] = {}
@@ -87,6 +91,14 @@ class RunReport(_Open):
         """A replay's time for making values and for syncing is not the application's."""
         replay = self.replay
         return replay.blocked + replay.drain + replay.sleep if replay else self.seconds
+
+    @property
+    def compute_seconds(self) -> float:
+        """The time in which no stream and no checkpoint blocked the application."""
+        if self.replay:
+            return self.replay.sleep
+        parts = [*self.streams.values(), *self.checkpoints.values()]
+        return max((self.seconds or 0) - sum(part.seconds.blocked for part in parts), 0)
 
 
 def parse_json(text: str, name: str) -> dict[str, Any]:

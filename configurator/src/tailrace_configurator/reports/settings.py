@@ -11,6 +11,7 @@ from tailrace_configurator.reports.run import Part
 from tailrace_configurator.units import parse_bytes
 
 _SWITCHES = {"false": "off", "no": "off", "true": "on", "yes": "on"}
+_IDLE = "it never fired"
 
 
 class Ineffective(Model):
@@ -41,11 +42,21 @@ def _meaning(text: str) -> str | int:
 
 def _differs(requested: str, effective: str) -> bool:
     asked, got = _meaning(requested), _meaning(effective)
+    if "$" in requested:  # A template comes back as what it gave.
+        return False
     # A word such as per_node comes back as the number that it stood for.
     return asked not in ("auto", "-1", 0) and type(asked) is type(got) and asked != got
 
 
-def ineffective_settings(part: Part) -> list[Ineffective]:
+def requested_settings(part: Part) -> dict[str, str]:
+    """A switch that is on and has no keys of its own, such as `append`, is reported as {}."""
+    switched = {key: value for key, value in part.requested.items() if value != {}}
+    return dict.fromkeys(part.requested.keys() - switched.keys(), "true") | dict(flatten(switched))
+
+
+def ineffective_settings(part: Part, fired: bool = True) -> list[Ineffective]:
+    if not fired:
+        return [Ineffective(key="every setting", requested=None, effective=None, reason=_IDLE)]
     requested, effective = dict(flatten(part.requested)), effective_settings(part)
     notes = part.effective.get("notes")
     reasons = dict(flatten(notes)) if isinstance(notes, dict) else {}

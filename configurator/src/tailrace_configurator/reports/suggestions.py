@@ -36,6 +36,13 @@ class _Case:
         text = self.settings.get(key, "")
         return int(text) if text.isascii() and text.isdecimal() and len(text) < 20 else None
 
+    @property
+    def is_stream(self) -> bool:
+        return self.path.startswith("streams.")
+
+    def can(self, ability: str) -> bool:
+        return backend_can(self.settings.get("backend", ""), ability)
+
     def dominant(self, seconds: float) -> bool:
         return seconds >= _DOMINANT * self.part.seconds.blocked
 
@@ -44,8 +51,7 @@ class _Case:
 
     def suggest(self, rule: str, key: str, cause: str, change: str, seconds: float) -> Suggestion:
         seconds = min(seconds, self.part.seconds.blocked)
-        is_stream = self.path.startswith("streams.")
-        path = f"{self.path}.{key}" if is_stream or key == "async" else self.path
+        path = f"{self.path}.{key}" if self.is_stream or key == "async" else self.path
         return Suggestion(rule=rule, path=path, cause=cause, change=change, seconds=seconds)
 
 
@@ -65,7 +71,10 @@ def _file_handling(case: _Case) -> Iterator[Suggestion]:
     if not case.dominant(seconds) or part.direction == "read":
         return
     cause = f"Creating and closing files took {case.share(seconds)}."
-    if case.settings.get("durable") == "true" and part.seconds.close > part.seconds.create:
+    appends = part.requested.get("append", False) is not False
+    if not case.is_stream:  # A checkpoint is always synced, and always new files.
+        yield case.suggest("frequent-saves", "when", cause, "Save less often.", seconds)
+    elif case.settings.get("durable") == "true" and part.seconds.close > part.seconds.create:
         change = (
             "That is the wait for stable storage; keep `durable` only for what a restart needs."
         )
@@ -75,7 +84,7 @@ def _file_handling(case: _Case) -> Iterator[Suggestion]:
     ):
         change = "Write fewer files: `files: per_node` or `files: shared`."
         yield case.suggest("many-files", "files", cause, change, seconds)
-    elif part.count > 1 and not part.requested.get("append"):
+    elif part.count > 1 and not appends and case.can("append"):
         change = "Add records to one open file with `append: true`, or join streams into one."
         yield case.suggest("file-per-event", "append", cause, change, seconds)
     elif part.bytes < _SMALL_WRITE * part.count:
@@ -88,7 +97,8 @@ def _rearranging(case: _Case) -> Iterator[Suggestion]:
     if not case.dominant(seconds):
         return
     cause = f"Moving data between ranks took {case.share(seconds)}."
-    if io_ranks and io_ranks < min(case.report.ranks, 2 * case.report.nodes):
+    is_split = case.settings.get("files", "shared") not in ("shared", "1")
+    if io_ranks and io_ranks < min(case.report.ranks, 2 * case.report.nodes) and not is_split:
         change = f"Try {2 * io_ranks} I/O ranks in place of {io_ranks}."
         yield case.suggest("few-io-ranks", "rearrange.io_ranks", cause, change, seconds)
     else:
@@ -108,9 +118,7 @@ def _storing(case: _Case) -> Iterator[Suggestion]:
             change = "Let I/O ranks gather large blocks: `method: auto`."
             because = f"{cause}, with each rank handling its own pieces."
             yield case.suggest("no-rearrangement", "rearrange.method", because, change, seconds)
-    if case.part.requested.get("path") == "library" and backend_can(
-        settings.get("backend", ""), "direct"
-    ):
+    if case.part.requested.get("path") == "library" and case.can("direct"):
         change = "Try `path: direct`, which gives the same file."
         yield case.suggest("library-path", "path", f"{cause}, in the library.", change, seconds)
     stripes, size = case.number("layout.stripe_count"), case.part.bytes / case.part.count
@@ -122,13 +130,20 @@ def _storing(case: _Case) -> Iterator[Suggestion]:
 
 
 def _background(case: _Case) -> Iterator[Suggestion]:
-    seconds, run = case.part.seconds, case.report.run_seconds
+    seconds, settings = case.part.seconds, case.settings
     if case.part.direction == "read" or case.part.count < 2:
         return
-    if case.settings.get("async", "off") in ("off", "false"):
-        if case.dominant(seconds.write) and run and run - seconds.blocked > seconds.write:
+    if settings.get("async", "off") in ("off", "false"):
+        asked = case.part.requested.get("async", "off") != "off"  # Its note says why it is off.
+        if (
+            case.dominant(seconds.write)
+            and case.report.compute_seconds > seconds.write
+            and not asked
+        ):
+            threads = settings.get("path") != "library" and settings.get("transport") != "mpiio"
+            mode = "thread" if threads and (case.can("direct") or not case.is_stream) else "server"
             cause = f"The application waited {about_seconds(seconds.write)} for writes."
-            change = "It computes for longer than that, so `async: thread` can hide them."
+            change = f"It computes for longer than that, so `async: {mode}` can hide them."
             yield case.suggest("hide-writes", "async", cause, change, seconds.write)
         return
     waited = seconds.blocked - seconds.plan - seconds.create - seconds.rearrange

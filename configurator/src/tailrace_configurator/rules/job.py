@@ -4,6 +4,7 @@ from tailrace_configurator.rules import sources
 from tailrace_configurator.rules.base import Problem, change, plan_rule, together
 from tailrace_configurator.strategy.plan import Plan
 from tailrace_configurator.units import counted
+from tailrace_configurator.wording import worded
 
 
 @plan_rule("error", sources.PROFILE)
@@ -12,7 +13,8 @@ def job_exceeds_machine(plan: Plan) -> Problem | None:
     count = plan.site.nodes.count if plan.site else None
     if not plan.site or not count or (plan.nodes or 0) <= count:
         return None
-    others = ", or another --partition" * bool(plan.site.partitions)
+    others = worded(command=", or another --partition", page=", or another partition")
+    others *= bool(plan.site.partitions)
     cause = f"the job has {plan.nodes:,} nodes, but {plan.site_name} has {count:,}"
     return Problem(plan.settings, f"{cause}; use fewer{others}")
 
@@ -48,7 +50,10 @@ def unknown_job_size(plan: Plan) -> Problem | None:
     if not plan.site or plan.ranks:
         return None
     cause = "the job's size is unknown, so its scale is unchecked"
-    return Problem(plan.settings, f"{cause}; give --nodes and --ranks-per-node")
+    remedy = worded(
+        command="give --nodes and --ranks-per-node", page="fill in Nodes and Ranks a node"
+    )
+    return Problem(plan.settings, f"{cause}; {remedy}")
 
 
 @plan_rule("note", sources.PROFILE)

@@ -7,6 +7,7 @@ from tailrace_configurator.rules.base import Problem, Spot, change, output_rule,
 from tailrace_configurator.strategy.plan import Output, Plan
 from tailrace_configurator.strategy.setting import Setting
 from tailrace_configurator.units import about_bytes
+from tailrace_configurator.wording import worded
 
 
 def _elsewhere(plan: Plan) -> str:
@@ -111,9 +112,11 @@ def unknown_file_system(plan: Plan) -> Problem | None:
                 f"the profile of {plan.site_name} does not say what this path is on, so its "
                 "storage is unchecked"
             )
-            return Problem(
-                output.target, f"{cause}; give --dir, or --set env.NAME=PATH for a variable"
+            remedy = worded(
+                command="give --dir, or --set env.NAME=PATH for a variable",
+                page="use a relative path, or one on a file system of the site",
             )
+            return Problem(output.target, f"{cause}; {remedy}")
     return None
 
 

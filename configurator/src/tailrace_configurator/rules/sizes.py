@@ -7,6 +7,9 @@ from tailrace_configurator.rules.base import Problem, Spot, change, output_rule,
 from tailrace_configurator.strategy.plan import Output, Plan
 from tailrace_configurator.strategy.sizes import Variable
 from tailrace_configurator.units import MIB, about_bytes
+from tailrace_configurator.wording import ask_for_values
+
+_MOST_OVERLAP = 4
 
 
 def _declaration(variable: Variable) -> Spot:
@@ -61,6 +64,25 @@ def block_larger_than_array(plan: Plan) -> Iterator[Problem]:
             yield Problem(_declaration(variable), f"{cause}; correct the sizes or the values given")
 
 
+@plan_rule("warning", sources.RUNTIME)
+def blocks_exceed_array(plan: Plan) -> Iterator[Problem]:
+    """Boxes that are written may not overlap. If the ranks' typical blocks come to over four times
+    the whole array, the values given are for another job, and so are the figures made from them."""
+    written = (v for o in plan.outputs if not o.reading and o.ranks for v in o.variables)
+    for variable in {v.symbol.name: v for v in written if v.symbol.layout == "box"}.values():
+        own, whole = variable.local_shape, variable.global_shape
+        if not (own and whole and plan.ranks) or any(map(int.__gt__, own, whole)):
+            continue
+        blocks, size = (variable.rank_bytes(None) or 0) * plan.ranks, variable.total_bytes(None)
+        if size and blocks > _MOST_OVERLAP * size:
+            yield Problem(
+                _declaration(variable),
+                f"the blocks of {variable.symbol.name} come to {about_bytes(blocks)} on "
+                f"{plan.ranks:,} ranks, but the whole array has {about_bytes(size)}; correct the "
+                "values given, or the job's size",
+            )
+
+
 @output_rule("note", sources.RUNTIME)
 def large_replicated_variable(output: Output) -> Iterator[Problem]:
     """Without `global`, a stream stores one copy, and fails if ranks hold different bytes. For an
@@ -81,5 +103,5 @@ def unknown_sizes(plan: Plan) -> Problem | None:
         return None
     names = set(plan.missing_values)
     first = next(variable for variable in plan.variables if names.intersection(variable.missing))
-    options = " ".join(f"--set {name}=..." for name in plan.missing_values[:8])
-    return Problem(_declaration(first), f"some sizes are unknown, and so unchecked; give {options}")
+    remedy = ask_for_values(plan.missing_values)
+    return Problem(_declaration(first), f"some sizes are unknown, and so unchecked; {remedy}")

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
@@ -19,6 +20,7 @@ from tailrace_configurator.store.revisions import Revisions
 
 SHIPPED = Path(__file__).parent / "shipped"
 _SUFFIXES = (".yaml", ".yml")
+_REMEMBERED_REVISIONS = 20
 
 Shelf = Literal["published", "path", "pulled", "shipped"]
 
@@ -72,6 +74,10 @@ class Catalog:
         name = name.lower()
         if self.database.exists() and (published := self.revisions.newest(name)):
             return Site(published, "published")
+        return self.unpublished(name)
+
+    def unpublished(self, name: str) -> Site:
+        """What a site's users get until its first revision."""
         for found, shelf, path in self._files():
             if found == name:
                 profile = read_profile(path)
@@ -81,6 +87,14 @@ class Catalog:
         nearest = get_close_matches(name[:64], self._shelves(), n=1)
         remedy = f"did you mean {nearest[0]}?" if nearest else "`tailrace site list` names them all"
         raise NotFoundError(f"there is no site {name[:64]!r}; {remedy}")
+
+    def earlier(self, name: str) -> list[Profile]:
+        """A site's last revisions, the newest first, and then what it had before any."""
+        history = self.revisions.history(name) if self.database.exists() else []
+        profiles = [self.revisions.profile(name, r.number) for r in history[:_REMEMBERED_REVISIONS]]
+        with suppress(NotFoundError, InputError):
+            profiles.append(self.unpublished(name).profile)
+        return profiles
 
     def resolve(self, argument: str) -> Profile:
         """What a command line names: a profile file, NAME, or NAME@REVISION."""

@@ -1,4 +1,4 @@
-"""Reading what `lfs df` and `lfs getstripe` print, as people paste it.
+"""Reading what `lfs df`, `lfs osts` and `lfs getstripe` print, as people paste it.
 
 Lines of no known shape (prompts, headers, blank lines) are skipped. A line that starts like a
 target's row and cannot be read is an error, since skipping it would change the count of OSTs.
@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from tailrace_configurator.documents.typed import describe_mistake
 from tailrace_configurator.errors import InputError
 from tailrace_configurator.sites.storage import Component, FileSystem
+from tailrace_configurator.units import counted
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[mK]")
 _TARGET = re.compile(r"(?:([\w.-]{1,16})-)?(OST|MDT)([0-9a-f]{4})(?:_UUID)?(?![\w-])(.*)", re.I)
@@ -22,7 +23,8 @@ _ROW = re.compile(
     rf"({_NUMBER}) {_NUMBER} {_NUMBER} (?:[0-9]{{1,3}}%|-) (/.*)\[(?i:OST|MDT):[0-9]+\] ?(\S*)",
     re.I,
 )
-_SUMMARY = re.compile(r"filesystem[_ ]summary:", re.I)
+_SUMMARY = re.compile(rf"filesystem[_ ]summary:(?: ?({_NUMBER}) )?", re.I)
+_LISTED = re.compile(r"[0-9]{1,5}: ?([\w.-]{1,16})-(OST|MDT)([0-9a-f]{4})(?:_UUID)?(.*)", re.I)
 _UNUSABLE_STATES = set("RNSI")
 _PAIR = re.compile(r"(?<![\w.])([a-z_.]{1,40}): ?([^\s:]+)(?= |$)", re.I)
 
@@ -33,31 +35,55 @@ def _lines(text: str) -> list[tuple[int, str]]:
     return [(number, " ".join(line.split()).lstrip("> ")) for number, line in enumerate(cleaned, 1)]
 
 
+@dataclass(frozen=True)
+class _Size:
+    bytes: int
+    doubt: int
+    """What rounding for print may have added or taken."""
+
+
 @dataclass
 class _Block:
     """The rows of one file system."""
 
+    command: str = "lfs df"
+    headed: bool = False
+    """The line above its first row was pasted too."""
     name: str | None = None
     mount: str | None = None
     mdts: set[int] = field(default_factory=set)
-    usable: dict[int, int] = field(default_factory=dict)
-    """Bytes, by index."""
+    usable: set[int] = field(default_factory=set)
     flash: set[int] = field(default_factory=set)
     unusable: set[int] = field(default_factory=set)
-    complete: bool = False
+    sizes: dict[int, _Size] = field(default_factory=dict)
+    """Of each OST that answered."""
+    summary: _Size | None = None
+
+    @property
+    def adds_up(self) -> bool:
+        """The summary's size is the sum of those of all OSTs that answered, usable or not."""
+        sizes = self.sizes.values()
+        return self.summary is None or abs(
+            self.summary.bytes - sum(size.bytes for size in sizes)
+        ) <= self.summary.doubt + sum(size.doubt for size in sizes)
 
 
 @dataclass(frozen=True)
 class DiskFree:
     filesystems: list[FileSystem]
     warnings: list[str]
+    commands: dict[str, str]
+    """By file system, the one whose output described it."""
+    partial: set[str]
+    """The file systems that may have more OSTs than were pasted."""
 
 
-def _bytes(quantity: str, base: int) -> int:
+def _size(quantity: str, base: int) -> _Size:
     suffix = quantity[-1].upper()
-    if suffix.isdigit():
-        return int(Decimal(quantity.replace(",", ".")) * 1024)
-    return int(Decimal(quantity[:-1].replace(",", ".")) * base ** ("KMGTPE".index(suffix) + 1))
+    unit = 1024 if suffix.isdigit() else base ** ("KMGTPE".index(suffix) + 1)
+    number = Decimal(quantity.upper().rstrip("KMGTPE").replace(",", "."))
+    last_digit = Decimal(1).scaleb(int(number.as_tuple().exponent))
+    return _Size(int(number * unit), int(last_digit * unit / (1 if suffix.isdigit() else 2)))
 
 
 def _rounded(size: int) -> int:
@@ -80,24 +106,29 @@ def _add_row(block: _Block, kind: str, index: int, rest: str, base: int, place: 
     block.mount = block.mount or mount
     if kind == "MDT":
         block.mdts.add(index)
-    elif _UNUSABLE_STATES & set(states):
+        return
+    block.sizes[index] = _size(size, base)
+    if _UNUSABLE_STATES & set(states):
         block.unusable.add(index)
     else:
-        block.usable[index] = _bytes(size, base)
+        block.usable.add(index)
         if "f" in states:
             block.flash.add(index)
 
 
-def read_df(text: str, source: str) -> DiskFree:
+def _df_blocks(text: str, source: str) -> list[_Block]:
     blocks = [_Block()]
     inodes = False
     # -H differs from -h only in its lower-case k, and in the command line if that was pasted too.
     base = 1000 if re.search(r"lfs df[^\n]{0,40} -[a-z]{0,4}H|[0-9]\.[0-9]k\s", text) else 1024
     for number, line in _lines(text):
-        if line.upper().startswith("UUID ") or _SUMMARY.match(line):
-            blocks[-1].complete |= bool(_SUMMARY.match(line))
-            inodes = "inodes" in line.lower()
+        if summary := _SUMMARY.match(line):
+            blocks[-1].summary = _size(summary[1], base) if summary[1] else None
             blocks.append(_Block())
+            inodes = False
+        elif line.upper().startswith("UUID "):
+            inodes = "inodes" in line.lower()
+            blocks.append(_Block(headed=True))
         elif (target := _TARGET.fullmatch(line)) and not inodes:
             name, kind, index, rest = target.groups()
             if name and blocks[-1].name not in (None, name):
@@ -105,48 +136,91 @@ def read_df(text: str, source: str) -> DiskFree:
             block = blocks[-1]
             block.name = block.name or name
             _add_row(block, kind.upper(), int(index, 16), rest.strip(), base, f"{source}:{number}")
-    return _assemble(blocks, source, elided=any(_is_ellipsis(line) for _, line in _lines(text)))
+    return [block for block in blocks if block.mount]
+
+
+def _listed_blocks(text: str, source: str) -> list[_Block]:
+    """From `lfs osts` and `lfs mdts`, which give neither sizes nor mounts."""
+    blocks: dict[str, _Block] = {}
+    headed = False
+    for number, line in _lines(text):
+        headed |= line.upper().startswith("OBDS:")
+        if listed := _LISTED.fullmatch(line):
+            name, kind, index, state = listed.groups()
+            if state.strip().upper() not in ("ACTIVE", "INACTIVE"):
+                raise InputError(
+                    f"{source}:{number}: this target's row is cut short; paste it whole"
+                )
+            block = blocks.setdefault(name, _Block("lfs osts", name=name))
+            if kind.upper() == "MDT":
+                block.mdts.add(int(index, 16))
+            else:
+                block.headed |= headed or int(index, 16) == 0
+                active = state.strip().upper() == "ACTIVE"
+                (block.usable if active else block.unusable).add(int(index, 16))
+    return list(blocks.values())
 
 
 def _is_ellipsis(line: str) -> bool:
     return line.strip("[]()<> ").lower() in ("...", "\u2026", "snip")
 
 
-def _assemble(blocks: list[_Block], source: str, elided: bool) -> DiskFree:
-    found: dict[str, FileSystem] = {}
-    warnings = []
-    for block in blocks:
-        if not block.name or not block.mount or block.name in found:
+def _doubt(block: _Block, elided: bool) -> str | None:
+    """Why the rows may not be all of the file system's."""
+    rows = len(block.usable)
+    if not rows:
+        return "shows no usable OST, so its count is unknown"
+    if not block.adds_up:
+        return (
+            f"has {counted(len(block.sizes), 'row')} whose sizes do not add up to its summary, so "
+            "its count of OSTs is unknown; import the whole output"
+        )
+    if block.summary or (block.command == "lfs osts" and block.headed and not elided):
+        return None
+    lacking = "no summary line or has " * (block.command == "lfs df")
+    return (
+        f"has {lacking}rows left out, so it may have more than {rows} OSTs; import the whole output"
+    )
+
+
+def _facts(block: _Block) -> dict[str, Any]:
+    facts: dict[str, Any] = {"name": block.name, "kind": "lustre", "mount": block.mount}
+    facts["role"] = "home" if "home" in (block.mount or "").split("/") else None
+    if block.summary and not block.adds_up:
+        return facts | {"capacity": _rounded(block.summary.bytes) or None}
+    usable = (size.bytes for index, size in block.sizes.items() if index in block.usable)
+    return facts | {
+        "capacity": _rounded(sum(usable)) or None,
+        "osts": len(block.usable) or None,
+        # Only -v shows these two, so seeing none proves nothing.
+        "flash_osts": len(block.flash) or None,
+        "inactive_osts": len(block.unusable) or None,
+        # The metadata targets come first, from number 0, and no summary counts them.
+        "mdts": len(block.mdts) if 0 in block.mdts else None,
+    }
+
+
+def read_df(text: str, source: str) -> DiskFree:
+    """The output of `lfs df`, or of `lfs osts`. Where both are given, the first says more."""
+    elided = any(_is_ellipsis(line) for _, line in _lines(text))
+    found = DiskFree([], [], {}, set())
+    for block in _df_blocks(text, source) + _listed_blocks(text, source):
+        if not block.name or block.name in found.commands:
             continue
-        if not block.usable:
-            warnings.append(f"{source}: {block.name} shows no usable OST, so its count is unknown")
-        elif not block.complete or elided:
-            warnings.append(
-                f"{source}: {block.name} has no summary line or has rows left out, so it may have "
-                f"more than {len(block.usable)} OSTs; import the whole output"
-            )
-        facts = {
-            "name": block.name,
-            "kind": "lustre",
-            "mount": block.mount,
-            "role": "home" if "home" in block.mount.split("/") else None,
-            "capacity": _rounded(sum(block.usable.values())) or None,
-            "osts": len(block.usable) or None,
-            # Only -v shows these two, so seeing none proves nothing.
-            "flash_osts": len(block.flash) or None,
-            "inactive_osts": len(block.unusable) or None,
-            "mdts": len(block.mdts) or None,
-        }
+        found.commands[block.name] = block.command
+        if doubt := _doubt(block, elided):
+            found.warnings.append(f"{source}: {block.name} {doubt}")
+            found.partial.add(block.name)
         try:
-            found[block.name] = FileSystem.model_validate(facts)
+            found.filesystems.append(FileSystem.model_validate(_facts(block)))
         except ValidationError as error:
             raise InputError(f"{source}: {describe_mistake(error.errors()[0])}") from error
-    if not found:
+    if not found.filesystems:
         raise InputError(
             f"{source}: no rows like `scratch-OST0000_UUID ... /scratch[OST:0]`; give the output "
-            "of `lfs df` or `lfs df -h`, without -i"
+            "of `lfs df` or `lfs df -h`, without -i, or of `lfs osts`"
         )
-    return DiskFree(list(found.values()), warnings)
+    return found
 
 
 def _layout_entries(text: str, source: str) -> list[dict[str, str]]:

@@ -14,7 +14,7 @@ from typing import Any
 from tailrace_configurator.documents.typed import plain
 from tailrace_configurator.errors import InputError
 from tailrace_configurator.sites import lfs
-from tailrace_configurator.sites.importing import Draft, draft_profile
+from tailrace_configurator.sites.draft import Draft, draft_profile
 from tailrace_configurator.units import GIB, KIB, MIB
 
 _TOOL_TIMEOUT_SECONDS = 20

@@ -27,6 +27,8 @@ _NOT_FACTS = {
 class Nodes(Model):
     partition: Line | None = None
     """What the site calls this kind of node."""
+    request: list[Line] = []
+    """The scheduler options that ask for these nodes, such as --partition=standard."""
     count: Count | None = None
     cores: Count | None = None
     usable_cores: Count | None = None
@@ -70,12 +72,12 @@ class Profile(Model):
     """The format's version: 1."""
     name: SiteName
     revision: Tally | None = None
-    """The published revision that this text started from. It is no part of the content."""
+    """The published revision that this text started from, or 0. It is no part of the content."""
     title: Line | None = None
     operator: Line | None = None
     retired: bool = False
     origin: Literal["documentation", "probe", "import", "administrator"] | None = None
-    """documentation: from public documents, not from measurement."""
+    """What the profile began from. documentation: public documents, not measurement."""
     notes: list[Line] = []
     nodes: Nodes = Nodes()
     local_storage: list[LocalStorage] | None = None

@@ -95,7 +95,7 @@ class StorageAdvice(Model):
     """Striping for a file that many ranks write, by its size."""
     many_files: list[StripeBand] = []
     """Striping for a file a rank or a node, by the size of one."""
-    count_divides_ranks: bool = False
+    count_divides_ranks: bool | None = None
     """A shared file's stripe count should divide the number of ranks."""
     min_stripe_size: Bytes | None = None
     manual_pool: PoolName | None = None
@@ -120,6 +120,12 @@ class FileSystem(Model):
     """The scheduler option that a job needs to use it, such as "-l filesystems=flare"."""
     setup: list[Line] = []
     """What a user must do before it appears, in words."""
+    module_paths: list[AbsolutePath] = []
+    """For `module use`."""
+    modules: list[Line] = []
+    """Those that a job which runs on it loads."""
+    launcher_arguments: list[Line] = []
+    """What the launcher needs for such a job."""
     capacity: Bytes | None = None
     purge_after: Seconds | None = None
     osts: Count | None = None
@@ -161,6 +167,11 @@ class FileSystem(Model):
 
     def pool(self, name: str | None) -> Pool | None:
         return next((pool for pool in self.pools or [] if pool.name == name), None)
+
+    @property
+    def paths(self) -> list[str]:
+        """The mount, and the other paths that lead to it."""
+        return [self.mount, *self.aliases] if self.mount else self.aliases
 
     @property
     def can_stripe(self) -> bool:

@@ -20,7 +20,7 @@ AUTO_IO_RANKS_PER_NODE = 4
 AUTO_BUFFER_BYTES = 4 * MIB
 MOST_AUTO_BUFFER_BYTES = 256 * MIB
 BUFFERS_PER_IO_RANK = 4
-_COHERENT_KINDS = ("local", "lustre", "gpfs")
+_POSIX_KINDS = ("local", "lustre", "gpfs", "nfs")
 _WITHOUT_MPIIO = ("adios2", "null")
 
 
@@ -105,6 +105,14 @@ class Plan:
         return {stream.target.text for stream in self.streams if stream.reading}
 
     @cached_property
+    def main_writers(self) -> dict[str | None, Output]:
+        """By file, the stream that writes the most to it, where one of its streams appends."""
+        writers = [s for s in self.streams if not (s.reading or s.alone or s.backend == "null")]
+        appended = {stream.target.text for stream in writers if stream.appending}
+        ranked = sorted(writers, key=lambda stream: (stream.bytes or 0, stream.appending))
+        return {stream.target.text: stream for stream in ranked if stream.target.text in appended}
+
+    @cached_property
     def mtbf_seconds(self) -> float | None:
         """The mean time between failures of any of the job's nodes."""
         of_one = self.job.node_mtbf or (self.site.nodes.mtbf if self.site else None)
@@ -148,6 +156,13 @@ class Output:
         return self.position is None or any(variable.distributed for variable in self.variables)
 
     @cached_property
+    def awaited(self) -> bool:
+        """The application, or another stream, expects the data on disk when the call returns."""
+        in_place = self.settings["exists"].text in ("update", "renew")
+        durable = bool(self.settings["durable"].integer)
+        return durable or in_place or self.lenient or self.target.text in self.plan.files_read
+
+    @cached_property
     def compressed(self) -> bool:
         return any(transfer.compressed for transfer in self.transfers)
 
@@ -167,7 +182,22 @@ class Output:
 
     @cached_property
     def file_bytes(self) -> int | None:
-        return None if self.bytes is None or not self.files else -(-self.bytes // self.files)
+        size = self.main_writer.bytes
+        return None if size is None or not self.files else -(-size // self.files)
+
+    @property
+    def main_writer(self) -> Output:
+        """Of the streams that write this file, the one whose needs decide its layout."""
+        shares = not (self.reading or self.alone or self.position is None)
+        return self.plan.main_writers.get(self.target.text, self) if shares else self
+
+    @cached_property
+    def shared_file_bandwidth(self) -> int | None:
+        """A site that advises MPI-IO hints measured it with them, so it holds for MPI-IO alone."""
+        system = self.filesystem
+        if system is None or (system.advice.hints and not self.uses_mpiio):
+            return None
+        return system.shared_file_bandwidth
 
     @cached_property
     def split(self) -> bool:
@@ -195,8 +225,14 @@ class Output:
     def direct(self) -> bool:
         path = self.settings["path"].text or "auto"
         on_daos = self.filesystem is not None and self.filesystem.kind == "daos"
+        updates = self.appending or (self.settings["exists"].text or "replace") != "replace"
+        has_one_writer = not (self.reading or self.split) and (
+            self.backend == "netcdf" or (self.backend == "hdf5" and updates)
+        )
         return path == "direct" or (
-            path == "auto" and backend_can(self.backend, "direct") and not on_daos
+            path == "auto"
+            and backend_can(self.backend, "direct")
+            and (has_one_writer or not on_daos)
         )
 
     @cached_property
@@ -210,7 +246,7 @@ class Output:
             return False
         if self.filesystem is None:
             return None
-        if self.filesystem.kind in _COHERENT_KINDS:
+        if self.filesystem.kind in _POSIX_KINDS:
             return False
         return True if self.nodes else None
 
@@ -288,7 +324,7 @@ class Output:
         if peak and osts and self.stripes and self.files:
             limits.append(peak / osts * self.stripes * self.files)
         if self.shared and not self.reading:
-            limits.append(system.shared_file_bandwidth)
+            limits.append(self.shared_file_bandwidth)
             if 1 in (self.stripes, self.io_ranks):
                 limits.append(system.single_writer_bandwidth)
         return max((self.bytes / limit for limit in limits if limit), default=None)

@@ -11,7 +11,7 @@ from tailrace_configurator.replay.settings import Settings
 from tailrace_configurator.reports.run import Amount, parse_json, validated
 from tailrace_configurator.sites.fields import Count, Line
 
-TUNING_VERSION = 1
+TUNING_VERSION = 2
 
 Trials = Annotated[list[Annotated[float, Field(ge=1e-9, le=10**9)]], Field(max_length=1000)]
 
@@ -30,8 +30,10 @@ class Candidate(Model):
 
 class TuningResult(Model):
     tailrace_tuning: int
-    """The format's version: 1."""
+    """The format's version: 2. Version 1 lacks `stream`, `write_bytes` and `others`."""
     workload: Line
+    stream: str | None = None
+    """The stream of the user's strategy that the workload stood for."""
     incomplete: bool = False
     """The workload came from a partial log."""
     date: datetime.date
@@ -47,6 +49,8 @@ class TuningResult(Model):
     time_scale: Annotated[float, Field(ge=0)] = 0
     bytes: Amount
     """Written and read by one trial."""
+    write_bytes: Amount | None = None
+    """Of one write in a trial, from all ranks."""
     synced: bool = True
     """A trial's time includes the wait for stable storage."""
     mode: Literal["search", "sweep"] = "search"
@@ -59,13 +63,22 @@ class TuningResult(Model):
     """The first is the start."""
     strategy: str | None = None
     """The chosen one, as YAML."""
+    others: Annotated[list["TuningResult"], Field(max_length=10_000)] = []
+    """The searches for the strategy's other streams."""
 
     @field_validator("tailrace_tuning")
     @classmethod
     def _is_readable(cls, version: int) -> int:
-        if version != TUNING_VERSION:
-            raise ValueError(f"this release reads version {TUNING_VERSION}; upgrade Tailrace")
+        if not 1 <= version <= TUNING_VERSION:
+            raise ValueError(f"this release reads up to version {TUNING_VERSION}; upgrade Tailrace")
         return version
+
+    @property
+    def searches(self) -> list["TuningResult"]:
+        return [self, *self.others]
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=2) + "\n"
 
 
 def parse_tuning(text: str, name: str) -> TuningResult:

@@ -86,9 +86,15 @@ class Space:
     compressible: bool = False
     overlaps: bool = False
     """There is compute time, or a later event, for a background write to hide behind."""
+    kept: tuple[str, ...] = ()
+    """Keys and sections that stay as they are in `base`, unless `limits` names them."""
+
+    def _is_free(self, key: str) -> bool:
+        return key in self.limits or not any(f"{key}.".startswith(f"{k}.") for k in self.kept)
 
     def allowed(self, changes: Settings) -> Settings:
         """The changes with the limits enforced, and without those that change nothing."""
+        changes = {key: value for key, value in changes.items() if self._is_free(key)}
         result = changed(self.base, changes)
         forced = {
             key: values[0]
@@ -134,13 +140,14 @@ class Space:
             axes["compress.codec"] = [None, "zstd", "deflate"]
         axes["rearrange.buffer"] = [None, "1MiB", "8MiB", "64MiB"]
         if backend_can(backend, "direct"):
+            # `auto` is POSIX wherever that is safe, which a trial on fewer nodes cannot tell.
             axes["path"] = [None, "library"]
             if now.get("path") != "library":
-                axes["transport"] = [None, "posix" if self.nodes == 1 else None, "mpiio"]
+                axes["transport"] = [None, "mpiio"]
         if now.get("transport") == "mpiio" or now.get("path") == "library":
             axes["hints.romio_cb_write"] = [None, "enable", "disable"]
             axes["hints.cb_buffer_size"] = [None, 4 << 20, 64 << 20]
-        return axes | self.limits
+        return {key: values for key, values in axes.items() if self._is_free(key)} | self.limits
 
     def grid(self) -> Iterator[Settings]:
         """Every mix of the user's values; without any, of the settings swept with IOR."""

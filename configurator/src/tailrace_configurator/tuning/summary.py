@@ -9,6 +9,7 @@ from tailrace_configurator.replay.settings import Settings, changed, nested
 from tailrace_configurator.sites.tuned import Measurement, TunableKey, TunableSettings, Tuned
 from tailrace_configurator.tuning.noise import Speedup, speedup, typical
 from tailrace_configurator.tuning.result import Candidate, TuningResult
+from tailrace_configurator.units import about_bytes
 
 Verdict = Literal["winner", "equal", "undecided"]
 Standing = Literal["chosen", "equal", "slower", "unconfirmed", "failed"]
@@ -31,6 +32,8 @@ class CandidateSummary(Model):
 
 class TuningSummary(Model):
     workload: str
+    stream: str | None
+    """Of the user's strategy, if that was tuned."""
     incomplete: bool
     ranks: int
     nodes: int
@@ -52,6 +55,8 @@ class TuningSummary(Model):
     strategy: str | None
     tuned: Tuned | None
     """An entry for a profile's `tuned`, with the measurements."""
+    others: list["TuningSummary"]
+    """For the strategy's other streams."""
 
 
 def _trials(candidate: Candidate) -> list[float]:
@@ -113,8 +118,16 @@ def _tunable(result: TuningResult, candidate: Candidate) -> TunableSettings:
     return {key: settings[key] for key in get_args(TunableKey) if key in settings}
 
 
-def _profile_entry(result: TuningResult, chosen: Candidate) -> Tuned | None:
-    """It holds for jobs from half to twice the size that was measured."""
+def profile_entry(result: TuningResult) -> Tuned | None:
+    """The winner's. It holds from half to twice the nodes, and the size, that were measured."""
+    verdict, chosen, _ = decide(result)
+    if verdict != "winner" or chosen is None:
+        return None
+    backend = changed(result.base, chosen.settings).get("backend")
+    # Where a result lacks the size of one write, a trial's volume is the most that it can be.
+    size = result.write_bytes or result.bytes
+    facts = [backend, result.filesystem, result.write_bytes and about_bytes(size)]
+    detail = ", ".join(str(fact) for fact in facts if fact)
     try:
         measurements = [
             Measurement(
@@ -132,11 +145,13 @@ def _profile_entry(result: TuningResult, chosen: Candidate) -> Tuned | None:
             if _trials(candidate)
         ]
         entry = {
-            "name": f"{result.workload} on {result.ranks} ranks",
+            "name": f"{result.workload} on {result.ranks} ranks" + f" ({detail})" * bool(detail),
             "filesystem": result.filesystem,
-            "backend": changed(result.base, chosen.settings).get("backend"),
+            "backend": backend,
             "min_nodes": -(-result.nodes // 2),
             "max_nodes": 2 * result.nodes,
+            "min_size": result.write_bytes and size // 2,
+            "max_size": 2 * size,
             "settings": _tunable(result, chosen),
             "measurements": measurements,
         }
@@ -169,6 +184,7 @@ def summarize_tuning(result: TuningResult) -> TuningSummary:
     rows.sort(key=lambda row: row.seconds or float("inf"))
     return TuningSummary(
         workload=result.workload,
+        stream=result.stream,
         incomplete=result.incomplete,
         ranks=result.ranks,
         nodes=result.nodes,
@@ -184,5 +200,6 @@ def summarize_tuning(result: TuningResult) -> TuningSummary:
         speedup_high=gain.high if gain else None,
         candidates=rows,
         strategy=result.strategy,
-        tuned=_profile_entry(result, chosen) if chosen and verdict == "winner" else None,
+        tuned=profile_entry(result),
+        others=[summarize_tuning(other) for other in result.others],
     )

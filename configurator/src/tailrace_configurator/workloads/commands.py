@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from tailrace_configurator.kit.shell import path_word
 from tailrace_configurator.model import Model
 from tailrace_configurator.sites.fields import Count, Line, SiteName
 from tailrace_configurator.workloads.timeline import WorkloadSummary
@@ -35,10 +36,10 @@ def commands(summary: WorkloadSummary, target: Target) -> Commands:
     file = f"./{target.file}" if target.file.startswith("-") else target.file
 
     def command(verb: str, factor: float, *rest: str) -> str:
-        words = ["tailrace", verb, file, "--dir", target.directory, "--ranks", str(ranks)]
-        words += ["--scale", f"{factor:.3g}"] * (factor != 1)
+        words = ["--ranks", str(ranks), *["--scale", f"{factor:.3g}"] * (factor != 1)]
         words += ["--site", target.site] if target.site else []
-        return shlex.join([*words, *rest])
+        start = shlex.join(["tailrace", verb, file, "--dir"])
+        return f"{start} {path_word(target.directory)} {shlex.join([*words, *rest])}"
 
     return Commands(
         replay=command("replay", scale, "--no-sleep", "--report", "report.json"),

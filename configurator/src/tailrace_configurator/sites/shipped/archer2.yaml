@@ -6,16 +6,16 @@ origin: documentation
 notes:
   - Taken from public documentation, not from measurement, and not checked on the machine.
   - The end of its service was scheduled for 2026-11-21.
-  - There are three work file systems of this size. Home is not mounted on compute nodes.
+  - Work is four file systems of this size, and a project lives on one. Home is not mounted on compute nodes.
   - The bandwidths are the site's medians for 2,048 ranks on 16 nodes, not peaks.
   - 584 of the nodes have 512 GB of memory. No node lists a disk, and /tmp is in memory.
-nodes: {count: 5860, cores: 128, memory: 256GB, cpu: AMD EPYC 7742}
+nodes: {request: [--partition=standard, --qos=standard], count: 5860, cores: 128, memory: 256GB, cpu: AMD EPYC 7742}
 local_storage: []
 filesystems:
   - name: work
     kind: lustre
     mount: /work
-    aliases: [/mnt/lustre/a2fs-work2]
+    aliases: [/mnt/lustre/a2fs-work1, /mnt/lustre/a2fs-work2, /mnt/lustre/a2fs-work3, /mnt/lustre/a2fs-work4]
     role: project
     capacity: 3.4PB
     osts: 12
@@ -87,3 +87,6 @@ sources:
     date: 2026-08-19
     derived: true
     facts: [spack]
+  - title: Options and paths in public job scripts and tests for ARCHER2
+    derived: true
+    facts: [nodes.request, filesystems.work.aliases]

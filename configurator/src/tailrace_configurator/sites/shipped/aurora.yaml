@@ -27,6 +27,9 @@ filesystems:
     request: -l filesystems=flare:daos_user_fs
     setup:
       - Run launch-dfuse.sh POOL:CONTAINER in the job, which mounts it at /tmp/POOL/CONTAINER on every node.
+    module_paths: [/soft/modulefiles]
+    modules: [daos]
+    launcher_arguments: [-genv, LD_PRELOAD=/usr/lib64/libpil4dfs.so, --no-vni]
     capacity: 230PB
     block_size: 2MiB
     write_bandwidth: 30TB/s
@@ -39,7 +42,7 @@ filesystems:
         striping_unit: 2097152
   - {name: gecko, kind: lustre, role: home, capacity: 12PB, osts: 32, mdts: 12}
 scheduler: {kind: pbs, launcher: mpiexec}
-mpi: {family: mpich, io: romio}
+mpi: {family: mpich, io: romio, environment: {FI_CXI_RX_MATCH_MODE: hybrid}}
 container:
   runtime: apptainer
   modules: [apptainer]
@@ -88,3 +91,10 @@ sources:
     date: 2026-08-19
     derived: true
     facts: [spack]
+  - title: libfabric's manual, fi_cxi(7), for the machine's Slingshot 11 network
+    url: https://github.com/ofiwg/libfabric
+    derived: true
+    facts: [mpi.environment]
+  - title: Public launch scripts for DAOS on Aurora
+    derived: true
+    facts: [filesystems.daos.launcher_arguments]

@@ -39,7 +39,7 @@ filesystems:
         - {stripe_count: inherit}
   - {name: campaign, kind: gpfs, role: project}
 scheduler: {kind: pbs, launcher: mpiexec}
-mpi: {family: cray-mpich, abi: mpich, io: cray, modules: [cray-mpich]}
+mpi: {family: cray-mpich, abi: mpich, io: cray, modules: [cray-mpich], environment: {FI_CXI_RX_MATCH_MODE: hybrid}}
 container:
   runtime: apptainer
   other_runtimes: [charliecloud, podman]
@@ -77,3 +77,7 @@ sources:
     url: https://github.com/NCAR/HPC-Docs
     date: 2026-05-19
     facts: [spack, partitions.gpu.spack_target]
+  - title: libfabric's manual, fi_cxi(7), for the machine's Slingshot 11 network
+    url: https://github.com/ofiwg/libfabric
+    derived: true
+    facts: [mpi.environment]

@@ -47,7 +47,7 @@ filesystems:
         - {stripe_count: inherit}
       manual_pool: capacity
 scheduler: {kind: slurm, launcher: srun}
-mpi: {family: cray-mpich, abi: mpich, io: cray, abi_module: cray-mpich-abi}
+mpi: {family: cray-mpich, abi: mpich, io: cray, abi_module: cray-mpich-abi, environment: {FI_CXI_RX_MATCH_MODE: hybrid}}
 container:
   runtime: apptainer
   version: 1.3.6
@@ -97,3 +97,7 @@ sources:
     url: https://github.com/olcf/olcf_containers_examples
     date: 2026-03-24
     facts: [container.image_mpi_versions, container.launches]
+  - title: libfabric's manual, fi_cxi(7), for the machine's Slingshot 11 network
+    url: https://github.com/ofiwg/libfabric
+    derived: true
+    facts: [mpi.environment]

@@ -11,18 +11,18 @@ notes:
   - Nodes have no disk. /tmp is in memory, and counts against the job's.
   - The processors are zen3, but the central Spack installation builds for zen2.
   - A container must bind a data directory by its whole project path. Binding /scratch alone fails.
-nodes: {partition: lumi-c, count: 2048, cores: 128, memory: 256GiB, gpus: 0}
+nodes: {partition: lumi-c, request: [--partition=standard], count: 2048, cores: 128, memory: 256GiB, gpus: 0}
 local_storage: []
 partitions:
   - name: lumi-g
-    nodes: {count: 2978, cores: 64, memory: 512GiB, gpus: 4}
+    nodes: {request: [--partition=standard-g], count: 2978, cores: 64, memory: 512GiB, gpus: 4}
     local_storage: []
     spack_target: zen2
 filesystems:
   - name: lumi-p
     kind: lustre
     mount: /scratch
-    aliases: [/project, /pfs/lustrep3]
+    aliases: [/project, /pfs/lustrep1, /pfs/lustrep2, /pfs/lustrep3, /pfs/lustrep4]
     role: scratch
     capacity: 18PB
     purge_after: 90d
@@ -52,7 +52,7 @@ filesystems:
     write_bandwidth: 2TB/s
     advice: *advice
 scheduler: {kind: slurm, launcher: srun}
-mpi: {family: cray-mpich, version: 8.1.29, abi: mpich, io: cray, abi_module: cray-mpich-abi}
+mpi: {family: cray-mpich, version: 8.1.29, abi: mpich, io: cray, abi_module: cray-mpich-abi, environment: {FI_CXI_RX_MATCH_MODE: hybrid}}
 container:
   runtime: singularity
   version: 4.1.3
@@ -101,3 +101,13 @@ sources:
     url: https://github.com/Lumi-supercomputer/lumi-userguide
     date: 2024-10-15
     facts: [spack, partitions.lumi-g.spack_target]
+  - title: libfabric's manual, fi_cxi(7), for the machine's Slingshot 11 network
+    url: https://github.com/ofiwg/libfabric
+    derived: true
+    facts: [mpi.environment]
+  - title: LUMI user guide, runjobs/scheduled-jobs/partitions.md
+    url: https://github.com/Lumi-supercomputer/lumi-userguide
+    facts: [nodes.request, partitions.lumi-g.nodes.request]
+  - title: Paths in public job scripts for LUMI
+    derived: true
+    facts: [filesystems.lumi-p.aliases]

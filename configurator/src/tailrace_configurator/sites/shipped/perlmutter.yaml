@@ -8,10 +8,11 @@ notes:
   - Only the opening sections of NERSC's pages were consulted. They are undated, and one edition describes a progressive default layout.
   - The advised stripe counts and size are spelled out in the Cori edition of the page. Perlmutter's keeps its commands and thresholds.
   - Apptainer is not offered. Images are in Docker's format, with MPICH built from source as shared libraries.
-nodes: {partition: cpu, count: 3072, cores: 128, memory: 512GB, gpus: 0, cpu: AMD EPYC 7763}
+  - Compute nodes reach the community file system through Cray DVS, where flock fails. It is slower than scratch.
+nodes: {partition: cpu, request: [--constraint=cpu, --qos=regular], count: 3072, cores: 128, memory: 512GB, gpus: 0, cpu: AMD EPYC 7763}
 partitions:
   - name: gpu
-    nodes: {count: 1792, cores: 64, memory: 256GB, gpus: 4, cpu: AMD EPYC 7763}
+    nodes: {request: [--constraint=gpu, --qos=regular], count: 1792, cores: 64, memory: 256GB, gpus: 4, cpu: AMD EPYC 7763}
     spack_target: zen3
 filesystems:
   - name: scratch
@@ -36,8 +37,9 @@ filesystems:
       many_files:
         - {stripe_count: inherit}
         - {from_size: 1TB, stripe_count: 72, stripe_size: 1MiB}
+  - {name: cfs, kind: gpfs, mount: /global/cfs, variables: [CFS], role: project, locking: false}
 scheduler: {kind: slurm, launcher: srun}
-mpi: {family: cray-mpich, abi: mpich, io: cray}
+mpi: {family: cray-mpich, abi: mpich, io: cray, environment: {FI_CXI_RX_MATCH_MODE: hybrid}}
 container:
   runtime: podman-hpc
   other_runtimes: [shifter]
@@ -73,3 +75,14 @@ sources:
     date: 2026-08-19
     derived: true
     facts: [spack, partitions.gpu.spack_target]
+  - title: libfabric's manual, fi_cxi(7), for the machine's Slingshot 11 network
+    url: https://github.com/ofiwg/libfabric
+    derived: true
+    facts: [mpi.environment]
+  - title: ImpactX's guide for Perlmutter, and NERSC's issue on HDF5's file locking
+    url: https://gitlab.com/NERSC/nersc.gitlab.io/-/issues/187
+    derived: true
+    facts: [filesystems.cfs]
+  - title: Options in public job scripts for Perlmutter
+    derived: true
+    facts: [nodes.request, partitions.gpu.nodes.request]

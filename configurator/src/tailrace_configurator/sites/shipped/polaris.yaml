@@ -28,7 +28,7 @@ filesystems:
     mdts: 40
     write_bandwidth: 650GB/s
 scheduler: {kind: pbs, launcher: mpiexec}
-mpi: {family: cray-mpich, abi: mpich, io: cray, abi_module: cray-mpich-abi}
+mpi: {family: cray-mpich, abi: mpich, io: cray, abi_module: cray-mpich-abi, environment: {FI_CXI_RX_MATCH_MODE: hybrid}}
 container:
   runtime: apptainer
   version: 1.4.1
@@ -67,3 +67,7 @@ sources:
     date: 2026-08-19
     derived: true
     facts: [spack]
+  - title: libfabric's manual, fi_cxi(7), for the machine's Slingshot 11 network
+    url: https://github.com/ofiwg/libfabric
+    derived: true
+    facts: [mpi.environment]
