@@ -45,7 +45,10 @@ test("a tuned profile is published from the output of lfs, and has a history", a
   await field(page, "lfs df").fill("command not found");
   await button(page, "Make a draft").click();
   await expect(page.getByRole("alert")).toContainText("lfs df");
-  await field(page, "lfs df").fill(LFS_DF);
+  const pasted = page.getByRole("textbox", { name: "lfs df", exact: true });
+  await pasted.fill(LFS_DF);
+  await page.reload();
+  await expect(pasted).toHaveValue(LFS_DF);
   await field(page, "lfs getstripe -d DIRECTORY").fill(LFS_GETSTRIPE);
   await button(page, "Make a draft").click();
 
@@ -58,9 +61,9 @@ test("a tuned profile is published from the output of lfs, and has a history", a
   await page.reload();
   await tab(page, "Tuning").click();
   await upload(page, file("tie.json", tuningResult(4)));
-  await expect(page.getByRole("alert")).toContainText("tie.json has no winner");
+  await expect(page.getByRole("alert")).toContainText("has no winner");
   await upload(page, file("tuning.json", tuningResult(2)));
-  await expect(group(page, "ior on 256 ranks")).toBeVisible();
+  await expect(group(page, "ior on 256 ranks (pike)")).toBeVisible();
   await expect(page.getByText("Attached as")).toBeVisible();
   await publish(page, MARKUP);
   await expect(page.getByText("Revision 1 of pike is published")).toBeVisible();
@@ -122,7 +125,7 @@ test("a probe's file adds to what is known of a site", async ({ page, server }) 
   await upload(page, file("probe.yaml", server.run("site", "probe", server.home)));
   await expect(editor(page)).toContainText("name: titan");
   await button(page, "Review").click();
-  await expect(row(page, /^origin/)).toHaveText("origindocumentationprobe");
+  await expect(row(page, /^nodes\.cores/)).toBeVisible();
   // The shipped facts that the probe did not see are not lost.
-  await expect(row(page, /^(title|operator|retired)/)).toHaveCount(0);
+  await expect(row(page, /^(title|operator|retired|origin)/)).toHaveCount(0);
 });

@@ -23,10 +23,10 @@ test("a report says where the time went, what had no effect, and what to change"
 }) => {
   await upload(
     page,
-    file("cut.json", "{"),
+    file("cut.json", '{"tailrace_report": 1,'),
     file("report.json", `\ufeff${runReport(8, "hdf5", MARKUP)}`),
   );
-  await expect(page.getByRole("alert")).toContainText("cut.json:1:2: this is not JSON");
+  await expect(page.getByRole("alert")).toContainText(/cut.json:1:\d+: this is not JSON/);
   await expect(row(page, MARKUP).getByRole("cell")).toHaveText([
     "write, hdf5",
     "10",

@@ -64,7 +64,7 @@ test("a workload is adjusted, and gives its commands", async ({ page }) => {
   await field(page, "Directory to write in").fill("/scratch/my runs");
   await field(page, "Ranks").fill("2");
   await expect(group(page, "the replay command")).toContainText(
-    "tailrace replay workload.yaml --dir '/scratch/my runs' --ranks 2",
+    'tailrace replay workload.yaml --dir "/scratch/my runs" --ranks 2',
   );
   await expect(group(page, "the tune command")).toContainText("tailrace tune workload.yaml");
   await button(page, "New").click();

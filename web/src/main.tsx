@@ -6,9 +6,13 @@ import { useHashLocation } from "wouter/use-hash-location";
 import { queryClient } from "@/api/client";
 import { adoptUrlToken } from "@/api/session";
 import { App } from "@/app/App";
+import { ignoreSecondClicks } from "@/app/doubleClicks";
+import { catchStrayFiles } from "@/ui/drops";
 import "@/styles/index.css";
 
 adoptUrlToken();
+ignoreSecondClicks();
+catchStrayFiles();
 
 // Pages are named after the #, so the server needs no route for them and any path prefix works.
 createRoot(document.getElementById("root")!).render(

@@ -3,6 +3,7 @@ import { QueryClient } from "@tanstack/react-query";
 import createClient from "openapi-fetch";
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
+import { withFieldNames } from "@/lib/format";
 import { inBrowser, inTab } from "@/lib/storage";
 import type { components, paths } from "./schema";
 
@@ -68,7 +69,8 @@ api.use({
     const failure = ours ? ((await response.json()) as Schemas["Failure"]) : undefined;
     throw new ApiError(
       response.status,
-      failure?.message ?? `The server answered ${response.status} ${response.statusText}.`,
+      (failure && withFieldNames(failure.message)) ??
+        `The server answered ${response.status} ${response.statusText}.`,
     );
   },
 });

@@ -8,12 +8,12 @@ export function UndoButtons<Draft extends { text: string }>({
   document: Document<Draft>;
 }) {
   const { useStore, undo, redo } = document;
-  const canUndo = useStore(({ past, queue }) => past.length + queue.length > 0);
+  const canUndo = useStore(({ past }) => past.length > 0);
   const canRedo = useStore(({ future }) => future.length > 0);
   return (
     <>
-      <IconButton label="Undo" icon={Undo2} disabled={!canUndo} onClick={undo} />
-      <IconButton label="Redo" icon={Redo2} disabled={!canRedo} onClick={redo} />
+      <IconButton label="Undo" icon={Undo2} disabled={!canUndo} onClick={undo} data-repeats />
+      <IconButton label="Redo" icon={Redo2} disabled={!canRedo} onClick={redo} data-repeats />
     </>
   );
 }

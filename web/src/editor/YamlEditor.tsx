@@ -19,6 +19,7 @@ import {
 import { Form } from "@/forms/context";
 import type { Field, Issue } from "@/forms/field";
 import { withUnixLines } from "@/lib/files";
+import { carriesFiles } from "@/ui/drops";
 import { complete } from "./completion";
 
 export interface Place {
@@ -90,6 +91,8 @@ export function YamlEditor({ label, text, root, issues, onChange, history, ref }
           ...lintKeymap,
         ]),
         EditorView.lineWrapping,
+        // A file is for the page to open, and is not pasted into the middle of this one.
+        EditorView.domEventHandlers({ drop: carriesFiles }),
         EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {
           if (docChanged && !transactions.some((change) => change.annotation(fromOutside))) {

@@ -29,9 +29,8 @@ export function complete(
 ): CompletionResult | null {
   const cursor = cursorAt(context.state.sliceDoc(0, context.pos));
   if (!root || !cursor || !(cursor.word || context.explicit)) return null;
-  return {
-    from: context.pos - cursor.word.length,
-    options: completionsAt(root, cursor),
-    validFor: /^\w*$/,
-  };
+  const options = completionsAt(root, cursor);
+  // A whole value needs no list, which would take the Enter that is meant for the next line.
+  const whole = cursor.expects !== "key" && options.some(({ label }) => label === cursor.word);
+  return whole && !context.explicit ? null : { from: context.pos - cursor.word.length, options };
 }

@@ -1,5 +1,6 @@
 // A YAML draft that both an editor and a form change. Its text is the only truth: a form's edits
 // wait in a queue until the server has spliced them in, and the form shows them meanwhile.
+import { replaceEqualDeep } from "@tanstack/react-query";
 import { useEffect, useMemo } from "react";
 import { toast } from "sonner";
 import { create } from "zustand";
@@ -7,96 +8,115 @@ import { persist } from "zustand/middleware";
 import { answer, api, isOutage } from "@/api/client";
 import { inTabAndBrowser } from "@/lib/storage";
 import { applyEdit, type Edit, type Path } from "@/lib/values";
+import { createDrafts } from "./drafts";
+import {
+  fromVersion1,
+  redone,
+  stepped,
+  toStore,
+  undone,
+  withEveryStep,
+  type Change,
+  type History,
+  type Step,
+  type Work,
+} from "./history";
 
-const UNDO_STEPS = 200;
-const KEPT_UNDO_CHARACTERS = 300_000;
 const ONE_STEP_MS = 1000;
 // The check of a keystroke goes first, and the form follows in a pause.
 const REREAD_MS = 400;
 const RETRY_MS = 1500;
 
-interface Change {
-  edits: Edit[];
-  unfold?: Path;
-}
+/** Has the server make a change. Gives the new text and its content. */
+const splice = (text: string, change?: Change) =>
+  answer(api.POST("/api/v1/forms/change", { body: { text, ...change } }));
 
-interface State<Draft> {
-  draft: Draft;
-  past: Draft[];
-  future: Draft[];
-  queue: Change[];
-  /** The last content that could be read, and what is wrong with `text`, if it could not. */
-  read?: { text: string; value: unknown; problem?: string };
-}
+const isTyping = () => document.activeElement?.matches(":read-write");
 
-/** Changes of one kind that follow each other quickly are undone together. */
+/** Keystrokes in one field that follow each other quickly are undone together. */
 const kindOf = ({ edits: [edit, ...more] }: Change) =>
-  edit?.action === "set" && !more.length ? edit.path.join("\n") : undefined;
-
-/** The newest steps, as many as the browser's storage can spare. */
-function lastSteps<Draft extends { text: string }>(past: Draft[]) {
-  let characters = 0;
-  return past.slice(
-    past.findLastIndex(({ text }) => (characters += text.length + 5000) > KEPT_UNDO_CHARACTERS) + 1,
-  );
-}
+  edit?.action === "set" && !more.length && isTyping() ? edit.path.join("\n") : undefined;
 
 export function createDocument<Draft extends { text: string }>(name: string, initial: Draft) {
-  const useStore = create<State<Draft>>()(
-    persist((): State<Draft> => ({ draft: initial, past: [], future: [], queue: [] }), {
-      name,
-      version: 1,
-      storage: inTabAndBrowser(),
-      partialize: ({ draft, past, queue }) => ({ draft, queue, past: lastSteps(past) }),
-    }),
+  const useStore = create<History<Draft>>()(
+    persist(
+      (): History<Draft> => ({
+        draft: initial,
+        queue: [],
+        origin: 0,
+        unsaved: false,
+        past: [],
+        future: [],
+      }),
+      {
+        name,
+        version: 2,
+        storage: inTabAndBrowser(),
+        partialize: toStore,
+        migrate: (stored) => fromVersion1<Draft>(stored) as ReturnType<typeof toStore<Draft>>,
+      },
+    ),
   );
   const get = () => useStore.getState();
-  const set = (patch: Partial<State<Draft>>) => void useStore.setState(patch);
+  const set = (patch: Partial<History<Draft>>) => void useStore.setState(patch);
   let last = { kind: undefined as string | undefined, time: 0 };
   let timer: ReturnType<typeof setTimeout> | undefined;
   let running: Promise<void> | undefined;
 
-  function stepTo(patch: Partial<Draft>, kind?: string) {
-    const { draft, past } = get();
-    const joins = kind !== undefined && kind === last.kind && Date.now() - last.time < ONE_STEP_MS;
+  const drafts = createDrafts<Draft>(name);
+  if (get().unsaved && get().draft.text) drafts.include(get());
+  useStore.subscribe((now, before) => {
+    if (now.draft !== before.draft || now.queue !== before.queue || now.unsaved !== before.unsaved)
+      drafts.follow(now.origin === before.origin ? before : now, now);
+  });
+
+  function joins(kind?: string) {
+    const quick = kind !== undefined && kind === last.kind && Date.now() - last.time < ONE_STEP_MS;
     last = { kind, time: Date.now() };
-    return {
-      draft: { ...draft, ...patch },
-      past: joins ? past : [...past, draft].slice(-UNDO_STEPS),
-      future: [],
-    };
+    return quick;
   }
 
-  async function exchange(text: string, change: Change | undefined) {
-    const stillWanted = () => get().draft.text === text && (!change || get().queue[0] === change);
+  async function reread({ draft: { text } }: Step<Draft>) {
+    const read = await splice(text).then(
+      ({ value }) => ({ text, value: replaceEqualDeep(get().read?.value, value) }),
+      (error: Error) => {
+        if (isOutage(error)) throw error;
+        return { text, value: get().read?.value, problem: error.message };
+      },
+    );
+    // After an Undo, the step has a reading of its own.
+    if (get().read?.text !== get().draft.text) set({ read });
+  }
+
+  /** Every step that waits for this change gets its outcome, so that Undo need not ask again. */
+  async function send({ draft, read }: Step<Draft>, change: Change) {
+    const waits = (step: Step<Draft>) => step.queue[0] === change && step.draft === draft;
     try {
-      const read = await answer(api.POST("/api/v1/forms/change", { body: { text, ...change } }));
-      if (!change) set({ read: { text, value: read.value } });
-      else if (stillWanted()) {
-        set({
-          ...stepTo({ text: read.text } as Partial<Draft>, kindOf(change)),
-          queue: get().queue.slice(1),
-          read,
-        });
-      }
+      const { text, value } = await splice(draft.text, change);
+      const changed = { ...draft, text };
+      const done = { text: changed.text, value: replaceEqualDeep(read?.value, value) };
+      set(
+        withEveryStep(get(), (step) =>
+          waits(step) ? { ...step, draft: changed, queue: step.queue.slice(1), read: done } : step,
+        ),
+      );
     } catch (error) {
       if (isOutage(error)) throw error;
-      const problem = (error as Error).message;
-      if (!change) set({ read: { text, value: get().read?.value, problem } });
-      else if (stillWanted()) {
-        set({ queue: get().queue.slice(1) });
-        toast.error(`The change was not made: ${problem}`);
-      }
+      if (!waits(get())) return;
+      const without = withEveryStep(get(), (step) =>
+        waits(step) ? { ...step, queue: step.queue.slice(1) } : step,
+      );
+      const before = without.past.at(-1);
+      const idle = before?.draft === draft && !before.queue.length && !without.queue.length;
+      last = { kind: undefined, time: 0 };
+      set(idle ? { ...undone(without), future: [] } : without);
+      toast.error(`The change was not made: ${(error as Error).message}`);
     }
   }
 
   async function drain() {
-    for (
-      let state = get();
-      state.queue.length || state.read?.text !== state.draft.text;
-      state = get()
-    ) {
-      await exchange(state.draft.text, state.queue[0]);
+    for (let now = get(); now.queue.length || now.read?.text !== now.draft.text; now = get()) {
+      await (now.queue[0] ? send(now, now.queue[0]) : reread(now));
       // More typing has set a timer of its own.
       if (timer && !get().queue.length) return;
     }
@@ -117,49 +137,53 @@ export function createDocument<Draft extends { text: string }>(name: string, ini
     timer = setTimeout(() => void settle(), milliseconds);
   }
 
-  function jump(state: Partial<State<Draft>>) {
+  function jump(history: History<Draft>) {
     last = { kind: undefined, time: 0 };
-    set({ ...state, queue: [] });
+    set(history);
     void settle();
   }
 
+  const begin = (work: Work<Draft>, unsaved: boolean) =>
+    jump(stepped(get(), { ...work, unsaved, origin: Math.random() }, false));
+
   return {
     useStore,
+    drafts,
     settle,
-    /** For a keystroke, or any other small change. */
+    /** For any change of this document. Those of one `kind` are keystrokes in one field. */
     change: (patch: Partial<Draft>, kind?: string) => {
-      set(stepTo(patch, kind));
-      settleIn(REREAD_MS);
+      set(stepped(get(), { draft: { ...get().draft, ...patch }, unsaved: true }, joins(kind)));
+      settleIn(kind ? REREAD_MS : 0);
     },
-    /** For another text altogether. It can be undone. */
-    replace: (patch: Partial<Draft>) => jump(stepTo(patch)),
+    /** For another document. It can be undone, and the present one stays among the drafts. */
+    replace: (patch: Partial<Draft>, { unsaved = true } = {}) =>
+      begin({ draft: { ...get().draft, ...patch }, queue: [] }, unsaved),
+    /** Continues one of `drafts`. */
+    reopen: ({ draft, queue }: Work<Draft>) => begin({ draft, queue }, true),
+    /** `draft` is now kept elsewhere, so it leaves the drafts unless it has changed since. */
+    markSaved: (draft: Draft) =>
+      set(
+        withEveryStep(get(), (step) => ({
+          ...step,
+          unsaved: step.draft === draft && !step.queue.length ? false : step.unsaved,
+        })),
+      ),
     /** For what holds in every step of the history, and is not to be undone. */
-    amend: (amended: (step: Draft) => Draft) =>
-      void useStore.setState(({ draft, past, future }) => ({
-        draft: amended(draft),
-        past: past.map(amended),
-        future: future.map(amended),
-      })),
+    amend: (amended: (draft: Draft, origin: number) => Draft) => {
+      set(withEveryStep(get(), (step) => ({ ...step, draft: amended(step.draft, step.origin) })));
+      settleIn(0);
+    },
     edit: (edits: Edit[], unfold?: Path) => {
       const { queue } = get();
       const change = { edits, unfold };
+      const joined = joins(kindOf(change));
       // The first may be on its way already.
-      const overtakes =
-        queue.length > 1 && kindOf(change) && kindOf(change) === kindOf(queue.at(-1)!);
-      set({ queue: [...(overtakes ? queue.slice(0, -1) : queue), change] });
+      const kept = joined && queue.length > 1 ? queue.slice(0, -1) : queue;
+      set(stepped(get(), { queue: [...kept, change], unsaved: true }, joined));
       void settle();
     },
-    undo: () => {
-      const { draft, past, future, queue } = get();
-      if (queue.length) jump({});
-      else if (past.length)
-        jump({ draft: past.at(-1), past: past.slice(0, -1), future: [draft, ...future] });
-    },
-    redo: () => {
-      const { draft, past, future } = get();
-      if (future.length)
-        jump({ draft: future[0], past: [...past, draft], future: future.slice(1) });
-    },
+    undo: () => jump(undone(get())),
+    redo: () => jump(redone(get())),
   };
 }
 
@@ -167,13 +191,14 @@ export type Document<Draft extends { text: string }> = ReturnType<typeof createD
 
 /** What a form shows: the text's content, with the edits that still wait. */
 export function useContent<Draft extends { text: string }>({ useStore, settle }: Document<Draft>) {
-  const read = useStore((state) => state.read);
+  const value = useStore(({ read }) => read?.value);
+  const problem = useStore(({ read }) => read?.problem);
+  const loaded = useStore(({ read }) => read !== undefined);
   const queue = useStore((state) => state.queue);
   useEffect(() => void settle(), [settle]);
-  const value = read?.value;
   const content = useMemo(
     () => queue.flatMap(({ edits }) => edits).reduce(applyEdit, value),
     [value, queue],
   );
-  return { content, loaded: read !== undefined, problem: read?.problem };
+  return { content, loaded, problem };
 }

@@ -27,14 +27,16 @@ export function NamesField({
   const { item } = field;
   const asMap = () =>
     Object.fromEntries([...chosen].map((name) => [name, valueAt(value, [name]) ?? {}]));
-  const choose = (names: string[]) =>
-    write(
-      !names.length
-        ? undefined
-        : isMapping(value)
-          ? Object.fromEntries(names.map((name) => [name, valueAt(value, [name]) ?? {}]))
-          : names,
+  /** In a map, one name is one edit, so that the others' settings are not written again. */
+  function choose(names: string[]) {
+    const [one, ...more] = [...new Set([...names, ...chosen])].filter(
+      (name) => names.includes(name) !== chosen.has(name),
     );
+    if (!names.length) write(undefined);
+    else if (!isMapping(value)) write(names);
+    else if (one !== undefined && !more.length) write(chosen.has(one) ? undefined : {}, [one]);
+    else write(Object.fromEntries(names.map((name) => [name, valueAt(value, [name]) ?? {}])));
+  }
   return (
     <Section legend={label}>
       {known.length > FEW_NAMES && (
@@ -144,7 +146,7 @@ export function MapField({
         label={`New key in ${label}`}
         words={field.words}
         taken={entries.map(([key]) => key)}
-        onName={(key) => write(field.item.kind === "text" ? "" : {}, [key])}
+        onName={(key) => write(["text", "value"].includes(field.item.kind) ? "" : {}, [key])}
       />
     </Section>
   );

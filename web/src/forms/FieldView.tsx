@@ -145,10 +145,15 @@ export function FieldView(props: FieldProps) {
       return <RecordsField {...props} field={field} />;
     default:
       // Some keys take a scalar or a map of more of the same.
-      return field.kind === "text" && isMapping(value) ? (
+      return ["text", "value"].includes(field.kind) && isMapping(value) ? (
         <MapField
           {...props}
-          field={{ ...field, kind: "map", words: [], item: { kind: "text", key: "" } }}
+          field={{
+            ...field,
+            kind: "map",
+            words: [],
+            item: { kind: field.kind === "value" ? "value" : "text", key: "" },
+          }}
         />
       ) : (
         <Leaf {...props} />

@@ -6,7 +6,7 @@ import { Prose } from "@/ui/Text";
 import { Form, type FieldProps } from "./context";
 import { issuesWithin } from "./field";
 import { Issues } from "./Issues";
-import { linesOf, listOf, scalarOf } from "./typing";
+import { linesOf, listOf, scalarOf, valueOf } from "./typing";
 
 type Control = Pick<
   ComponentProps<"input">,
@@ -14,16 +14,21 @@ type Control = Pick<
 >;
 type Props = FieldProps & { control: Control };
 
+const joined = (separator: string) => (value: unknown) => asList(value).map(show).join(separator);
+const bracketed = (value: unknown) =>
+  Array.isArray(value) ? `[${joined(", ")(value)}]` : show(value);
+
 const SPELLINGS = {
-  text: { read: scalarOf, separator: "" },
-  list: { read: listOf, separator: ", " },
-  lines: { read: linesOf, separator: "\n" },
+  text: { read: scalarOf, spell: joined("") },
+  value: { read: valueOf, spell: bracketed },
+  list: { read: listOf, spell: joined(", ") },
+  lines: { read: linesOf, spell: joined("\n") },
 };
 
 function Typed({ field, value, write, control, kind }: Props & { kind: keyof typeof SPELLINGS }) {
   const { absent } = use(Form);
-  const { read, separator } = SPELLINGS[kind];
-  const written = asList(value).map(show).join(separator);
+  const { read, spell } = SPELLINGS[kind];
+  const written = spell(value);
   // What is typed stays as it is, spaces and all, until something else changes the value.
   const [typing, setTyping] = useState<{ text: string; means: string }>();
   const text = typing?.means === written ? typing.text : written;
@@ -38,7 +43,7 @@ function Typed({ field, value, write, control, kind }: Props & { kind: keyof typ
       const parsed = read(target.value);
       // An emptied field keeps its key, and so its place and its comment, until the focus leaves.
       const empty = !asList(parsed).join("");
-      setTyping({ text: target.value, means: empty ? written : asList(parsed).join(separator) });
+      setTyping({ text: target.value, means: empty ? written : spell(parsed) });
       if (!empty) write(parsed);
     },
     onBlur() {
@@ -94,6 +99,7 @@ function ControlOf(props: Props) {
   const simple = value == null || isScalar(value);
   if ((kind === "choice" || kind === "boolean") && simple) return <Chosen {...props} />;
   if (kind === "text" && simple) return <Typed {...props} kind={kind} />;
+  if (kind === "value" && asList(value).every(isScalar)) return <Typed {...props} kind={kind} />;
   if ((kind === "list" || kind === "lines") && !asList(value).some(isMapping))
     return <Typed {...props} kind={kind} />;
   return (

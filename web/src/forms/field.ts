@@ -25,7 +25,7 @@ export interface Group extends Common {
 
 export type Field =
   | Group
-  | (Common & { kind: "text" | "choice" | "boolean" | "yaml" })
+  | (Common & { kind: "text" | "value" | "choice" | "boolean" | "yaml" })
   /** Scalars with commas between them, or on a line each. `none`: [] differs from unknown. */
   | (Common & { kind: "list" | "lines"; none?: boolean })
   /** Some of `words`, as a list, or as a map to each one's `item`. */

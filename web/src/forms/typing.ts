@@ -25,3 +25,10 @@ export const linesOf = (typed: string) =>
     .split("\n")
     .map((line) => line.trim())
     .filter(Boolean);
+
+/** For a key that takes any type, such as an attribute: it is read as YAML would read it. */
+export function valueOf(typed: string): string | number | boolean | (string | number)[] {
+  const text = typed.trim();
+  if (/^\[.*\]$/.test(text)) return listOf(text);
+  return text === "true" || text === "false" ? text === "true" : scalarOf(text);
+}

@@ -16,7 +16,12 @@ export async function readText(file: File): Promise<NamedText> {
   if (file.size > MAX_TEXT_BYTES) {
     throw new Error(`${file.name} is larger than ${bytes(MAX_TEXT_BYTES)}. Is it the right file?`);
   }
-  const text = await file.text();
+  const text = await file.text().catch(() => {
+    throw new Error(`${file.name} cannot be read. If it is a folder, drop the files in it.`);
+  });
+  if (/\.darshan$/i.test(file.name)) {
+    throw new Error(`${file.name} is a Darshan log. It opens on Workloads.`);
+  }
   if (text.includes("\0")) {
     throw new Error(`${file.name} is not UTF-8 text. Is it the right file?`);
   }

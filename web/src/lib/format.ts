@@ -33,8 +33,8 @@ export const percent = (share: Maybe) =>
 
 export const factor = (value: Maybe) => (value == null ? UNKNOWN : `${value.toFixed(2)}×`);
 
-export const moment = (iso: string) =>
-  new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+export const moment = (time: string | number) =>
+  new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 const SPELLINGS = new Map(
   ["OSTs", "MDTs", "MPI", "ABI", "CPU", "GPUs", "MTBF", "URL", "ID", "Spack"].map((word) => [
@@ -55,3 +55,20 @@ export function label(key: string): string {
     .join(" ");
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
+
+const FIELDS: Record<string, string> = {
+  ranks_per_node: "Ranks a node",
+  node_mtbf: "A node fails once in",
+  time: "Time limit",
+  command: "Program and arguments",
+  queue: "Partition or queue",
+  base_version: "Version",
+};
+
+/** The server names a refused value by its path in the request, and the page by its field. */
+export const withFieldNames = (message: string) =>
+  message.replace(
+    /^body\.(?!profile\b)(?:(?:job|target)\.)?(\w+)(?:\.([^:\s]+))?[^:\n]*:/gm,
+    (_, key: string, inner: string) =>
+      `${key === "values" ? `$${inner}` : Object.hasOwn(FIELDS, key) ? FIELDS[key] : label(key)}:`,
+  );

@@ -1,6 +1,7 @@
 import { FileUp, LoaderCircle } from "lucide-react";
-import type { ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { useDropzone } from "react-dropzone";
+import { refusalOf, useStrayFiles, type Files } from "./drops";
 
 interface Props {
   /** What to drop, such as "a Darshan log". */
@@ -8,17 +9,27 @@ interface Props {
   multiple?: boolean;
   busy?: boolean;
   compact?: boolean;
-  onFiles: (files: [File, ...File[]]) => void;
+  onFiles: (files: Files) => void;
   children?: ReactNode;
 }
 
 export function FileDrop({ what, multiple = false, busy, compact, onFiles, children }: Props) {
-  const { getRootProps, getInputProps, isDragActive, fileRejections, open } = useDropzone({
+  const [refusal, setRefusal] = useState<string>();
+  function take(files: File[]) {
+    const refused = busy
+      ? "That was dropped while another file was being read. Drop it again."
+      : refusalOf(files, multiple);
+    setRefusal(refused);
+    if (!refused) onFiles(files as Files);
+  }
+  useStrayFiles("zone", take);
+  const { getRootProps, getInputProps, isDragActive, open } = useDropzone({
     multiple,
     noClick: true,
     noKeyboard: true,
-    disabled: busy,
-    onDropAccepted: ([first, ...others]) => first && onFiles([first, ...others]),
+    noDragEventsBubbling: true,
+    preventDropOnDocument: false,
+    onDrop: (accepted, rejected) => take([...accepted, ...rejected.map(({ file }) => file)]),
   });
   return (
     <div {...getRootProps({ className: "drop" })} data-active={isDragActive} data-compact={compact}>
@@ -27,7 +38,7 @@ export function FileDrop({ what, multiple = false, busy, compact, onFiles, child
       <div>
         <strong role="status">{busy ? "Reading…" : `Drop ${what}`}</strong>
         {children && <p className="muted">{children}</p>}
-        {fileRejections.length > 1 && <p role="alert">Drop one file at a time.</p>}
+        {refusal && <p role="alert">{refusal}</p>}
       </div>
       <button type="button" disabled={busy} onClick={open}>
         {multiple ? "Choose files" : "Choose a file"}

@@ -1,7 +1,11 @@
 // What all charts share. Their colours are the theme's.
 const COLOURS = 6;
 
-export const colourOf = (index: number) => `var(--series-${(index % COLOURS) + 1})`;
+// Steps of the golden angle keep any number of further hues apart.
+export const colourOf = (index: number) =>
+  index < COLOURS
+    ? `var(--series-${index + 1})`
+    : `oklch(${index % 2 ? 0.52 : 0.72} 0.14 ${(index * 137.5) % 360})`;
 
 export const AXIS = {
   stroke: "var(--line-strong)",

@@ -2,8 +2,9 @@ import { useMemo } from "react";
 import { answer, api } from "@/api/client";
 import { useLiveQuery } from "@/api/useLiveQuery";
 import { Form } from "@/forms/context";
+import { usePageDrop } from "@/ui/drops";
 import { Diagram } from "./Diagram";
-import { requestOf, strategy, useDraft } from "./draft";
+import { openFiles, requestOf, strategy, useDraft } from "./draft";
 import { JobPanel } from "./JobPanel";
 import { Source } from "./Source";
 import { StrategyForms } from "./StrategyForms";
@@ -11,6 +12,7 @@ import { Toolbar } from "./Toolbar";
 
 export function ComposePage() {
   const draft = useDraft();
+  usePageDrop(openFiles, { multiple: true });
   const request = useMemo(() => requestOf(draft), [draft]);
   const check = useLiveQuery("check", request, (body) =>
     answer(api.POST("/api/v1/check", { body })),

@@ -22,7 +22,7 @@ async function fixAll() {
   await strategy.settle();
   const draft = currentDraft();
   const { text } = await answer(api.POST("/api/v1/fix", { body: requestOf(draft) }));
-  if (currentDraft().text === draft.text) strategy.replace({ text });
+  if (currentDraft().text === draft.text) strategy.change({ text });
 }
 
 export function Findings({

@@ -10,6 +10,12 @@ type Job = Schemas["Job"];
 const changeJob = (patch: Job) =>
   strategy.change({ job: { ...currentDraft().job, ...patch } }, `job ${Object.keys(patch).join()}`);
 
+const changeSize = (patch: Job) =>
+  strategy.change(
+    { job: { ...currentDraft().job, ...patch }, sized: true },
+    `job ${Object.keys(patch).join()}`,
+  );
+
 /** One value can make the others optional. Their fields stay, as the cursor may be on its way. */
 function changeValue(offered: string[], name: string, typed: string) {
   const blanks = Object.fromEntries(offered.map((other) => [other, ""]));
@@ -18,7 +24,7 @@ function changeValue(offered: string[], name: string, typed: string) {
 
 const coresOf = (nodes?: Schemas["Nodes"]) => nodes?.usable_cores ?? nodes?.cores;
 
-/** The job then fills the site's nodes, as far as it has them. */
+/** Unless the user gave its size, the job then fills the site's nodes, as far as it has them. */
 async function chooseSite(site: string | null) {
   strategy.change(
     { site, job: { ...currentDraft().job, partition: null, directory: null } },
@@ -28,7 +34,7 @@ async function chooseSite(site: string | null) {
   const nodes = site
     ? (await queryClient.fetchQuery(siteQuery(site)).catch(() => null))?.profile.nodes
     : undefined;
-  if (!nodes || currentDraft().job !== chosen) return;
+  if (!nodes || currentDraft().job !== chosen || currentDraft().sized) return;
   const size = {
     nodes: Math.min(chosen.nodes ?? 1, nodes.count ?? Infinity),
     ranks_per_node: coresOf(nodes) ?? chosen.ranks_per_node,
@@ -39,7 +45,7 @@ async function chooseSite(site: string | null) {
 export const SiteChoice = () => <SiteSelect value={useDraft().site} onChange={chooseSite} />;
 
 export function JobPanel({ summary }: { summary?: Schemas["PlanSummary"] | null }) {
-  const { site, job } = useDraft();
+  const { site, job, sized } = useDraft();
   const view = useQuery({ ...siteQuery(site ?? ""), enabled: !!site });
   const { partitions = [], filesystems = [], nodes } = view.data?.profile ?? {};
   const plan = useLastKnown(summary);
@@ -50,7 +56,7 @@ export function JobPanel({ summary }: { summary?: Schemas["PlanSummary"] | null 
       type="number"
       min={1}
       value={job[key] ?? ""}
-      onChange={({ target }) => changeJob({ [key]: target.value ? target.valueAsNumber : null })}
+      onChange={({ target }) => changeSize({ [key]: target.value ? target.valueAsNumber : null })}
     />
   );
   return (
@@ -66,7 +72,8 @@ export function JobPanel({ summary }: { summary?: Schemas["PlanSummary"] | null 
               const partition = partitions.find(({ name }) => name === target.value);
               changeJob({
                 partition: partition?.name,
-                ranks_per_node: coresOf(partition?.nodes ?? nodes) ?? job.ranks_per_node,
+                ranks_per_node:
+                  (sized ? null : coresOf(partition?.nodes ?? nodes)) ?? job.ranks_per_node,
               });
             }}
           >

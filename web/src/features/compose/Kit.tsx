@@ -1,7 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Package, SquareTerminal } from "lucide-react";
 import { useMemo } from "react";
-import { split } from "shlex";
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
 import { answer, api, type Schemas } from "@/api/client";
@@ -12,10 +11,10 @@ import { inBrowser } from "@/lib/storage";
 import { Labelled } from "@/ui/Layout";
 import { Failure, Loaded, Notice } from "@/ui/States";
 import { CodeBlock, Prose } from "@/ui/Text";
-import { STRATEGY_FILE, type Draft } from "./draft";
+import { requestOf, STRATEGY_FILE, type Draft } from "./draft";
 
 const UNSET = { command: "", folder: "", account: "", time: "", launch: "" };
-type Launch = typeof UNSET;
+type Launch = typeof UNSET & { queue?: string };
 
 /** By site, since an account or a directory holds at one alone. */
 const useLaunches = create(
@@ -27,20 +26,24 @@ const useLaunches = create(
 );
 
 function kitRequest(
-  { site, job }: Draft,
-  { command, folder, account, time, launch }: Launch,
+  draft: Draft,
+  { command, folder, account, time, launch, queue = "" }: Launch,
 ): Schemas["KitRequest"] {
+  const { site, job, text, includes } = requestOf(draft);
   const { nodes, ranks_per_node, partition, directory } = job;
-  const given = (text: string) => text.trim() || undefined;
+  const given = (typed: string) => typed.trim() || undefined;
   return {
     site,
+    strategies: { ...includes, [STRATEGY_FILE]: text },
+    values: job.values,
     job: {
       nodes,
       ranks_per_node,
       partition,
       directory: given(folder) ?? directory,
       strategy: STRATEGY_FILE,
-      command: split(command),
+      command,
+      queue: given(queue),
       account: given(account),
       time: given(time),
       launch: given(launch),
@@ -49,7 +52,7 @@ function kitRequest(
 }
 
 export function Kit({ site, draft, waiting }: { site: string; draft: Draft; waiting: boolean }) {
-  const launch = useLaunches((launches) =>
+  const launch = useLaunches((launches): Launch =>
     Object.hasOwn(launches, site) ? launches[site]! : UNSET,
   );
   const change = (patch: Partial<Launch>) =>
@@ -61,10 +64,7 @@ export function Kit({ site, draft, waiting }: { site: string; draft: Draft; wait
   );
   const archive = useMutation({
     async mutationFn() {
-      const body = {
-        ...kitRequest(draft, launch),
-        strategies: { ...draft.includes, [STRATEGY_FILE]: draft.text },
-      };
+      const body = kitRequest(draft, launch);
       download(
         `tailrace-${site}.tar.gz`,
         await answer(api.POST("/api/v1/kit/archive", { body, parseAs: "blob" })),
@@ -74,7 +74,7 @@ export function Kit({ site, draft, waiting }: { site: string; draft: Draft; wait
   const field = (key: keyof Launch, label: string, placeholder: string) => (
     <Labelled label={label}>
       <input
-        value={launch[key]}
+        value={launch[key] ?? ""}
         placeholder={placeholder}
         spellCheck={false}
         onChange={({ target }) => change({ [key]: target.value })}
@@ -88,6 +88,7 @@ export function Kit({ site, draft, waiting }: { site: string; draft: Draft; wait
         {field("command", "Program and arguments", "the heat example")}
         {field("folder", "Run directory", "left blank")}
         {field("account", "Account", "left blank")}
+        {field("queue", "Partition or queue", "the site's usual")}
         {field("time", "Time limit", "30min")}
         <Labelled label="Launch">
           <select value={launch.launch} onChange={({ target }) => change({ launch: target.value })}>

@@ -1,38 +1,33 @@
-// Strategies in the server's store.
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { FolderOpen, Trash2 } from "lucide-react";
-import { useState } from "react";
+// Saving to the server's store.
+import { useMutation } from "@tanstack/react-query";
+import { useForm } from "react-hook-form";
 import { toast } from "sonner";
-import { answer, api, ApiError, type Schemas } from "@/api/client";
-import { moment } from "@/lib/format";
-import { IconButton } from "@/ui/Button";
+import { answer, api, ApiError } from "@/api/client";
 import { Dialog } from "@/ui/Dialog";
-import { Empty, Failure, Loaded } from "@/ui/States";
-import { currentDraft, requestOf, strategy, useVersions } from "./draft";
+import { Labelled } from "@/ui/Layout";
+import { Failure } from "@/ui/States";
+import { currentDraft, requestOf, strategy } from "./draft";
 
-const ONE = "/api/v1/strategies/{strategy_id}";
-const at = (id: string) => ({ params: { path: { strategy_id: id } } });
+export const ONE = "/api/v1/strategies/{strategy_id}";
+export const at = (id: string) => ({ params: { path: { strategy_id: id } } });
 const isConflict = (error: unknown) =>
   error instanceof ApiError && [404, 409].includes(error.status);
 
 async function save({ asCopy }: { asCopy: boolean }) {
   await strategy.settle();
-  const draft = currentDraft();
+  const { draft, origin, queue } = strategy.useStore.getState();
+  if (queue.length) throw new Error("The server does not answer.");
   const body = { ...requestOf(draft), name: draft.name.trim() || "Untitled" };
   const id = asCopy ? null : draft.savedId;
   const saved = await answer(
     id
-      ? api.PUT(ONE, {
-          ...at(id),
-          body: { ...body, base_version: useVersions.getState()[id] ?? 1 },
-        })
+      ? api.PUT(ONE, { ...at(id), body: { ...body, base_version: draft.version ?? 1 } })
       : api.POST("/api/v1/strategies", { body }),
   );
-  useVersions.setState({ [saved.id]: saved.version });
-  strategy.amend((step) =>
-    step.savedId === draft.savedId && step.origin === draft.origin
-      ? { ...step, savedId: saved.id }
-      : step,
+  strategy.markSaved(draft);
+  // Undo within this strategy leads to texts that its owner knowingly saves over this version.
+  strategy.amend((step, stepOrigin) =>
+    stepOrigin === origin ? { ...step, savedId: saved.id, version: saved.version } : step,
   );
   toast.success(`Saved ${saved.name}`);
 }
@@ -43,7 +38,9 @@ export const useSave = () =>
     onError: (error) => isConflict(error) || toast.error(`Not saved: ${error.message}`),
   });
 
-export function ConflictDialog({ save: saving }: { save: ReturnType<typeof useSave> }) {
+type Saving = ReturnType<typeof useSave>;
+
+export function ConflictDialog({ save: saving }: { save: Saving }) {
   return (
     isConflict(saving.error) && (
       <Dialog
@@ -61,63 +58,21 @@ export function ConflictDialog({ save: saving }: { save: ReturnType<typeof useSa
   );
 }
 
-async function reopen(id: string) {
-  const { name, text, includes, site, job, version } = await answer(api.GET(ONE, at(id)));
-  useVersions.setState({ [id]: version });
-  strategy.replace({ name, text, includes, site, job, savedId: id, origin: Date.now() });
-}
-
-export function OpenDialog({ onClose }: { onClose: () => void }) {
-  const list = useQuery({
-    queryKey: ["strategies"],
-    queryFn: () => answer(api.GET("/api/v1/strategies")),
-    gcTime: 0,
+export function SaveAsDialog({ save: saving, onClose }: { save: Saving; onClose: () => void }) {
+  const { register, handleSubmit } = useForm({ defaultValues: { name: currentDraft().name } });
+  const submit = handleSubmit(({ name }) => {
+    strategy.replace({ name, savedId: null });
+    saving.mutate({ asCopy: true });
+    onClose();
   });
-  const [doomed, setDoomed] = useState<string>();
-  const open = useMutation({ mutationFn: reopen, onSuccess: onClose });
-  const remove = useMutation({
-    mutationFn: (id: string) => api.DELETE(ONE, at(id)),
-    onSuccess(_, id) {
-      strategy.amend((step) => (step.savedId === id ? { ...step, savedId: null } : step));
-      return list.refetch();
-    },
-  });
-  const row = ({ id, name, site, updated }: Schemas["StrategySummary"]) => (
-    <li key={id}>
-      <button className="choice" onClick={() => open.mutate(id)}>
-        <strong>{name}</strong>
-        <small>
-          {site ?? "No site"} · {moment(updated)}
-        </small>
-      </button>
-      {doomed === id ? (
-        <button
-          className="danger"
-          onClick={() => remove.mutate(id)}
-          onBlur={() => setDoomed(undefined)}
-          ref={(button) => button?.focus()}
-        >
-          Delete for good
-        </button>
-      ) : (
-        <IconButton label={`Delete ${name}`} icon={Trash2} onClick={() => setDoomed(id)} />
-      )}
-    </li>
-  );
   return (
-    <Dialog title="Open a saved strategy" onClose={onClose}>
-      <Failure error={open.error ?? remove.error} />
-      <Loaded query={list} what="the saved strategies">
-        {(saved) =>
-          saved.length ? (
-            <ul className="choices">{saved.map(row)}</ul>
-          ) : (
-            <Empty title="Nothing is saved yet" icon={FolderOpen}>
-              <p>Save keeps a strategy on the server, with its site and job.</p>
-            </Empty>
-          )
-        }
-      </Loaded>
+    <Dialog title="Save as a new strategy" onClose={onClose}>
+      <form className="inline-form" onSubmit={submit}>
+        <Labelled label="New name">
+          <input required autoComplete="off" {...register("name")} />
+        </Labelled>
+        <button className="primary">Save the copy</button>
+      </form>
     </Dialog>
   );
 }

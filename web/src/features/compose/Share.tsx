@@ -31,7 +31,7 @@ export function SharedLink({ code }: { code: string }) {
   useEffect(() => {
     if (!shared) return;
     if (encode(shared) !== encode(currentDraft())) {
-      strategy.replace({ ...shared, savedId: null, origin: Date.now() });
+      strategy.replace({ ...shared, savedId: null, sized: true });
       toast("Opened a shared strategy. Undo brings your own draft back.");
     }
     navigate("/", { replace: true });

@@ -1,5 +1,6 @@
 // The YAML of the strategy and of the files that it includes, with the findings under it.
 import { useMutation } from "@tanstack/react-query";
+import { Trash2 } from "lucide-react";
 import { useMemo, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { useContent } from "@/editor/document";
@@ -15,6 +16,11 @@ import { useFields } from "./useFields";
 
 const setIncluded = (path: string, text: string) =>
   strategy.change({ includes: { ...currentDraft().includes, [path]: text } }, `include ${path}`);
+
+function removeIncluded(path: string) {
+  const others = Object.entries(currentDraft().includes).filter(([other]) => other !== path);
+  strategy.change({ includes: Object.fromEntries(others) });
+}
 
 function MissingFile({ path }: { path: string }) {
   const upload = useMutation({
@@ -75,6 +81,13 @@ export function Source({ check }: { check: Check }) {
         onSelect={setChosen}
         tabs={paths.map((path) => ({ name: path, content: view(path) }))}
       />
+      {Object.hasOwn(includes, open) && (
+        <div className="row end">
+          <button className="quiet small" onClick={() => removeIncluded(open)}>
+            <Trash2 /> Remove {open}
+          </button>
+        </div>
+      )}
       <Findings
         check={check}
         onReveal={(finding) => {

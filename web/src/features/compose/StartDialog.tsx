@@ -1,11 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { useForm } from "react-hook-form";
-import { readText, withUnixLines } from "@/lib/files";
+import { withUnixLines } from "@/lib/files";
 import { Dialog } from "@/ui/Dialog";
 import { FileDrop } from "@/ui/FileDrop";
 import { Labelled } from "@/ui/Layout";
 import { Failure } from "@/ui/States";
-import { sortOut, startFrom } from "./draft";
+import { openFiles, startFrom } from "./draft";
 import { EXAMPLES } from "./examples";
 
 const NOTHING = {
@@ -20,11 +20,7 @@ export function StartDialog({ onClose }: { onClose: () => void }) {
     startFrom(...given);
     onClose();
   };
-  const upload = useMutation({
-    mutationFn: async (files: File[]) => sortOut(await Promise.all(files.map(readText))),
-    onSuccess: ({ main, includes }) =>
-      start(main.name.replace(/\.ya?ml$/i, ""), main.text, {}, includes),
-  });
+  const upload = useMutation({ mutationFn: openFiles, onSuccess: onClose });
   const { register, handleSubmit } = useForm<{ pasted: string }>();
   return (
     <Dialog title="Start a strategy" onClose={onClose}>
@@ -35,7 +31,13 @@ export function StartDialog({ onClose }: { onClose: () => void }) {
             key={example.name}
             className="choice"
             onClick={() =>
-              start(example === NOTHING ? "" : example.name, example.text, example.values)
+              start(
+                example === NOTHING ? "" : example.name,
+                example.text,
+                example.values,
+                {},
+                false,
+              )
             }
           >
             <strong>{example.name}</strong>

@@ -7,6 +7,7 @@ import { NamedEntries } from "@/forms/NamedEntries";
 import { RootFields } from "@/forms/RootFields";
 import { asList, asMapping, show, type Mapping } from "@/lib/values";
 import { Tabs } from "@/ui/Tabs";
+import { Convert, isPdiFile } from "./Convert";
 import { strategy } from "./draft";
 import type { Names } from "./fields";
 import { useFields } from "./useFields";
@@ -119,8 +120,10 @@ export const StrategyForms = memo(function StrategyForms({
   includes: Record<string, string>;
 }) {
   const read = useContent(strategy);
+  const query = useFields(read.content, includes);
+  if (isPdiFile(read.content)) return <Convert />;
   return (
-    <FormsPane read={read} fields={useFields(read.content, includes)}>
+    <FormsPane read={read} fields={query}>
       {(fields) => <Forms {...fields} content={read.content} />}
     </FormsPane>
   );

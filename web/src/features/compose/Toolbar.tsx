@@ -1,17 +1,21 @@
-import { Download, FilePlus2, FolderOpen, Link2, Save, Sparkles } from "lucide-react";
+import { Download, FilePlus2, FolderOpen, Link2, Save, SaveAll, Sparkles } from "lucide-react";
 import { useState } from "react";
 import type { Schemas } from "@/api/client";
 import { UndoButtons } from "@/editor/UndoButtons";
+import { IconButton } from "@/ui/Button";
 import { DownloadDialog } from "./DownloadDialog";
 import { strategy } from "./draft";
-import { ConflictDialog, OpenDialog, useSave } from "./Saved";
+import { OpenDialog } from "./OpenDialog";
+import { ConflictDialog, SaveAsDialog, useSave } from "./Saved";
 import { ShareDialog } from "./Share";
 import { StartDialog } from "./StartDialog";
 import { TuneDialog } from "./TuneDialog";
 
 export function Toolbar({ findings }: { findings: Schemas["Finding"][] }) {
   const name = strategy.useStore(({ draft }) => draft.name);
-  const [dialog, setDialog] = useState<"start" | "open" | "share" | "tune" | "download">();
+  const [dialog, setDialog] = useState<
+    "start" | "open" | "save-as" | "share" | "tune" | "download"
+  >();
   const save = useSave();
   const close = () => setDialog(undefined);
   return (
@@ -33,6 +37,7 @@ export function Toolbar({ findings }: { findings: Schemas["Finding"][] }) {
         <button className="quiet" onClick={() => save.isPending || save.mutate({ asCopy: false })}>
           <Save /> Save
         </button>
+        <IconButton label="Save as" icon={SaveAll} onClick={() => setDialog("save-as")} />
         <button className="quiet" onClick={() => setDialog("share")}>
           <Link2 /> Share
         </button>
@@ -48,6 +53,7 @@ export function Toolbar({ findings }: { findings: Schemas["Finding"][] }) {
       </div>
       {dialog === "start" && <StartDialog onClose={close} />}
       {dialog === "open" && <OpenDialog onClose={close} />}
+      {dialog === "save-as" && <SaveAsDialog save={save} onClose={close} />}
       {dialog === "share" && <ShareDialog onClose={close} />}
       {dialog === "tune" && <TuneDialog onClose={close} />}
       {dialog === "download" && <DownloadDialog findings={findings} onClose={close} />}

@@ -9,6 +9,7 @@ import { Loaded, Notice } from "@/ui/States";
 import { Prose } from "@/ui/Text";
 import { requestOf, strategy, useDraft } from "./draft";
 import { SiteChoice } from "./JobPanel";
+import { Measure } from "./Measure";
 
 function Advice({ advice }: { advice: Schemas["Advice"] }) {
   const faults = advice.findings.filter(({ severity }) => severity !== "note");
@@ -68,7 +69,7 @@ export function TuneDialog({ onClose }: { onClose: () => void }) {
   });
   const tuned = advice.data?.difference && !waiting ? advice.data.text : undefined;
   function accept() {
-    strategy.replace({ text: tuned });
+    strategy.change({ text: tuned });
     toast.success(`Tuned for ${site}. Undo takes it back.`);
     onClose();
   }
@@ -101,6 +102,7 @@ export function TuneDialog({ onClose }: { onClose: () => void }) {
       ) : (
         <SiteChoice />
       )}
+      <Measure onDone={onClose} />
     </Dialog>
   );
 }

@@ -1,9 +1,7 @@
-import { create } from "zustand";
-import { persist } from "zustand/middleware";
 import type { Schemas } from "@/api/client";
 import { createDocument } from "@/editor/document";
-import type { NamedText } from "@/lib/files";
-import { inTabAndBrowser } from "@/lib/storage";
+import { readText, type NamedText } from "@/lib/files";
+import { requireKind } from "@/lib/kinds";
 import { HEAT } from "./examples";
 
 export const STRATEGY_FILE = "strategy.yaml";
@@ -17,8 +15,10 @@ export interface Draft {
   job: Schemas["Job"];
   /** The saved strategy that this continues. */
   savedId: string | null;
-  /** When it was started or opened. Undo may step back to another strategy, which has another. */
-  origin: number;
+  /** The version of it that this text started from. Saving over any other is a conflict. */
+  version?: number;
+  /** The user gave the job's size, so choosing a site leaves it. */
+  sized?: boolean;
 }
 
 export const strategy = createDocument<Draft>("strategy", {
@@ -28,13 +28,7 @@ export const strategy = createDocument<Draft>("strategy", {
   site: null,
   job: { nodes: 4, ranks_per_node: 64, values: HEAT.values },
   savedId: null,
-  origin: 0,
 });
-
-/** The version of each saved strategy that this tab last saw. Undo leaves these alone. */
-export const useVersions = create(
-  persist((): Record<string, number> => ({}), { name: "versions", storage: inTabAndBrowser() }),
-);
 
 export const useDraft = () => strategy.useStore((state) => state.draft);
 export const currentDraft = () => strategy.useStore.getState().draft;
@@ -46,19 +40,13 @@ export function requestOf({ text, includes, site, job }: Draft) {
 }
 
 /** Another strategy, for the same site and job size. */
-export function startFrom(name: string, text: string, values = {}, includes = {}) {
-  strategy.replace({
-    name,
-    text,
-    includes,
-    savedId: null,
-    origin: Date.now(),
-    job: { ...currentDraft().job, values },
-  });
+export function startFrom(name: string, text: string, values = {}, includes = {}, unsaved = true) {
+  const job = { ...currentDraft().job, values };
+  strategy.replace({ name, text, includes, savedId: null, job }, { unsaved });
 }
 
 /** Of files dropped together, the strategy is the one that no other names. */
-export function sortOut(files: NamedText[]) {
+function sortOut(files: NamedText[]) {
   const pathOf = (file: NamedText) =>
     files
       .filter((other) => other !== file)
@@ -70,4 +58,10 @@ export function sortOut(files: NamedText[]) {
   }
   const included = files.filter((file) => file !== main);
   return { main, includes: Object.fromEntries(included.map((file) => [pathOf(file)!, file.text])) };
+}
+
+export async function openFiles(files: File[]) {
+  const { main, includes } = sortOut(await Promise.all(files.map(readText)));
+  requireKind(main, "strategy");
+  startFrom(main.name.replace(/\.ya?ml$/i, ""), main.text, {}, includes, false);
 }

@@ -117,6 +117,7 @@ export function strategyFields(tables: Tables, names: Names): Group {
     if (option.item?.type === "name") return { ...common, kind: "names", words: names.variables };
     if (option.type === "map" && option.item)
       return { ...common, kind: "map", item: convert(option.item, place) };
+    if (option.type === "value") return { ...common, kind: "value" };
     if (option.type === "list") return { ...common, kind: "list" };
     if (["members", "elements", "plugins"].includes(key)) return { ...common, kind: "yaml" };
     return {

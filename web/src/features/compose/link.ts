@@ -3,7 +3,7 @@ import { strFromU8, strToU8, unzlibSync, zlibSync } from "fflate";
 import { asMapping, isMapping } from "@/lib/values";
 import type { Draft } from "./draft";
 
-export type Shared = Omit<Draft, "savedId" | "origin">;
+export type Shared = Omit<Draft, "savedId" | "version" | "sized">;
 
 const VERSION = "1";
 const MAX_BYTES = 6 << 20;

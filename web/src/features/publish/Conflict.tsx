@@ -44,7 +44,7 @@ export function Conflict({ mine, onMerged }: { mine: Profile; onMerged: () => vo
         ({ yaml }) => yaml,
         () => JSON.stringify(merged, null, 2),
       );
-      profile.replace({ text, ...newest.data?.now });
+      profile.change({ text, ...newest.data?.now });
     },
     onSuccess: onMerged,
   });

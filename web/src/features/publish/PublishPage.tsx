@@ -3,6 +3,7 @@ import { useState } from "react";
 import { Link } from "wouter";
 import type { Schemas } from "@/api/client";
 import { useLiveQuery } from "@/api/useLiveQuery";
+import { DraftsButton } from "@/editor/DraftList";
 import { UndoButtons } from "@/editor/UndoButtons";
 import { Workbench } from "@/editor/Workbench";
 import { useProfileFields } from "@/features/sites";
@@ -11,7 +12,7 @@ import { Page } from "@/ui/Layout";
 import { Loaded, Notice } from "@/ui/States";
 import { Tabs } from "@/ui/Tabs";
 import { Prose } from "@/ui/Text";
-import { profile, readProfile, useDraft } from "./draft";
+import { profile, readProfile, textToKeep, useDraft } from "./draft";
 import { ProfileForms } from "./ProfileForms";
 import { Review } from "./Review";
 import { SignIn, signOut, useAdministrator } from "./SignIn";
@@ -37,7 +38,7 @@ function Edit({ onDone }: { onDone: () => void }) {
         <p className="muted">Leave out what you do not know. Advice that needs it will say so.</p>
         <div className="row">
           <UndoButtons document={profile} />
-          <button onClick={() => download(`${site}.yaml`, text)}>
+          <button onClick={() => void textToKeep().then((kept) => download(`${site}.yaml`, kept))}>
             <Download /> Download
           </button>
           <button className="primary" disabled={!!checked.error} onClick={onDone}>
@@ -73,7 +74,7 @@ function Steps({ site, token }: { site: string; token: string }) {
       )}
       {draft.site && (
         <Notice tone="note">
-          You have a draft of {draft.site}. A new one replaces it, and Undo brings it back.
+          You have a draft of {draft.site}. If you start another, it stays under Drafts.
         </Notice>
       )}
       <Start site={site} onStarted={() => setStep(EDIT)} />
@@ -108,6 +109,7 @@ export default function PublishPage() {
         site && (
           <>
             <span className="muted">{holder}</span>
+            <DraftsButton document={profile} titleOf={(draft) => draft.site} />
             <button onClick={signOut}>
               <LogOut /> Sign out
             </button>

@@ -5,7 +5,7 @@ import { Changes } from "@/features/sites";
 import { Card, Labelled } from "@/ui/Layout";
 import { Failure, Loaded } from "@/ui/States";
 import { Conflict, differenceOf } from "./Conflict";
-import { NO_DRAFT, profile, readProfile, useDraft, useNote } from "./draft";
+import { NO_DRAFT, profile, useDraft, useNote } from "./draft";
 
 export function Review({
   token,
@@ -14,15 +14,18 @@ export function Review({
   token: string;
   onPublished: (revision: Schemas["Revision"]) => void;
 }) {
-  const { site, text, base, before } = useDraft();
+  const { site, text, base, before, survey } = useDraft();
   const waiting = profile.useStore(({ queue }) => queue.length > 0);
   const { note } = useNote();
+  const request = { params: { path: { name: site } }, headers: bearer(token) };
   const review = useQuery({
     queryKey: ["review", text, base],
     enabled: !waiting,
     gcTime: 0,
     async queryFn() {
-      const mine = (await readProfile({ yaml: text })).profile;
+      const { profile: mine } = await answer(
+        api.POST("/api/v1/sites/{name}/preview", { ...request, body: { yaml: text, survey } }),
+      );
       return { mine, difference: await differenceOf(before, mine) };
     },
   });
@@ -30,14 +33,14 @@ export function Review({
     mutationFn: () =>
       answer(
         api.POST("/api/v1/sites/{name}/revisions", {
-          params: { path: { name: site } },
-          headers: bearer(token),
-          body: { yaml: text, base_revision: base, note },
+          ...request,
+          body: { yaml: text, survey, base_revision: base, note },
         }),
       ),
     onSuccess(revision) {
       onPublished(revision);
-      profile.replace(NO_DRAFT);
+      profile.markSaved(profile.useStore.getState().draft);
+      profile.replace(NO_DRAFT, { unsaved: false });
       useNote.setState({ note: "" });
       void queryClient.invalidateQueries({ queryKey: ["sites"] });
     },

@@ -1,65 +1,50 @@
 // The places that a draft can come from.
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { useForm } from "react-hook-form";
-import { answer, api, type Schemas } from "@/api/client";
+import { create } from "zustand";
+import { persist } from "zustand/middleware";
+import { answer, api } from "@/api/client";
 import { revisionsQuery, siteQuery } from "@/features/sites";
-import { readText } from "@/lib/files";
 import { moment } from "@/lib/format";
+import { readAs } from "@/lib/kinds";
+import { inTab } from "@/lib/storage";
 import { FileDrop } from "@/ui/FileDrop";
 import { Card, Labelled } from "@/ui/Layout";
 import { Failure, Loading } from "@/ui/States";
-import {
-  blankProfile,
-  factsOf,
-  orAbsent,
-  published,
-  readProfile,
-  readRevision,
-  start,
-  type Profile,
-} from "./draft";
-import { merge } from "./merge";
+import { orAbsent, published, readProfile, readRevision, start } from "./draft";
 
-/** `lfs` and a probe see a part of a site, so they are laid over what else is known of it. */
-async function fromSurvey(
-  site: string,
-  view: Schemas["ProfileView"],
-  keep: boolean,
-  text = view.yaml,
-) {
-  const now = await published(site);
-  if (keep && now.before && ["probe", "import"].includes(view.profile.origin ?? "")) {
-    // What a profile of nothing but a name holds is no finding of the survey's.
-    const blank = await blankProfile(site);
-    const { merged } = merge(factsOf(blank), factsOf(view.profile), factsOf(now.before));
-    text = (await readProfile({ profile: merged as Profile })).yaml;
-  }
-  await start(site, text, now, view.warnings);
-}
+const NOTHING_PASTED = { lfs_df: "", lfs_getstripe: "", filesystem: "" };
+const usePasted = create(persist(() => NOTHING_PASTED, { name: "pasted", storage: inTab() }));
 
 async function fromFile(site: string, file: File, keep: boolean) {
-  const { text } = await readText(file);
+  const { text } = await readAs(file, "profile");
   const view = await readProfile({ yaml: text });
-  const { name, revision } = view.profile;
-  // A pulled profile continues its own revision, so that what was published since is not undone.
-  const pulled = revision && name === site && (await readRevision(site, revision).catch(orAbsent));
-  await (pulled
-    ? start(site, text, { base: revision, before: pulled.profile })
-    : fromSurvey(site, view, keep, text));
+  const { name, revision, origin } = view.profile;
+  // A profile continues its own revision, so that what was published since is not undone.
+  if (revision != null && name === site) {
+    const began = await readRevision(site, revision).catch(orAbsent);
+    if (began || !revision)
+      return start(site, text, { base: revision, before: began?.profile ?? null });
+  }
+  const now = await published(site);
+  if (origin !== "probe" && origin !== "import") return start(site, text, now);
+  if (!keep || !now.before) return start(site, text, now, view);
+  const body = { known: now.before, found: view.profile };
+  const updated = await answer(api.POST("/api/v1/profiles/update", { body }));
+  await start(site, updated.yaml, now, updated);
 }
 
 async function fromRevision(site: string, number: number) {
   await start(site, (await readRevision(site, number)).yaml, await published(site));
 }
 
-async function fromLfs(
-  site: string,
-  { filesystem, ...pasted }: Schemas["LfsImport"],
-  keep: boolean,
-) {
-  const body = { ...pasted, name: site, filesystem: filesystem?.trim() || null };
-  await fromSurvey(site, await answer(api.POST("/api/v1/profiles/import-lfs", { body })), keep);
+async function fromLfs(site: string, keep: boolean) {
+  const { filesystem, ...pasted } = usePasted.getState();
+  const now = await published(site);
+  const known = keep ? now.before : null;
+  const body = { ...pasted, name: site, filesystem: filesystem.trim() || null, known };
+  const view = await answer(api.POST("/api/v1/profiles/import-lfs", { body }));
+  await start(site, view.yaml, now, view);
 }
 
 function useStarting(onStarted: () => void) {
@@ -73,7 +58,12 @@ export function Start({ site, onStarted }: { site: string; onStarted: () => void
   const current = useQuery(siteQuery(site));
   const revisions = useQuery({ ...revisionsQuery(site), enabled: !!current.data });
   const [keep, setKeep] = useState(true);
-  const { register, handleSubmit } = useForm<Schemas["LfsImport"]>();
+  const pasted = usePasted();
+  const register = (key: keyof typeof NOTHING_PASTED) => ({
+    value: pasted[key],
+    onChange: ({ target }: { target: { value: string } }) =>
+      usePasted.setState({ [key]: target.value }),
+  });
   const [lfs, file, earlier] = [
     useStarting(onStarted),
     useStarting(onStarted),
@@ -96,9 +86,12 @@ export function Start({ site, onStarted }: { site: string; onStarted: () => void
         >
           <form
             className="stack"
-            onSubmit={handleSubmit((pasted) => lfs.mutate(() => fromLfs(site, pasted, keep)))}
+            onSubmit={(event) => {
+              event.preventDefault();
+              lfs.mutate(() => fromLfs(site, keep));
+            }}
           >
-            <Labelled label="lfs df">
+            <Labelled label="lfs df" hint="The output of lfs osts will do too.">
               <textarea
                 className="mono"
                 rows={8}

@@ -1,54 +1,50 @@
 import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
 import { answer, api } from "@/api/client";
-import { readText } from "@/lib/files";
-import { asList, editOf, valueAt, withoutNulls } from "@/lib/values";
+import { useContent } from "@/editor/document";
+import { readAs } from "@/lib/kinds";
+import { asList, show, valueAt } from "@/lib/values";
 import { FileDrop } from "@/ui/FileDrop";
+import { Labelled } from "@/ui/Layout";
 import { Failure, Notice } from "@/ui/States";
-import { profile, readProfile } from "./draft";
+import { profile } from "./draft";
 
-const nameOf = (item: unknown) => valueAt(item, ["name"]);
-
-/** An edit writes its value on one line. Where no comment would be lost, the server lays it out. */
-async function tidy() {
+async function attach({ file, filesystem }: { file: File; filesystem: string }) {
+  const result = await readAs(file, "tuning");
   await profile.settle();
-  const { text } = profile.useStore.getState().draft;
-  const view = text.includes("#") ? null : await readProfile({ yaml: text }).catch(() => null);
-  if (view) profile.amend((step) => (step.text === text ? { ...step, text: view.yaml } : step));
-  await profile.settle();
-}
-
-async function attach(file: File) {
-  const { tuned, message } = await answer(
-    api.POST("/api/v1/tuning/summarize", { body: await readText(file) }),
-  );
-  if (!tuned) throw new Error(`${file.name} has no winner that a profile can hold. ${message}`);
-  await profile.settle();
-  const listed = (key: string) => asList(valueAt(profile.useStore.getState().read?.value, [key]));
-  const filesystem = listed("filesystems").map(nameOf).includes(tuned.filesystem)
-    ? tuned.filesystem
-    : null;
-  // In front, since the first entry that matches is used.
-  const entries = [
-    withoutNulls({ ...tuned, filesystem }),
-    ...listed("tuned").filter((entry) => nameOf(entry) !== tuned.name),
-  ];
-  profile.edit([editOf(["tuned"], entries)]);
-  await tidy();
-  return `Attached as “${tuned.name}”: ${message}`;
+  const { text: yaml } = profile.useStore.getState().draft;
+  const body = { result, yaml, filesystem: filesystem || null };
+  const { text, messages } = await answer(api.POST("/api/v1/tuning/attach", { body }));
+  if (profile.useStore.getState().draft.text !== yaml)
+    throw new Error(`The profile changed meanwhile. Drop ${file.name} again.`);
+  profile.change({ text });
+  return messages.join(" ");
 }
 
 export function AttachTuning() {
   const attaching = useMutation({ mutationFn: attach });
+  const [filesystem, setFilesystem] = useState("");
+  const systems = asList(valueAt(useContent(profile).content, ["filesystems"]));
   return (
     <>
+      {systems.length > 1 && (
+        <Labelled label="File system that was measured">
+          <select value={filesystem} onChange={({ target }) => setFilesystem(target.value)}>
+            <option value="">as the result says</option>
+            {systems.map((system, index) => (
+              <option key={index}>{show(valueAt(system, ["name"]))}</option>
+            ))}
+          </select>
+        </Labelled>
+      )}
       <FileDrop
         what="a tuning result"
         compact
         busy={attaching.isPending}
-        onFiles={([file]) => attaching.mutate(file)}
+        onFiles={([file]) => attaching.mutate({ file, filesystem })}
       >
-        The file of <code>tailrace tune --result</code>. Its winner becomes the advice for jobs of
-        that size.
+        The file of <code>tailrace tune --result</code>. Its winner becomes the advice for writes of
+        that size, on that file system.
       </FileDrop>
       {attaching.data && <Notice tone="good">{attaching.data}</Notice>}
       <Failure error={attaching.error} />

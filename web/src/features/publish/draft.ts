@@ -17,9 +17,18 @@ export interface Draft {
   /** What the site's users had at that time. */
   before: Profile | null;
   warnings: string[];
+  /** The draft as `lfs` or a probe left it, so that later edits are not credited to them. */
+  survey?: Profile;
 }
 
-export const NO_DRAFT: Draft = { site: "", text: "", base: 0, before: null, warnings: [] };
+export const NO_DRAFT: Draft = {
+  site: "",
+  text: "",
+  base: 0,
+  before: null,
+  warnings: [],
+  survey: undefined,
+};
 
 export const profile = createDocument<Draft>("profile", NO_DRAFT);
 export const useDraft = () => profile.useStore(({ draft }) => draft);
@@ -54,11 +63,23 @@ export async function start(
   site: string,
   yaml: string,
   from: Pick<Draft, "base" | "before">,
-  warnings: string[] = [],
+  survey?: Schemas["ProfileView"],
 ) {
   const edits = [editOf(["name"], site), editOf(["revision"], undefined)];
   const { text } = await answer(api.POST("/api/v1/edit", { body: { text: yaml, edits } }));
-  profile.replace({ site, text, ...from, warnings });
+  const found = { warnings: survey?.warnings ?? [], survey: survey?.profile };
+  profile.replace({ site, text, ...from, ...found }, { unsaved: !!survey });
+}
+
+/** With the revision that it started from, so that it cannot later undo a newer one unnoticed. */
+export async function textToKeep() {
+  await profile.settle();
+  const { text, base } = profile.useStore.getState().draft;
+  const body = { text, edits: [editOf(["revision"], base)] };
+  return answer(api.POST("/api/v1/edit", { body })).then(
+    (edited) => edited.text,
+    () => `${text.trimEnd()}\nrevision: ${base}\n`,
+  );
 }
 
 /** What a merge works on. */

@@ -14,11 +14,11 @@ test("changes to different facts are both kept, removals too", () => {
 test("items are matched by name, and new ones keep their place", () => {
   const [a, b, c] = [{ name: "a", osts: 1 }, { name: "b" }, { name: "c" }];
   const { merged } = merge(
-    { tuned: [a] },
-    { tuned: [b, { ...a, osts: 2 }] },
-    { tuned: [{ ...a, mdts: 3 }, c] },
+    { filesystems: [a] },
+    { filesystems: [b, { ...a, osts: 2 }] },
+    { filesystems: [{ ...a, mdts: 3 }, c] },
   );
-  expect(merged).toEqual({ tuned: [b, { name: "a", osts: 2, mdts: 3 }, c] });
+  expect(merged).toEqual({ filesystems: [b, { name: "a", osts: 2, mdts: 3 }, c] });
 });
 
 test("removing what the other changed is a clash, which either side can win", () => {
@@ -53,4 +53,36 @@ test("for every mix of three values, a change is either kept or reported", () =>
     expect(clashes.length).toBe(Number(new Set([old, mine, theirs]).size === 3));
     expect(merged).toEqual({ x: mine === old ? theirs : mine, m: 1, t: 1 });
   }
+});
+
+const named = (...names: string[]) => ({ filesystems: names.map((name) => ({ name })) });
+
+test("a move and a removal are both kept, whoever made which", () => {
+  const [moved, removed] = [named("c", "a", "b"), named("a", "c")];
+  const expected = { merged: named("c", "a"), clashes: [] };
+  expect(merge(named("a", "b", "c"), moved, removed)).toEqual(expected);
+  expect(merge(named("a", "b", "c"), removed, moved)).toEqual(expected);
+});
+
+test("two different orders are a clash", () => {
+  const sides = [named("a", "b", "c"), named("b", "a", "c"), named("c", "a", "b")] as const;
+  expect(merge(...sides).clashes.map(({ path }) => path)).toEqual(["filesystems (order)"]);
+  expect(merge(...sides, ["filesystems (order)"]).merged).toEqual(sides[2]);
+});
+
+test("a disk's new capacity and its new path are both kept", () => {
+  const disks = (ssd: object) => ({
+    local_storage: [{ kind: "memory" }, { kind: "ssd", path: "/a", capacity: "1TB", ...ssd }],
+  });
+  expect(merge(disks({}), disks({ capacity: "2TB" }), disks({ path: "/b" }))).toEqual({
+    merged: disks({ capacity: "2TB", path: "/b" }),
+    clashes: [],
+  });
+});
+
+test("measured settings are never blended", () => {
+  const tuned = (settings: object) => ({ tuned: [{ name: "ior", settings }] });
+  const { merged, clashes } = merge({}, tuned({ files: 4 }), tuned({ path: "library" }));
+  expect(merged).toEqual(tuned({ files: 4 }));
+  expect(clashes.map(({ path }) => path)).toEqual(["tuned.ior"]);
 });

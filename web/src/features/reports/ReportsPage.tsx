@@ -79,8 +79,7 @@ export default function ReportsPage() {
     ...tunings.map((file) => ({ name: file.name, given: file, content: <Search file={file} /> })),
   ];
   const open = tabs.find(({ name }) => name === chosen) ?? tabs[0];
-  const clear = () =>
-    (open?.given === reports ? reports : [open!]).forEach(({ name }) => remove(name));
+  const clear = () => remove((open?.given === reports ? reports : [open!]).map(({ name }) => name));
   return (
     <Page
       title="Reports"

@@ -20,8 +20,17 @@ const LONGEST_NAME = 18;
 
 const total = ({ split }: { split: Split }) =>
   PHASES.reduce((sum, [phase]) => sum + split[phase], 0);
-const shortened = (name: string) =>
-  name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name;
+
+/** Long names tend to differ at their ends. Those that would still look alike are numbered. */
+function labelsOf(names: string[]) {
+  const half = LONGEST_NAME / 2;
+  const short = names.map((name) =>
+    name.length > LONGEST_NAME ? `${name.slice(0, half - 1)}…${name.slice(-half)}` : name,
+  );
+  return short.map((name, index) =>
+    short.indexOf(name) === short.lastIndexOf(name) ? name : `${index + 1}. ${name}`,
+  );
+}
 
 /** Blocked time by phase, a bar for each. Of many, the shortest are left out. */
 export function TimeChart({
@@ -35,6 +44,7 @@ export function TimeChart({
     bars.length > MOST_BARS
       ? bars.toSorted((a, b) => total(b) - total(a)).slice(0, MOST_BARS)
       : bars;
+  const labels = labelsOf(shown.map(({ name }) => name));
   return (
     <div>
       <BarChart
@@ -44,15 +54,16 @@ export function TimeChart({
         layout="vertical"
         margin={{ right: 24 }}
         maxBarSize={24}
-        data={shown.map(({ name, split }) => ({ name, ...split }))}
+        data={shown.map(({ split }, index) => ({ name: labels[index], ...split }))}
         aria-label={label}
       >
         <CartesianGrid {...GRID} horizontal={false} />
         <XAxis {...AXIS} type="number" tickFormatter={(value: number) => seconds(value)} />
-        <YAxis {...AXIS} type="category" dataKey="name" width="auto" tickFormatter={shortened} />
+        <YAxis {...AXIS} type="category" dataKey="name" width="auto" />
         <Tooltip
           {...TOOLTIP}
           cursor={{ fill: "var(--sunken)" }}
+          labelFormatter={(text) => shown[labels.indexOf(text as string)]?.name}
           formatter={(value) => seconds(Number(value))}
         />
         {PHASES.map(([phase, name], index) => (

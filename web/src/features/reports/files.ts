@@ -3,7 +3,9 @@ import { create } from "zustand";
 import { persist } from "zustand/middleware";
 import { answer, api } from "@/api/client";
 import { download, readText, type NamedText } from "@/lib/files";
+import { requireKind } from "@/lib/kinds";
 import { inTab } from "@/lib/storage";
+import { offerUndo } from "@/ui/undoable";
 
 const MOST_REPORTS = 8;
 
@@ -34,7 +36,7 @@ export async function downloadPage(given: NamedText[] | NamedText) {
 
 async function addOne(dropped: File) {
   const file = await readText(dropped);
-  const kind = /"tailrace_tuning"\s*:/.test(file.text) ? "tunings" : "reports";
+  const kind = requireKind(file, "report", "tuning") === "tuning" ? "tunings" : "reports";
   await (kind === "tunings" ? summarize(file) : analyze([file]));
   const files = useFiles.getState();
   if (files[kind].some(({ name, text }) => text === file.text && name.startsWith(file.name)))
@@ -59,10 +61,22 @@ export async function add(dropped: File[]) {
   if (refusals.length) throw new Error(refusals.join("\n"));
 }
 
-export function remove(name: string) {
-  const others = (files: NamedText[]) => files.filter((file) => file.name !== name);
-  useFiles.setState(({ reports, tunings }) => ({
-    reports: others(reports),
-    tunings: others(tunings),
-  }));
+export function remove(names: string[]) {
+  const before = useFiles.getState();
+  const goes = ({ name }: NamedText) => names.includes(name);
+  const others = (files: NamedText[]) => files.filter((file) => !goes(file));
+  useFiles.setState({ reports: others(before.reports), tunings: others(before.tunings) });
+  offerUndo(`Removed ${names.join(", ")}`, () =>
+    useFiles.setState((now) => {
+      const back = (kind: keyof Files) => [
+        ...before[kind].filter(
+          (file) =>
+            now[kind].includes(file) ||
+            (goes(file) && !now[kind].some(({ name }) => name === file.name)),
+        ),
+        ...now[kind].filter((file) => !before[kind].includes(file)),
+      ];
+      return { reports: back("reports"), tunings: back("tunings") };
+    }),
+  );
 }

@@ -2,18 +2,20 @@ import { Download, FilePlus2 } from "lucide-react";
 import { useState } from "react";
 import { answer, api } from "@/api/client";
 import { useLiveQuery } from "@/api/useLiveQuery";
+import { DraftsButton } from "@/editor/DraftList";
 import { UndoButtons } from "@/editor/UndoButtons";
 import { download } from "@/lib/files";
 import { bytes, count, seconds } from "@/lib/format";
 import { useLastKnown } from "@/lib/useLastKnown";
 import { Dialog } from "@/ui/Dialog";
+import { usePageDrop } from "@/ui/drops";
 import { Page } from "@/ui/Layout";
 import { Loaded, Notice } from "@/ui/States";
 import { Tabs } from "@/ui/Tabs";
 import { Figures, Prose } from "@/ui/Text";
 import { Adjust } from "./Adjust";
 import { Commands, WORKLOAD_FILE } from "./Commands";
-import { useDraft, workload } from "./draft";
+import { open, useDraft, workload } from "./draft";
 import { Overview } from "./Overview";
 import { Start } from "./Start";
 import { Timeline } from "./Timeline";
@@ -74,9 +76,15 @@ export default function WorkloadsPage() {
   const { source, text } = useDraft();
   const waiting = workload.useStore(({ queue }) => queue.length > 0);
   const [starting, setStarting] = useState(false);
+  usePageDrop(([file]) => open(file, "application"));
+  const drafts = <DraftsButton document={workload} titleOf={(draft) => draft.source} />;
   if (!source) {
     return (
-      <Page title="Workloads" lead="Replay and tune an application's I/O, without the application.">
+      <Page
+        title="Workloads"
+        lead="Replay and tune an application's I/O, without the application."
+        actions={drafts}
+      >
         <Start />
       </Page>
     );
@@ -88,6 +96,7 @@ export default function WorkloadsPage() {
       actions={
         <>
           <UndoButtons document={workload} />
+          {drafts}
           <button onClick={() => setStarting(true)}>
             <FilePlus2 /> New
           </button>

@@ -1,7 +1,7 @@
 import { answer, api, type Schemas } from "@/api/client";
 import { createDocument } from "@/editor/document";
-import { readText } from "@/lib/files";
 import { bytes } from "@/lib/format";
+import { readAs } from "@/lib/kinds";
 
 const MAX_LOG_BYTES = 128 << 20;
 
@@ -23,10 +23,11 @@ export const workload = createDocument<Draft>("workload", {
 export const useDraft = () => workload.useStore(({ draft }) => draft);
 
 export const startFrom = (source: string, text: string) =>
-  workload.replace({ source, text, families: [], notes: [] });
+  workload.replace({ source, text, families: [], notes: [] }, { unsaved: false });
 
 export async function open(file: File, layer: "application" | "posix") {
-  if (/\.ya?ml$/i.test(file.name)) return startFrom(file.name, (await readText(file)).text);
+  if (/\.(ya?ml|json)$/i.test(file.name))
+    return startFrom(file.name, (await readAs(file, "workload")).text);
   if (file.size > MAX_LOG_BYTES) {
     throw new Error(
       `${file.name} is larger than ${bytes(MAX_LOG_BYTES)}. Convert it with \`tailrace workload from-darshan\`, and drop the YAML here.`,
@@ -40,5 +41,5 @@ export async function open(file: File, layer: "application" | "posix") {
       bodySerializer: () => file,
     }),
   );
-  workload.replace({ source: file.name, text, families, notes });
+  workload.replace({ source: file.name, text, families, notes }, { unsaved: false });
 }
