@@ -6,12 +6,12 @@ import { asMapping } from "@/lib/values";
 import { Empty, Failure } from "@/ui/States";
 import { currentDraft, strategy } from "./draft";
 
-const PDI_PLUGINS = ["decl_hdf5", "decl_netcdf", "mpi", "serialize", "fti"];
-
+/** As the compiler decides it, in `tr_pdi_recognize`. */
 export function isPdiFile(content: unknown) {
   const top = asMapping(content);
-  const plugins = asMapping(top.plugins);
-  return !("tailrace" in top) && ("pdi" in top || PDI_PLUGINS.some((name) => name in plugins));
+  const uses = (...names: string[]) => names.some((name) => name in asMapping(top.plugins));
+  const hinted = "pdi" in top || uses("mpi", "fti") || "output" in asMapping(top.logging);
+  return uses("decl_hdf5", "decl_netcdf", "decl_sion") || (hinted && !("tailrace" in top));
 }
 
 async function convert() {
