@@ -32,7 +32,9 @@ static bool serial, transaction;
 static void record(const step *s, int status, const void *data, size_t bytes) {
     struct rlimit limit; /* A limit on the size of files is meant for Tailrace's. */
     getrlimit(RLIMIT_FSIZE, &limit);
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    /* Lifting it lets a background write through as well, so that is done only when needed. */
+    if ((rlim_t)ftell(records) + bytes + 64 > limit.rlim_cur)
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
     (void)fprintf(records, "%d %d %zu\n", s->index, status, bytes);
     if (bytes) (void)fwrite(data, 1, bytes, records);
     (void)fflush(records);

@@ -76,14 +76,15 @@ class History:
         assert np.array_equal(u[: len(steps)], [values(self.size, step) for step in steps])
         return steps
 
-    def resume(self, directory, folders, step):
+    def resume(self, directory, folders, step, backups=False):
         job = Job(directory, None)
         for folder in folders:
             self.begin(job, folder)(step)
             job.finalize()
         job.run()
         for folder in folders:
-            assert files_in(folder) == ["out/u.h5"]
+            names = [name for name in files_in(folder) if not (backups and ".backup-" in name)]
+            assert names == ["out/u.h5"]
             assert len(stored(folder / "out/u.h5")) == len(stored(folder / "out/u.h5", "step"))
 
 
@@ -169,7 +170,10 @@ def test_a_restart_keeps_the_records_below_its_key(tmp_path, records, key):
     for folder in folders:
         with h5py.File(folder / "out/u.h5") as file:
             assert np.array_equal(file["u"][:key], [values(600, step) for step in range(key)])
-    history.resume(tmp_path, folders, key)
+    # No checkpoint restored the key, so the records that go are kept aside.
+    history.resume(tmp_path, folders, key, backups=True)
+    for folder in folders:
+        assert list(stored(folder / "out/u.h5.backup-1", "step")) == list(range(records))
     assert all(history.steps_in(folder) == list(range(key + 1)) for folder in folders)
 
 

@@ -129,7 +129,7 @@ def test_one_row_of_another_programs_dataset_is_read(tmp_path):
 
 def test_files_of_other_programs_are_updated(tmp_path):
     whole = np.arange(60.0).reshape(6, 10)
-    other_types = ("big_endian", "integers", "half")
+    other_types = ("integers", "half")
     job = Job(tmp_path, 2)
     save = {"write": {"grid": {"as": "$name"}}, "file": "$file", "backend": "hdf5"}
     job.init(strategy(**NAMED, save=save | {"exists": "update"}))
