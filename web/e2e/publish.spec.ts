@@ -80,6 +80,7 @@ test("a tuned profile is published from the output of lfs, and has a history", a
   await expect(page.getByRole("table", { name: "Changes" }).getByRole("row")).toHaveText([
     /^Fact/,
     "filesystems.pike.osts315",
+    /^sources\.Edited by Storage team/,
   ]);
   await expect(page.getByText(MARKUP)).toBeVisible();
   await expectAccessible(page);
