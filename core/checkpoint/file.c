@@ -131,9 +131,14 @@ tr_status tr_file_create(tr_storage *storage, int64_t bytes, tr_error *err) {
     tr_status rc = tr_make_directories(directory.text, true, err);
     if (rc != TR_OK) return rc;
     storage->direct_fd = -1;
-    storage->fd = open(storage->path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
-    if (storage->fd < 0) {
-        tr_fail_system(err, errno, "create", storage->name);
+    int code, tries = 0;
+    do {
+        storage->fd =
+            open(storage->path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+        code = storage->fd < 0 ? errno : 0;
+    } while (tr_may_create_again(storage->path, code, &tries));
+    if (code) {
+        tr_fail_system(err, code, "create", storage->name);
         return err->status = TR_ERR_IO;
     }
     storage->opened = true;

@@ -2,9 +2,12 @@
 
 import errno
 import fcntl
+import shutil
 
+import numpy as np
 import pytest
-from harness import Job, preload
+from harness import CLUSTER, Job, preload
+from harness.rows import share_out, stored, strategy, values
 
 from safety.formats import History, formats
 
@@ -56,3 +59,18 @@ def test_the_kind_is_that_of_the_real_target(tmp_path, variant, magic, kind, lin
     job.run()
     assert job.report()["streams"]["save"]["effective"]["filesystem"] == kind
     assert history.steps_in(shared) == [0]
+
+
+@pytest.mark.skipif(bool(CLUSTER) or not shutil.which("strace"), reason="needs strace, on one host")
+def test_a_directory_that_another_node_is_still_making_is_waited_for(tmp_path):
+    (tmp_path / "shared").mkdir()
+    job = Job(tmp_path, None, env=preload("file_system_mock") | {"MOCK_MAGIC": FUSE})
+    job.init(strategy(save={"file": "shared/u.h5"}))
+    job.write("save", u=share_out(job, 600)())
+    job.finalize()
+    draft = ["-P", "shared/u.h5.partial", "-e", "inject=openat:error=ENOENT:when=1..3"]
+    job.run(wrap={0: ["strace", "-o", tmp_path / "trace", *draft]})
+    assert "O_CREAT" in next(
+        line for line in (tmp_path / "trace").read_text().splitlines() if "INJECTED" in line
+    )
+    assert np.array_equal(stored(tmp_path / "shared/u.h5"), values(600))

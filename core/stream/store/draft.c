@@ -68,7 +68,9 @@ tr_status tr_draft_create(tr_draft *draft, const char *path, const tr_draft_opti
     if (rc == TR_OK) rc = name_draft(draft->final.text, options->number, &draft->path, err);
     if (rc == TR_OK) rc = tr_make_directories(directory.text, options->durable, err);
     if (rc != TR_OK) return rc;
-    int code = create(draft, options->layout);
+    int code, tries = 0;
+    do code = create(draft, options->layout);
+    while (tr_may_create_again(draft->path.text, code, &tries));
     if (code == EEXIST) {
         rc = tr_remove_output(draft->backend, draft->path.text, err);
         if (rc != TR_OK) return rc;

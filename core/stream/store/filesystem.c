@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { FUSE_MAGIC = 0x65735546 };
@@ -113,6 +114,16 @@ tr_status tr_follow_links(const char *start, tr_path *path, tr_error *err) {
     return rc == TR_OK ? tr_fail_system(err, ELOOP, "create", start) : rc;
 }
 
+bool tr_may_create_again(const char *path, int code, int *tries) {
+    enum { MOST_TRIES = 30 };
+    if (code != ENOENT || ++*tries > MOST_TRIES || tr_path_is_coherent(path)) return false;
+    nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+    tr_path directory;
+    tr_path_directory(path, &directory);
+    tr_cache_drop_name(directory.text);
+    return true;
+}
+
 tr_status tr_make_directories(const char *directory, bool durable, tr_error *err) {
     struct stat facts;
     if (stat(directory, &facts) == 0) return TR_OK;
@@ -122,7 +133,9 @@ tr_status tr_make_directories(const char *directory, bool durable, tr_error *err
         tr_status rc = tr_make_directories(parent.text, durable, err);
         if (rc != TR_OK) return rc;
     }
-    int code = mkdir(directory, 0777) == 0 ? 0 : errno;
+    int code, tries = 0;
+    do code = mkdir(directory, 0777) == 0 ? 0 : errno;
+    while (tr_may_create_again(directory, code, &tries));
     /* Another node has just made it, and this one remembers that it was not there. */
     if (code == EEXIST) tr_cache_drop_name(directory);
     if (code && code != EEXIST) {

@@ -32,6 +32,9 @@ static inline bool tr_fs_is_coherent(tr_fs_kind kind) {
 
 /* The same of the file system that holds, or would hold, `path`. */
 bool tr_path_is_coherent(const char *path);
+/* A directory that another node is still making can be seen before it takes files. If `code` may be
+ * that, this waits a moment and returns true. `tries` starts at 0. */
+bool tr_may_create_again(const char *path, int code, int *tries);
 
 typedef struct tr_path {
     char text[PATH_MAX];
