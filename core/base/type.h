@@ -8,6 +8,9 @@ static inline bool tr_kind_is_integer(tr_kind kind) { return kind >= TR_CHAR && 
 static inline bool tr_kind_is_real(tr_kind kind) {
     return kind == TR_FLOAT32 || kind == TR_FLOAT64;
 }
+static inline bool tr_kind_is_integer_or_real(tr_kind kind) {
+    return tr_kind_is_integer(kind) || tr_kind_is_real(kind);
+}
 static inline bool tr_kind_is_complex(tr_kind kind) {
     return kind == TR_COMPLEX64 || kind == TR_COMPLEX128;
 }

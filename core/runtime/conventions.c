@@ -17,10 +17,6 @@ static bool is_one_of(const char *name, const char *const *names, size_t count) 
     return false;
 }
 
-static bool is_number(const tr_type *type) {
-    return tr_kind_is_real(type->kind) || tr_kind_is_integer(type->kind);
-}
-
 bool tr_transfer_is_packed(const tr_io *io, const tr_transfer *transfer) {
     const tr_setting *maps[] = {io->strategy->symbols[transfer->slot].attributes,
                                 transfer->attributes};
@@ -75,7 +71,8 @@ static bool find_attribute(void *context, const char *wanted, tr_attribute *attr
 static tr_status follow_stored_type(tr_arena *arena, const tr_item *item, const char *name,
                                     tr_attribute *attribute, tr_error *err) {
     const tr_type *stored = item->variable.type;
-    if (!is_number(attribute->type) || attribute->type->kind == stored->kind) return TR_OK;
+    if (!tr_kind_is_integer_or_real(attribute->type->kind) || attribute->type->kind == stored->kind)
+        return TR_OK;
     int64_t count = tr_product(attribute->rank, attribute->shape);
     tr_row to = {tr_arena_array(arena, (size_t)count, (size_t)stored->bytes), stored,
                  stored->bytes};
@@ -112,7 +109,7 @@ static tr_status apply_packing(tr_arena *arena, described *d, tr_item *item, tr_
 tr_status tr_conventions_apply(const tr_stream_spec *spec, tr_request *request, tr_error *err) {
     for (tr_item *item = request->items; item < request->items + request->item_count; item++) {
         const tr_variable *variable = &item->variable;
-        if (!is_number(variable->type)) continue;
+        if (!tr_kind_is_integer_or_real(variable->type->kind)) continue;
         described d = {variable, request, {.type = variable->type, .data = variable->fill}};
         tr_status rc = apply_packing(request->arena, &d, item, err);
         const char *name = NULL;

@@ -43,7 +43,7 @@ static tr_status judge_key(const tr_name *name, tr_last_key *last, tr_request *r
     tr_status rc = tr_key_of(item, item->variable.type, &now->stored, err);
     now->exact = now->stored;
     tr_kind kind = item->view.element->kind;
-    if (rc == TR_OK && (tr_kind_is_real(kind) || tr_kind_is_integer(kind)))
+    if (rc == TR_OK && tr_kind_is_integer_or_real(kind))
         rc = tr_key_of(&in_memory, item->view.element, &now->exact, err);
     if (rc != TR_OK) return rc;
     bool continues = before->file == now->file && before->restore == now->restore;

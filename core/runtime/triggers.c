@@ -93,17 +93,19 @@ tr_status tr_trigger_run(tr_io *io, tr_trigger trigger, const tr_name *name, con
     return rc;
 }
 
-tr_status tr_actors_progress(tr_io *io, bool world, bool wait, tr_error *err) {
-    if (!io->has_background) return TR_OK;
+static tr_status progress_all(tr_io *io, bool world, bool wait, tr_error *err) {
     tr_status rc = TR_OK;
     for (tr_actor *actor = io->actors; actor; actor = actor->next)
         TR_ALSO(rc, err, actor->progress(actor, world, wait, next));
+    return rc;
+}
+
+tr_status tr_actors_progress(tr_io *io, bool world, bool wait, tr_error *err) {
+    if (!io->has_background) return TR_OK;
+    tr_status rc = progress_all(io, world, wait, err);
     return world ? tr_group_agree(&io->world, rc, err) : rc;
 }
 
 tr_status tr_actors_poll(tr_io *io, bool world, tr_error *err) {
-    tr_status rc = TR_OK;
-    for (tr_actor *actor = io->actors; io->has_background && actor; actor = actor->next)
-        TR_ALSO(rc, err, actor->progress(actor, world, false, next));
-    return rc;
+    return io->has_background ? progress_all(io, world, false, err) : TR_OK;
 }

@@ -174,7 +174,7 @@ static tr_status assign_single(batch *stores, const tr_expr *expr, const tr_scop
         status = tr_eval_place(expr, scope, &source, stores->err);
         if (status != TR_OK) return status;
         tr_kind kind = source.type->kind;
-        bool is_number = tr_kind_is_integer(kind) || tr_kind_is_real(kind);
+        bool is_number = tr_kind_is_integer_or_real(kind);
         if (!(wants_text && is_number)) return copy(stores, source, target);
     }
     tr_scalar value = {.kind = TR_SCALAR_TEXT, .text = ""};

@@ -225,7 +225,7 @@ static bool is_single(selection selected) {
     tr_kind kind = tr_type_spec_element(selected.type);
     int rank = tr_type_spec_rank(selected.type) - selected.axis;
     if (rank == 1) return kind == TR_CHAR || kind == TR_INT8 || kind == TR_UINT8;
-    return rank == 0 && (tr_kind_is_integer(kind) || tr_kind_is_real(kind) || kind == TR_STRING);
+    return rank == 0 && (tr_kind_is_integer_or_real(kind) || kind == TR_STRING);
 }
 
 static selection check(tr_compiler *c, const tr_node *node, const tr_expr *expr, bool single) {

@@ -114,7 +114,7 @@ static void check_trigger(const stream_builder *b) {
 }
 
 static bool is_number(const tr_type_spec *type) {
-    return !type || tr_kind_is_integer(type->kind) || tr_kind_is_real(type->kind);
+    return !type || tr_kind_is_integer_or_real(type->kind);
 }
 
 static void add_key(stream_builder *b) {

@@ -32,7 +32,7 @@ static shown show(const tr_attribute *a, int digits) {
     if (a->type->kind == TR_STRING || a->type->kind == TR_CHAR)
         (void)snprintf(s.text, sizeof s.text, "%.*s", (int)(count * a->type->bytes),
                        (const char *)a->data);
-    else if (count == 1 && (tr_kind_is_real(a->type->kind) || tr_kind_is_integer(a->type->kind)) &&
+    else if (count == 1 && tr_kind_is_integer_or_real(a->type->kind) &&
              tr_convert((tr_row){(char *)&number, tr_scalar_type(TR_FLOAT64), 0},
                         (tr_row){(char *)a->data, a->type, 0}, 1, 0, &ignored) == TR_OK)
         (void)snprintf(s.text, sizeof s.text, "%.*g", digits,

@@ -7,28 +7,16 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-typedef union key_value {
-    int64_t integer;
-    double real;
-} key_value;
-
-static const tr_type *key_type(const tr_item *item) {
-    return tr_scalar_type(tr_kind_is_real(item->variable.type->kind) ? TR_FLOAT64 : TR_INT64);
-}
-
-static tr_key widen(const tr_item *item, key_value value) {
-    return key_type(item)->kind == TR_INT64 ? (tr_key)value.integer : (tr_key)value.real;
-}
-
 static tr_status read_keys(const tr_stream *stream, const tr_request *request, int64_t records,
-                           key_value *keys, tr_error *err) {
+                           tr_key_value *keys, tr_error *err) {
     /* After a kill, the key may have one record more than the other variables. */
     tr_item item = {.symbol = request->key->symbol,
                     .variable = {.name = request->key->variable.name, .rank = 1},
                     .spread = TR_SPREAD_BOX,
                     .count = &records};
     const tr_type *array = NULL;
-    tr_status rc = tr_type_array(request->arena, key_type(request->key), 1, &records, &array, err);
+    tr_status rc = tr_type_array(request->arena, tr_key_type(request->key->variable.type), 1,
+                                 &records, &array, err);
     if (rc == TR_OK) rc = tr_view_make(request->arena, keys, array, NULL, NULL, &item.view, err);
     tr_stream_config config = {
         .plugin = stream->config.plugin, .options = stream->config.options, .reading = true};
@@ -51,11 +39,11 @@ static tr_status read_keys(const tr_stream *stream, const tr_request *request, i
 static tr_status rewind_to_key(const tr_stream *stream, const tr_request *request, tr_key key,
                                tr_intent *intent, tr_error *err) {
     const tr_history *history = &request->history;
-    key_value *keys = TR_NEW(request->arena, key_value, intent->records);
+    tr_key_value *keys = TR_NEW(request->arena, tr_key_value, intent->records);
     tr_status rc =
         keys ? read_keys(stream, request, intent->records, keys, err) : tr_fail_memory(err);
     for (; rc == TR_OK && intent->records > 0 &&
-           widen(request->key, keys[intent->records - 1]) >= key;
+           tr_key_widen(request->key->variable.type, keys[intent->records - 1]) >= key;
          intent->records--)
         intent->dropped++;
     if (rc != TR_OK || intent->dropped == 0 || (history->repeats && !history->others_append))

@@ -7,6 +7,15 @@
 /* Wide enough for any int64 and any double. */
 typedef long double tr_key;
 
+/* A key of any stored type, in the type that tr_key_type() gives for it. */
+typedef union tr_key_value {
+    int64_t integer;
+    double real;
+} tr_key_value;
+
+const tr_type *tr_key_type(const tr_type *stored);
+tr_key tr_key_widen(const tr_type *stored, tr_key_value value);
+
 /* Whether the item is one number that all ranks have. */
 bool tr_item_is_number(const tr_item *item);
 /* The item's value once it is stored as `type`, which is what later runs will compare with. */

@@ -8,10 +8,6 @@
 
 enum { BLOCK = 512 }; /* Values are scaled as doubles, this many at a time. */
 
-static bool is_number(const tr_type *type) {
-    return tr_kind_is_integer(type->kind) || tr_kind_is_real(type->kind);
-}
-
 static tr_row doubles(double *values) {
     return (tr_row){(char *)values, tr_scalar_type(TR_FLOAT64), sizeof *values};
 }
@@ -21,7 +17,7 @@ static int get_numbers(tr_attribute_source source, void *context, const char *na
                        int most) {
     tr_attribute a;
     tr_error ignored; /* Every number fits a double. */
-    if (!source(context, name, &a) || !is_number(a.type)) return 0;
+    if (!source(context, name, &a) || !tr_kind_is_integer_or_real(a.type->kind)) return 0;
     int count = (int)tr_min(most, tr_product(a.rank, a.shape));
     tr_convert(doubles(values), (tr_row){(char *)a.data, a.type, a.type->bytes}, count, 0,
                &ignored);
@@ -39,7 +35,7 @@ static bool says_unsigned(tr_attribute_source source, void *context) {
 bool tr_packing_make(tr_attribute_source source, void *context, const tr_type *stored,
                      tr_packing *packing) {
     *packing = (tr_packing){.scale = 1, .missing = NAN};
-    if (!is_number(stored)) return false;
+    if (!tr_kind_is_integer_or_real(stored->kind)) return false;
     get_numbers(source, context, "scale_factor", &packing->scale, 1);
     get_numbers(source, context, "add_offset", &packing->offset, 1);
     packing->is_unsigned =
