@@ -1,4 +1,4 @@
-# The wheel's compiled module: core/strategy and the plugins' option tables, without MPI.
+# The wheel's compiled module: core/strategy, core/plan and the plugins' option tables, without MPI.
 cmake_minimum_required(VERSION 3.25)
 project(TailraceConfigurator LANGUAGES C)
 
@@ -22,15 +22,16 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_compile_definitions(_GNU_SOURCE)
 add_subdirectory(../core/base base EXCLUDE_FROM_ALL)
+add_subdirectory(../core/plan plan EXCLUDE_FROM_ALL)
 add_subdirectory(../core/strategy strategy EXCLUDE_FROM_ALL)
 
 if(SKBUILD_SABI_VERSION)
   set(stable_abi USE_SABI ${SKBUILD_SABI_VERSION})
 endif()
 Python_add_library(_native MODULE WITH_SOABI ${stable_abi}
-  native/describe.c native/measure.c native/module.c native/options.c)
+  native/choose.c native/describe.c native/measure.c native/module.c native/options.c)
 target_compile_options(_native PRIVATE -Wall -Wextra -Wconversion -Wshadow)
-target_link_libraries(_native PRIVATE tailrace_strategy tailrace_base)
+target_link_libraries(_native PRIVATE tailrace_plan tailrace_strategy tailrace_base)
 # A process may hold libtailrace too, perhaps of another version, with the same public names.
 target_link_options(_native PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map")
 install(TARGETS _native DESTINATION tailrace_configurator)

@@ -33,10 +33,12 @@ static PyObject *describe_symbol(const tr_symbol *symbol) {
 }
 
 static PyObject *describe_transfer(const tr_transfer *transfer) {
-    return Py_BuildValue("(iNzLOO)", transfer->slot, tr_py_place(transfer->where),
-                         transfer->stored ? tr_kind_name(transfer->stored) : NULL,
-                         scalar_bytes(transfer->stored), transfer->compress ? Py_True : Py_False,
-                         transfer->into ? Py_True : Py_False);
+    return Py_BuildValue(
+        "(iNzLOO)", transfer->slot, tr_py_place(transfer->where),
+        transfer->stored ? tr_kind_name(transfer->stored) : NULL, scalar_bytes(transfer->stored),
+        transfer->compress && !tr_setting_is(transfer->compress, "codec", "none") ? Py_True
+                                                                                  : Py_False,
+        transfer->into ? Py_True : Py_False);
 }
 
 static PyObject *describe_stream(const tr_stream_spec *stream) {

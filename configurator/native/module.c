@@ -112,6 +112,7 @@ static PyMethodDef functions[] = {
     {"origin", origin, METH_O, NULL},
     {"describe", tr_py_describe, METH_O, NULL},
     {"measure", tr_py_measure, METH_VARARGS, NULL},
+    {"choose", tr_py_choose, METH_VARARGS, NULL},
     {"check_format", tr_py_check_format, METH_VARARGS, NULL},
     {"option_tables", tr_py_option_tables, METH_NOARGS, NULL},
     {0},

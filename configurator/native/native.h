@@ -10,6 +10,7 @@
 /* Each returns a new reference, or NULL with an exception set. */
 PyObject *tr_py_describe(PyObject *module, PyObject *handle);
 PyObject *tr_py_measure(PyObject *module, PyObject *arguments);
+PyObject *tr_py_choose(PyObject *module, PyObject *arguments);
 PyObject *tr_py_check_format(PyObject *module, PyObject *arguments);
 PyObject *tr_py_option_tables(PyObject *module, PyObject *unused);
 

@@ -86,16 +86,12 @@ CASES = {
     "too-many-io-ranks": (case(rearrange("io_ranks: 1024")), case(rearrange("io_ranks: 512"))),
     "no-rearranging-at-scale": (case(rearrange("method: none"), job=job(65)), {"job": job(64)}),
     "buffer-splits-stripes": (
+        case(rearrange("buffer: 512KiB"), site=site(ONE_STRIPE)),
         case(rearrange("buffer: 5MB"), site=site(ONE_STRIPE)),
-        case(rearrange("buffer: 5MiB")),
     ),
     "posix-without-coherence": (
         case(stream("transport: posix"), site=site({"kind": "nfs"})),
         {"job": job(1)},
-    ),
-    "compression-through-one-rank": (
-        case(stream("compress: zstd")),
-        case(stream("compress: zstd; files: per_node")),
     ),
     "hints-unused": (case(stream("hints: {cb_nodes: 4}")), {"site": site({"kind": "daos"})}),
     "hint-ignored-by-mpi": (

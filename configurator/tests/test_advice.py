@@ -192,7 +192,7 @@ def test_the_command_prints_sizes_and_reasons(tailrace, tmp_path):
     job_size = ["--nodes=16", "--ranks-per-node=128", "--set=n=4194304"]
     ran = tailrace("advise", "s.yaml", "--site=archer2", *job_size)
     assert ran.status == 0
-    assert "# advice: 64 GiB a write, 1 file, 32 MiB of memory a node; 0.711 s at best." in ran.out
+    assert "# advice: 64 GiB a write, 1 file, 64 MiB of memory a node; 0.711 s at best." in ran.out
     assert "archer2 advises every OST.\n    layout: {stripe_count: 12," in ran.out
 
 

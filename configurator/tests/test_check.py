@@ -107,7 +107,7 @@ def test_the_summary_of_a_striped_write():
     text = stream("layout: {stripe_count: 12, stripe_size: 8MiB}; async: thread")
     summary = summarize(check(StrategyText(text), site({"write_bandwidth": "48GiB/s"}), job()).plan)
     (write,) = summary.streams
-    assert (summary.ranks, write.io_ranks, write.files, write.stripe_count) == (1024, 256, 1, 12)
+    assert (summary.ranks, write.io_ranks, write.files, write.stripe_count) == (1024, 48, 1, 12)
     assert write.memory_per_node == 4 * 4 * 8 * MIB + GIB
     assert write.least_seconds == pytest.approx(64 / 12)
 

@@ -66,20 +66,20 @@ const tr_type *tr_type_copy(tr_arena *arena, const tr_type *type) {
     return copy;
 }
 
-tr_status tr_type_array(tr_arena *arena, const tr_type *element, int rank, const int64_t *shape,
+tr_status tr_type_array(tr_arena *arena, const tr_type *element, int ndims, const int64_t *shape,
                         const tr_type **array, tr_error *err) {
     tr_type *type = TR_NEW(arena, tr_type, 1);
-    tr_axis *axes = TR_NEW(arena, tr_axis, rank);
+    tr_axis *axes = TR_NEW(arena, tr_axis, ndims);
     if (!type || !axes) return tr_fail_memory(err);
     int64_t bytes = element->bytes;
-    for (int d = rank - 1; d >= 0; d--) {
+    for (int d = ndims - 1; d >= 0; d--) {
         axes[d] = (tr_axis){.size = shape[d], .subsize = shape[d], .stride = bytes};
         if (__builtin_mul_overflow(bytes, shape[d], &bytes))
             return tr_fail(err, TR_ERR_VALUE,
                            "the array's size overflows 64 bits; check its sizes");
     }
     *type = (tr_type){.kind = TR_ARRAY,
-                      .count = rank,
+                      .count = ndims,
                       .bytes = bytes,
                       .alignment = element->alignment,
                       .element = element,

@@ -19,7 +19,7 @@ static inline bool tr_kind_is_complex(tr_kind kind) {
 const tr_type *tr_type_copy(tr_arena *arena, const tr_type *type);
 
 /* A dense array of a non-array `element`. TR_ERR_VALUE when its size overflows. */
-tr_status tr_type_array(tr_arena *arena, const tr_type *element, int rank, const int64_t *shape,
+tr_status tr_type_array(tr_arena *arena, const tr_type *element, int ndims, const int64_t *shape,
                         const tr_type **array, tr_error *err);
 
 /* A string of `bytes` bytes, or NULL when memory runs out. */

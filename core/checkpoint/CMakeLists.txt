@@ -1,6 +1,6 @@
 # What reads and checks stored checkpoints, which the tool and the fuzzer share.
 add_library(tailrace_checkpoint_files OBJECT file.c folder.c manifest.c placement.c)
-target_link_libraries(tailrace_checkpoint_files PUBLIC tailrace_stream)
+target_link_libraries(tailrace_checkpoint_files PUBLIC tailrace_filter tailrace_storage)
 
 add_library(tailrace_checkpoint OBJECT
   catalogue.c erasure.c ferry.c forms.c global_restore.c global_save.c guest.c image.c

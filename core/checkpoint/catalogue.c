@@ -161,20 +161,20 @@ static tr_status survey_shared(tr_series *series, tr_error *err) {
 static tr_status scan_shared(tr_series *series, tr_error *err) {
     const tr_group *group = series->group;
     tr_catalogue *c = &series->catalogue;
-    tr_wire wire = {0};
+    tr_message message = {0};
     tr_status rc = group->rank == 0 ? survey_shared(series, err) : TR_OK;
-    tr_wire_put(&wire, (int64_t)series->lineage);
-    tr_wire_put(&wire, (int64_t)c->count);
-    tr_wire_put_bytes(&wire, c->entries, c->count * sizeof *c->entries);
-    rc = tr_group_announce(group, rc, &wire, err);
+    tr_message_put(&message, (int64_t)series->lineage);
+    tr_message_put(&message, (int64_t)c->count);
+    tr_message_put_bytes(&message, c->entries, c->count * sizeof *c->entries);
+    rc = tr_group_share(group, rc, &message, err);
     if (rc == TR_OK && group->rank != 0) {
-        series->lineage = (uint64_t)tr_wire_get(&wire);
-        int64_t count = tr_wire_get(&wire);
-        const tr_entry *entries = tr_wire_get_bytes(&wire);
+        series->lineage = (uint64_t)tr_message_get(&message);
+        int64_t count = tr_message_get(&message);
+        const tr_entry *entries = tr_message_get_bytes(&message);
         for (int64_t i = 0; rc == TR_OK && i < count; i++)
             rc = tr_catalogue_add(c, &entries[i], err);
     }
-    tr_wire_free(&wire);
+    tr_message_free(&message);
     return rc;
 }
 

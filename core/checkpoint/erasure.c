@@ -5,7 +5,7 @@
 #include "checkpoint/pieces.h"
 
 #include "base/error.h"
-#include "stream/tags.h"
+#include "comm/tags.h"
 
 #include <isa-l/erasure_code.h>
 #include <stdlib.h>
@@ -98,13 +98,13 @@ static void play_round(coder *c, int wanted) {
         char *block = c->shop->messages->data;
         for (int i = 0; i < source_count; i++, block += step) {
             blocks[i] = (unsigned char *)block;
-            MPI_Irecv(block, bytes, MPI_BYTE, rank_with(c, own, sources[i]), TR_TAG_PIECE, comm,
-                      &requests[posted++]);
+            MPI_Irecv(block, bytes, MPI_BYTE, rank_with(c, own, sources[i]), TR_TAG_CHECKPOINT,
+                      comm, &requests[posted++]);
         }
         for (int i = 0; i < sent_count; i++, block += step) {
             read_symbol(c, sent[i], offset, block, bytes);
             MPI_Isend(block, bytes, MPI_BYTE, rank_with(c, stripe_of(c, sent[i]), wanted),
-                      TR_TAG_PIECE, comm, &requests[posted++]);
+                      TR_TAG_CHECKPOINT, comm, &requests[posted++]);
         }
         MPI_Waitall(posted, requests, statuses);
         if (source_count) combine(c, blocks, bytes);

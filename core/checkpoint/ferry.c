@@ -2,7 +2,7 @@
  * once, both in rising order. So the lowest piece that is left can always move. */
 #include "checkpoint/pieces.h"
 
-#include "stream/tags.h"
+#include "comm/tags.h"
 
 typedef struct lane {
     bool sends;
@@ -28,12 +28,12 @@ static void start_block(tr_workshop *shop, const tr_trip *routes, size_t count, 
     if (l->sends) {
         if (l->offset == 0) l->spring = tr_spring_open(shop, l->piece, route->from_copy);
         tr_spring_read(shop, l->spring, l->offset, l->block, l->length);
-        MPI_Isend(l->block, (int)l->length, MPI_BYTE, route->to, TR_TAG_PIECE, group->comm,
+        MPI_Isend(l->block, (int)l->length, MPI_BYTE, route->to, TR_TAG_CHECKPOINT, group->comm,
                   request);
     } else {
         if (l->offset == 0) l->sink = tr_sink_open(shop, l->piece, route->to_copy);
         l->block = tr_sink_room(shop, l->sink, l->length);
-        MPI_Irecv(l->block, (int)l->length, MPI_BYTE, route->from, TR_TAG_PIECE, group->comm,
+        MPI_Irecv(l->block, (int)l->length, MPI_BYTE, route->from, TR_TAG_CHECKPOINT, group->comm,
                   request);
     }
 }

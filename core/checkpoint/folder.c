@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "checkpoint/file.h"
-#include "stream/store/cache.h"
+#include "storage/cache.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -101,9 +101,9 @@ bool tr_piece_recognise(const char *name, const tr_manifest *manifest, size_t *p
 tr_status tr_manifest_read(const char *folder, tr_arena *arena, tr_manifest *manifest,
                            tr_error *err) {
     tr_path path;
-    tr_file file = {0};
+    tr_piece_file file = {0};
     tr_status rc = tr_path_printf(&path, err, "%s/manifest", folder);
-    if (rc == TR_OK) rc = tr_file_open(&file, path.text, -1, err);
+    if (rc == TR_OK) rc = tr_piece_file_open(&file, path.text, -1, err);
     if (rc != TR_OK) return rc;
     bool fits = file.bytes <= TR_MANIFEST_MAX_BYTES;
     char *data = fits ? TR_NEW(arena, char, file.bytes + 1) : NULL;
@@ -111,8 +111,8 @@ tr_status tr_manifest_read(const char *folder, tr_arena *arena, tr_manifest *man
         rc = tr_fail(err, TR_ERR_CORRUPT, "%s is too large for a manifest", path.text);
     else if (!data)
         rc = tr_fail_memory(err);
-    if (rc == TR_OK) rc = tr_file_read_at(&file, 0, data, file.bytes, err);
-    tr_file_close(&file);
+    if (rc == TR_OK) rc = tr_piece_file_read(&file, 0, data, file.bytes, err);
+    tr_piece_file_close(&file);
     if (rc != TR_OK) return rc;
     rc = tr_manifest_parse(data, (size_t)file.bytes, arena, manifest, err);
     return rc == TR_OK ? rc : tr_fail_within(err, "%s", path.text);
@@ -137,10 +137,10 @@ tr_status tr_manifest_write(const char *folder, const tr_manifest *manifest, int
     if (rc == TR_OK) rc = tr_manifest_format(manifest, &text, &bytes, err);
     if (rc != TR_OK) return rc;
     tr_storage storage = {.path = draft.text, .name = path.text};
-    rc = tr_file_create(&storage, 0, err);
+    rc = tr_draft_create(&storage, 0, err);
     if (rc == TR_OK) rc = tr_storage_transfer(&storage, 0, text, (int64_t)bytes, err);
-    if (rc == TR_OK) rc = tr_file_publish(&storage, err);
-    if (rc != TR_OK) tr_file_abandon(&storage);
+    if (rc == TR_OK) rc = tr_draft_publish(&storage, err);
+    if (rc != TR_OK) tr_draft_abandon(&storage);
     free(text);
     return rc;
 }

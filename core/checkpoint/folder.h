@@ -3,7 +3,7 @@
 #define TR_CHECKPOINT_FOLDER_H
 
 #include "checkpoint/manifest.h"
-#include "stream/store/filesystem.h"
+#include "storage/filesystem.h"
 
 /* An engine other than `builtin` has one folder, with sequence 0, for all its saves. */
 typedef enum {

@@ -29,7 +29,7 @@ static tr_status apply(const tr_group *group, tr_form form, tr_arena *arena, tr_
         variable->type = tr_scalar_type(TR_CHAR);
         item->view = (tr_view){.data = item->view.data,
                                .element = variable->type,
-                               .rank = 1,
+                               .ndims = 1,
                                .count = &text[0],
                                .stride = &text[1],
                                .size = text[0]};
@@ -38,9 +38,9 @@ static tr_status apply(const tr_group *group, tr_form form, tr_arena *arena, tr_
     shape[0] = form == TR_FORM_STACKED ? group->size : item->view.size;
     start[0] = form == TR_FORM_STACKED ? group->rank : 0;
     count[0] = form == TR_FORM_STACKED ? 1 : item->view.size;
-    item->spread = form == TR_FORM_STACKED ? TR_SPREAD_BOX : TR_SPREAD_CONCATENATED;
-    item->start = start;
-    item->count = count;
+    item->decomp.kind = form == TR_FORM_STACKED ? TR_DECOMP_BOX : TR_DECOMP_CONCATENATED;
+    item->decomp.start = start;
+    item->decomp.count = count;
     variable->rank = (int)rank;
     variable->shape = shape;
     variable->dimensions = NULL;
@@ -48,7 +48,7 @@ static tr_status apply(const tr_group *group, tr_form form, tr_arena *arena, tr_
 }
 
 static tr_form form_of(const tr_item *item, const int64_t votes[VOTES]) {
-    if (item->spread != TR_SPREAD_REPLICATED) return TR_FORM_GLOBAL;
+    if (item->decomp.kind != TR_DECOMP_REPLICATED) return TR_FORM_GLOBAL;
     if (votes[SHAPE] != ~votes[NOT_SHAPE]) return TR_FORM_JOINED;
     if (votes[VALUES] == ~votes[NOT_VALUES]) return TR_FORM_EQUAL;
     return item->variable.rank < TR_MAX_DIMS ? TR_FORM_STACKED : TR_FORM_JOINED;
@@ -62,7 +62,7 @@ tr_status tr_forms_choose(const tr_group *group, tr_request *request, tr_image *
     tr_status rc = manifest->variables && votes ? TR_OK : tr_fail_memory(err);
     for (size_t i = 0; rc == TR_OK && i < count; i++) {
         uint64_t shape = own_shape(image, i), values = 0;
-        if (request->items[i].spread == TR_SPREAD_REPLICATED && group->size > 1)
+        if (request->items[i].decomp.kind == TR_DECOMP_REPLICATED && group->size > 1)
             rc = tr_image_sum(image, i, &values, err);
         memcpy(votes + VOTES * i, (uint64_t[VOTES]){shape, ~shape, values, ~values},
                VOTES * sizeof *votes);
@@ -93,7 +93,7 @@ static tr_status follow(const tr_group *group, const tr_manifest *manifest,
                        "'%s' differed between the %d ranks that saved it, and this job has %d; run "
                        "on %d, or say with `global` how it is distributed",
                        item->symbol, manifest->ranks, group->size, manifest->ranks);
-    if (item->spread != TR_SPREAD_REPLICATED)
+    if (item->decomp.kind != TR_DECOMP_REPLICATED)
         return tr_fail(err, TR_ERR_VALUE, "'%s' was saved without `global`; declare it as it was",
                        item->symbol);
     if (saved->form == TR_FORM_JOINED && saved->shapes != shapes)

@@ -24,21 +24,21 @@ static tr_status read_items(tr_series *series, const tr_manifest *manifest, tr_r
                             tr_status rc, tr_error *err) {
     const tr_series_config *config = &series->config;
     tr_stream_config reading = {
-        .plugin = config->plugin, .options = config->options, .reading = true};
+        .file = {.plugin = config->plugin, .hints.options = config->options, .reading = true}};
     if (rc == TR_OK && strcmp(manifest->writer, config->plugin->info->name) != 0) {
-        reading.options = tr_setting_at(config->options, "-"); /* None. */
-        rc = config->find_backend(config->context, manifest->writer, &reading.plugin, err);
+        reading.file.hints.options = tr_setting_at(config->options, "-"); /* None. */
+        rc = config->find_backend(config->context, manifest->writer, &reading.file.plugin, err);
     }
     rc = tr_group_agree(series->group, rc, err);
     tr_stream *reader = NULL;
-    tr_tally tally = {0};
+    tr_stats stats = {0};
     if (rc == TR_OK)
-        rc = tr_stream_open(config->name, &reading, series->group, series->services, &tally,
+        rc = tr_stream_open(config->name, &reading, series->group, series->services, &stats,
                             &reader, err);
     if (rc == TR_OK) rc = tr_stream_read(reader, request, TR_OK, err);
     tr_error ignored;
     tr_stream_close(reader, &ignored);
-    tr_tally_free(&tally);
+    tr_stats_free(&stats);
     return rc;
 }
 

@@ -41,7 +41,7 @@ tr_status tr_global_begin(tr_series *series, tr_request *request, tr_image *imag
         .arena = save->arena,
         .manifest = tr_series_manifest(series, TR_GLOBAL_BIT, series->config.plugin->info->name),
         .group = series->group,
-        .ticket.stage = series->config.background ? series->services->stage : NULL};
+        .queued.queue = series->config.background ? series->services->files.queue : NULL};
     tr_entry entry = tr_series_entry(series, TR_FOLDER_GLOBAL, TR_GLOBAL_BIT);
     tr_status rc =
         tr_forms_choose(series->group, request, image, &save->arena, &save->manifest, err);
@@ -127,7 +127,7 @@ static tr_status start_summing(tr_series *series, tr_error *err) {
     tr_error own;
     save->sums = TR_NEW(&save->arena, uint64_t, save->manifest.file_count);
     rc = !save->sums          ? tr_fail_memory(&own)
-         : save->ticket.stage ? tr_stage_run(&save->ticket, sum_share, save, &own)
+         : save->queued.queue ? tr_queue_run(&save->queued, sum_share, save, &own)
                               : sum_share(save, &own);
     if (rc != TR_OK) save->failure = own; /* Ranks agree on it at the commit. */
     return TR_OK;
@@ -138,15 +138,15 @@ tr_status tr_global_advance(tr_series *series, bool wait, bool *ready, tr_error 
     if (save->step == TR_GLOBAL_WRITING) {
         tr_status rc = tr_stream_progress(series->writer, wait, err);
         if (rc == TR_OK && !save->written) return TR_OK;
-        tr_tally_enter(series->tally, TR_PHASE_CLOSE);
+        tr_stats_enter(series->stats, TR_PHASE_CLOSE);
         if (rc == TR_OK) rc = start_summing(series, err);
         if (rc != TR_OK) return abandon(series, rc, err);
     }
     int64_t busy = 0;
-    if (save->ticket.stage) {
+    if (save->queued.queue) {
         tr_error own;
-        busy = !wait && !tr_ticket_done(&save->ticket);
-        if (!busy && tr_ticket_wait(&save->ticket, &own) != TR_OK) save->failure = own;
+        busy = !wait && !tr_queue_request_done(&save->queued, 0);
+        if (!busy && tr_queue_request_wait(&save->queued, &own) != TR_OK) save->failure = own;
         tr_group_max(series->group, &busy, 1);
     }
     *ready = !busy;
@@ -157,7 +157,7 @@ tr_status tr_global_commit(tr_series *series, tr_error *err) {
     tr_global_save *save = &series->global;
     tr_manifest *manifest = &save->manifest;
     save->step = TR_GLOBAL_IDLE;
-    series->tally->background_seconds += save->ticket.busy_seconds;
+    series->stats->background_seconds += save->queued.busy_seconds;
     *err = save->failure;
     tr_status rc = tr_group_agree(series->group, err->status, err);
     if (rc != TR_OK) return abandon(series, rc, err);

@@ -2,7 +2,7 @@
  * its own records; the manifest beside them tells a lost checkpoint from none. */
 #include "checkpoint/state.h"
 
-#include "stream/tags.h"
+#include "comm/tags.h"
 
 #include <inttypes.h>
 
@@ -37,7 +37,7 @@ tr_status tr_guest_begin(tr_series *series, tr_image *image, unsigned levels, tr
     if (rc != TR_OK) return rc;
     trailer end = {highest(levels), seal(series->block.data, bytes.size, highest(levels))};
     memcpy(series->block.data + bytes.size, &end, sizeof end);
-    tr_tally_enter(series->tally, TR_PHASE_WRITE);
+    tr_stats_enter(series->stats, TR_PHASE_WRITE);
     rc = guest->engine->save(guest->state, series->save.sequence, highest(levels),
                              series->block.data, total, err);
     rc = tr_group_agree(series->group, rc, err);
@@ -76,13 +76,13 @@ static tr_status send_home(const tr_group *group, int64_t owner, tr_pages *image
     if (excess) return tr_fail(err, TR_ERR_CORRUPT, "its parts are not one for each rank");
     int64_t arriving;
     MPI_Status status;
-    MPI_Sendrecv(bytes, 1, MPI_INT64_T, (int)owner, TR_TAG_PIECE, &arriving, 1, MPI_INT64_T,
-                 MPI_ANY_SOURCE, TR_TAG_PIECE, group->comm, &status);
+    MPI_Sendrecv(bytes, 1, MPI_INT64_T, (int)owner, TR_TAG_CHECKPOINT, &arriving, 1, MPI_INT64_T,
+                 MPI_ANY_SOURCE, TR_TAG_CHECKPOINT, group->comm, &status);
     tr_pages own = {0};
     tr_status rc = tr_group_agree(group, tr_pages_reserve(&own, arriving, err), err);
     if (rc == TR_OK)
-        MPI_Sendrecv(image->data, (int)*bytes, MPI_BYTE, (int)owner, TR_TAG_PIECE, own.data,
-                     (int)arriving, MPI_BYTE, status.MPI_SOURCE, TR_TAG_PIECE, group->comm,
+        MPI_Sendrecv(image->data, (int)*bytes, MPI_BYTE, (int)owner, TR_TAG_CHECKPOINT, own.data,
+                     (int)arriving, MPI_BYTE, status.MPI_SOURCE, TR_TAG_CHECKPOINT, group->comm,
                      MPI_STATUS_IGNORE);
     tr_pages_free(image);
     *image = own;

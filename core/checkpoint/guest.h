@@ -3,7 +3,7 @@
 #define TR_CHECKPOINT_GUEST_H
 
 #include "checkpoint/engine.h"
-#include "stream/store/filesystem.h"
+#include "storage/filesystem.h"
 
 typedef struct tr_guest {
     const char *name;

@@ -29,9 +29,9 @@ static uint64_t add_type(uint64_t sum, const tr_type *type) {
 static uint64_t digest_place(const tr_item *item) {
     if (item->view.size == 0) return 0;
     int rank = item->variable.rank;
-    uint64_t sum = add_numbers(add_numbers(0, item->start, rank), item->count, rank);
-    for (size_t i = 0; item->map && i < item->map->run_count; i++) {
-        const tr_run *run = &item->map->runs[i];
+    uint64_t sum = add_numbers(add_numbers(0, item->decomp.start, rank), item->decomp.count, rank);
+    for (size_t i = 0; item->decomp.map && i < item->decomp.map->run_count; i++) {
+        const tr_run *run = &item->decomp.map->runs[i];
         sum = add_numbers(sum, (int64_t[]){run->index, run->local, run[1].position}, 3);
     }
     return sum;

@@ -4,7 +4,7 @@
 #define TR_CHECKPOINT_IMAGE_H
 
 #include "checkpoint/file.h"
-#include "stream/request.h"
+#include "file/request.h"
 
 /* These two are the stored format, in the machine's byte order. */
 typedef struct tr_image_header {

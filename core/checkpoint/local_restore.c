@@ -15,19 +15,19 @@ typedef struct search {
     int *votes;      /* By piece. */
 } search;
 
-static tr_status open_piece(const search *s, size_t piece, bool copy, tr_file *file,
+static tr_status open_piece(const search *s, size_t piece, bool copy, tr_piece_file *file,
                             tr_error *err) {
     const tr_manifest *manifest = &s->shop.manifest;
     tr_path path;
     tr_status rc = tr_piece_path(s->shop.folder.text, manifest->ranks, piece, copy, &path, err);
-    return rc == TR_OK ? tr_file_open_piece(file, path.text, &manifest->pieces[piece], err) : rc;
+    return rc == TR_OK ? tr_piece_file_verify(file, path.text, &manifest->pieces[piece], err) : rc;
 }
 
 static bool is_intact(const search *s, size_t piece, bool copy) {
-    tr_file file = {0};
+    tr_piece_file file = {0};
     tr_error ignored;
     bool intact = open_piece(s, piece, copy, &file, &ignored) == TR_OK;
-    tr_file_close(&file);
+    tr_piece_file_close(&file);
     return intact;
 }
 
@@ -134,7 +134,7 @@ static void spread_manifest(search *s) {
         tr_manifest_write(shop->folder.text, &shop->manifest, shop->group->rank, &ignored);
 }
 
-static tr_status obtain(search *s, tr_attempt *attempt, tr_file *file, tr_error *err) {
+static tr_status obtain(search *s, tr_attempt *attempt, tr_piece_file *file, tr_error *err) {
     const tr_group *group = s->series->group;
     size_t own = (size_t)group->rank;
     tr_status mine = open_piece(s, own, false, file, err);
@@ -160,7 +160,7 @@ tr_status tr_local_restore(tr_series *series, const tr_entry *entry, tr_attempt 
     search s = {.series = series,
                 .shop = {.group = group, .block = &series->block, .messages = &series->messages}};
     tr_workshop *shop = &s.shop;
-    tr_file file = {0};
+    tr_piece_file file = {0};
     tr_status rc = tr_catalogue_manifest(series, entry, &shop->arena, &shop->manifest, err);
     if (rc == TR_OK && shop->manifest.ranks != group->size)
         rc = tr_attempt_fail_ranks(series, attempt, shop->manifest.ranks, err);
@@ -171,8 +171,8 @@ tr_status tr_local_restore(tr_series *series, const tr_entry *entry, tr_attempt 
         rc = tr_group_agree(group, rc, err);
     }
     if (rc == TR_OK) rc = obtain(&s, attempt, &file, err);
-    if (rc == TR_OK) rc = tr_attempt_unpack(series, attempt, tr_file_bytes(&file), err);
-    tr_file_close(&file);
+    if (rc == TR_OK) rc = tr_attempt_unpack(series, attempt, tr_piece_file_bytes(&file), err);
+    tr_piece_file_close(&file);
     tr_arena_free(&shop->arena);
     return rc;
 }

@@ -14,7 +14,7 @@ static tr_status prepare(tr_series *series, tr_image *image, unsigned levels, tr
     *shop = (tr_workshop){.group = series->group,
                           .arena = shop->arena,
                           .manifest = tr_series_manifest(series, levels, "builtin"),
-                          .stage = series->config.background ? series->services->stage : NULL,
+                          .stage = series->config.background ? series->services->files.queue : NULL,
                           .wards = &series->ward,
                           .ward_count = 1,
                           .block = &series->block,
@@ -29,10 +29,10 @@ static tr_status prepare(tr_series *series, tr_image *image, unsigned levels, tr
 
 static tr_status conclude(tr_series *series, tr_status rc, tr_error *err) {
     tr_workshop *shop = &series->shop;
-    double *seconds = &series->tally->background_seconds;
-    rc = series->errand ? tr_relay_receipt(series->services->relay, series->errand, seconds, err)
-                        : tr_workshop_commit(shop, rc, seconds, err);
-    series->errand = NULL;
+    double *seconds = &series->stats->background_seconds;
+    rc = series->call ? tr_call_finish(series->services->link, series->call, seconds, err)
+                      : tr_workshop_commit(shop, rc, seconds, err);
+    series->call = NULL;
     series->local_pending = false;
     tr_entry entry = tr_series_entry(series, TR_FOLDER_LOCAL, shop->manifest.levels);
     rc = tr_retention_conclude(series, &entry, rc, err);
@@ -44,8 +44,8 @@ static tr_status conclude(tr_series *series, tr_status rc, tr_error *err) {
 
 tr_status tr_local_begin(tr_series *series, tr_image *image, unsigned levels, tr_error *err) {
     tr_status rc = prepare(series, image, levels, err);
-    if (series->config.relayed) rc = tr_parcel_send(series, rc, err);
-    if (!series->errand) rc = tr_workshop_save(&series->shop, rc, series->tally, err);
+    if (series->config.forwarded) rc = tr_parcel_send(series, rc, err);
+    if (!series->call) rc = tr_workshop_save(&series->shop, rc, series->stats, err);
     series->ward.image = (tr_bytes){0};
     series->local_pending = true;
     return rc == TR_OK ? rc : conclude(series, rc, err);
@@ -54,9 +54,8 @@ tr_status tr_local_begin(tr_series *series, tr_image *image, unsigned levels, tr
 bool tr_local_ready(tr_series *series, bool wait) {
     if (!series->shop.stage) return true;
     if (wait) tr_workshop_wait(&series->shop);
-    int64_t busy = series->errand
-                       ? !tr_relay_answered(series->services->relay, series->errand, wait)
-                       : !tr_workshop_done(&series->shop);
+    int64_t busy = series->call ? !tr_call_answered(series->services->link, series->call, wait)
+                                : !tr_workshop_done(&series->shop);
     tr_group_max(series->group, &busy, 1);
     return !busy;
 }

@@ -23,11 +23,11 @@ static tr_status pack(tr_series *series, tr_error *err) {
     char *text = NULL, *room = NULL;
     tr_status rc = tr_manifest_format(&series->shop.manifest, &text, &head.manifest_bytes, err);
     head.image_offset = tr_divide_up((int64_t)(sizeof head + head.manifest_bytes), 64) * 64;
-    tr_tally_enter(series->tally, TR_PHASE_WRITE);
+    tr_stats_enter(series->stats, TR_PHASE_WRITE);
     if (rc == TR_OK)
-        series->errand =
-            tr_relay_reserve(series->services->relay, head.image_offset + head.image_bytes, &room);
-    tr_tally_enter(series->tally, TR_PHASE_REARRANGE);
+        series->call =
+            tr_call_reserve(series->services->link, head.image_offset + head.image_bytes, &room);
+    tr_stats_enter(series->stats, TR_PHASE_REARRANGE);
     if (room) {
         memcpy(room, &head, sizeof head);
         memcpy(room + sizeof head, text, head.manifest_bytes);
@@ -40,18 +40,18 @@ static tr_status pack(tr_series *series, tr_error *err) {
 
 tr_status tr_parcel_send(tr_series *series, tr_status rc, tr_error *err) {
     if (rc == TR_OK) rc = pack(series, err);
-    int64_t stays = rc != TR_OK || !series->errand;
+    int64_t stays = rc != TR_OK || !series->call;
     tr_group_max(series->group, &stays, 1);
-    tr_tally_text(series->tally, "async", stays ? "thread" : "server");
+    tr_stats_text(series->stats, "async", stays ? "thread" : "server");
     if (!stays) {
-        tr_relay_order(series->services->relay, series->errand);
+        tr_call_post(series->services->link, series->call);
         return TR_OK;
     }
-    tr_relay_cancel(series->services->relay, series->errand);
-    series->errand = NULL;
+    tr_call_cancel(series->services->link, series->call);
+    series->call = NULL;
     static const char reason[] = "a save was larger than a rank's share of `staging.memory`, so a "
                                  "thread wrote it; raise that, or set `staging.dir`";
-    if (rc == TR_OK && tr_tally_text(series->tally, "notes.async", reason))
+    if (rc == TR_OK && tr_stats_text(series->stats, "notes.async", reason))
         tr_series_log(series, TR_LOG_WARN, "`async` did not take effect: %s", reason);
     return rc;
 }
@@ -77,10 +77,10 @@ static tr_status unpack(tr_workshop *shop, char *const *parcels, int count, tr_e
 
 tr_status tr_series_serve(const tr_group *servers, char *const *parcels, int count, tr_error *err) {
     tr_pages block = {0}, messages = {0};
-    tr_tally tally = {0};
+    tr_stats stats = {0};
     tr_workshop shop = {.group = servers, .block = &block, .messages = &messages};
-    tr_status rc = tr_workshop_save(&shop, unpack(&shop, parcels, count, err), &tally, err);
-    rc = tr_workshop_commit(&shop, rc, &tally.background_seconds, err);
+    tr_status rc = tr_workshop_save(&shop, unpack(&shop, parcels, count, err), &stats, err);
+    rc = tr_workshop_commit(&shop, rc, &stats.background_seconds, err);
     tr_pages_free(&block);
     tr_pages_free(&messages);
     tr_arena_free(&shop.arena);

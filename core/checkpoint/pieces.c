@@ -10,12 +10,12 @@ struct tr_sink {
     size_t piece;
     int64_t bytes, offset;
     tr_storage storage;
-    tr_ticket ticket;
+    tr_queue_request queued;
 };
 
 struct tr_spring {
     tr_bytes bytes; /* Of an image, or of */
-    tr_file file;
+    tr_piece_file file;
 };
 
 tr_status tr_workshop_reserve(tr_workshop *shop, tr_error *err) {
@@ -37,21 +37,21 @@ static void note_no_memory(tr_workshop *shop) {
 
 bool tr_workshop_done(const tr_workshop *shop) {
     for (tr_sink *sink = shop->sinks; shop->stage && sink; sink = sink->next)
-        if (!tr_ticket_done(&sink->ticket)) return false;
+        if (!tr_queue_request_done(&sink->queued, 0)) return false;
     return true;
 }
 
 void tr_workshop_wait(tr_workshop *shop) {
     tr_error err;
     for (tr_sink *sink = shop->sinks; shop->stage && sink; sink = sink->next)
-        tr_workshop_note(shop, tr_ticket_wait(&sink->ticket, &err), &err);
+        tr_workshop_note(shop, tr_queue_request_wait(&sink->queued, &err), &err);
 }
 
 tr_status tr_workshop_finish(tr_workshop *shop, double *seconds, tr_error *err) {
     tr_workshop_wait(shop);
     for (tr_sink *sink = shop->sinks; sink; sink = sink->next) {
-        *seconds += sink->ticket.busy_seconds;
-        if (has_failed(shop)) tr_file_abandon(&sink->storage);
+        *seconds += sink->queued.busy_seconds;
+        if (has_failed(shop)) tr_draft_abandon(&sink->storage);
     }
     shop->sinks = NULL;
     tr_status own = shop->failure.status;
@@ -63,18 +63,18 @@ tr_status tr_workshop_finish(tr_workshop *shop, double *seconds, tr_error *err) 
 
 static tr_status create(void *context, tr_error *err) {
     tr_sink *sink = context;
-    return tr_file_create(&sink->storage, sink->bytes, err);
+    return tr_draft_create(&sink->storage, sink->bytes, err);
 }
 
 static tr_status publish(void *context, tr_error *err) {
-    return tr_file_publish(&((tr_sink *)context)->storage, err);
+    return tr_draft_publish(&((tr_sink *)context)->storage, err);
 }
 
 static void run(tr_workshop *shop, tr_sink *sink, tr_task task) {
     tr_error err;
     if (has_failed(shop)) return;
     tr_workshop_note(
-        shop, shop->stage ? tr_stage_run(&sink->ticket, task, sink, &err) : task(sink, &err), &err);
+        shop, shop->stage ? tr_queue_run(&sink->queued, task, sink, &err) : task(sink, &err), &err);
 }
 
 static const tr_ward *find_ward(const tr_workshop *shop, int rank) {
@@ -110,7 +110,7 @@ tr_sink *tr_sink_open(tr_workshop *shop, size_t piece, bool copy) {
                       .piece = piece,
                       .bytes = shop->manifest.pieces[piece].bytes,
                       .storage = {.path = draft, .name = name, .uncached = shop->wards != NULL},
-                      .ticket = {.stage = shop->stage, .storage = &sink->storage}};
+                      .queued = {.queue = shop->stage, .storage = &sink->storage}};
     shop->sinks = sink;
     run(shop, sink, create);
     return sink;
@@ -118,7 +118,7 @@ tr_sink *tr_sink_open(tr_workshop *shop, size_t piece, bool copy) {
 
 char *tr_sink_room(tr_workshop *shop, tr_sink *sink, int64_t bytes) {
     if (!shop->stage || has_failed(shop)) return shop->block->data;
-    char *room = tr_stage_room(&sink->ticket, bytes);
+    char *room = tr_queue_buffer(&sink->queued, bytes);
     if (!room) note_no_memory(shop);
     return room ? room : shop->block->data;
 }
@@ -128,7 +128,7 @@ void tr_sink_put(tr_workshop *shop, tr_sink *sink, char *room, int64_t bytes) {
     if (has_failed(shop)) return;
     tr_workshop_note(shop,
                      shop->stage
-                         ? tr_stage_write(&sink->ticket, sink->offset, room, bytes, &err)
+                         ? tr_queue_write(&sink->queued, sink->offset, room, bytes, &err)
                          : tr_storage_transfer(&sink->storage, sink->offset, room, bytes, &err),
                      &err);
     sink->offset += bytes;
@@ -136,12 +136,12 @@ void tr_sink_put(tr_workshop *shop, tr_sink *sink, char *room, int64_t bytes) {
 
 void tr_sink_close(tr_workshop *shop, tr_sink *sink, uint64_t checksum, bool known) {
     if (!sink) return;
-    if (shop->stage) tr_stage_seal(&sink->ticket);
+    if (shop->stage) tr_queue_submit(&sink->queued);
     tr_piece *piece = &shop->manifest.pieces[sink->piece];
     tr_error err;
     if (!known) piece->checksum = checksum;
     if (piece->checksum != checksum)
-        tr_workshop_note(shop, tr_file_fail_checksum(sink->storage.name, &err), &err);
+        tr_workshop_note(shop, tr_fail_checksum(sink->storage.name, &err), &err);
     run(shop, sink, publish);
 }
 
@@ -172,8 +172,8 @@ tr_spring *tr_spring_open(tr_workshop *shop, size_t piece, bool copy) {
     tr_path path;
     tr_status rc = tr_piece_path(shop->folder.text, shop->manifest.ranks, piece, copy, &path, &err);
     if (rc == TR_OK)
-        rc = tr_file_open(&spring->file, path.text, shop->manifest.pieces[piece].bytes, &err);
-    if (rc == TR_OK) spring->bytes = tr_file_bytes(&spring->file);
+        rc = tr_piece_file_open(&spring->file, path.text, shop->manifest.pieces[piece].bytes, &err);
+    if (rc == TR_OK) spring->bytes = tr_piece_file_bytes(&spring->file);
     tr_workshop_note(shop, rc, &err);
     return spring;
 }
@@ -190,6 +190,6 @@ void tr_spring_read(tr_workshop *shop, tr_spring *spring, int64_t offset, char *
 }
 
 void tr_spring_close(tr_spring *spring) {
-    if (spring) tr_file_close(&spring->file);
+    if (spring) tr_piece_file_close(&spring->file);
     free(spring);
 }

@@ -3,12 +3,12 @@
 #ifndef TR_CHECKPOINT_PIECES_H
 #define TR_CHECKPOINT_PIECES_H
 
+#include "base/stats.h"
 #include "checkpoint/folder.h"
 #include "checkpoint/image.h"
 #include "checkpoint/placement.h"
-#include "stream/group.h"
-#include "stream/store/stage.h"
-#include "stream/tally.h"
+#include "comm/group.h"
+#include "storage/queue.h"
 
 #define TR_BLOCK_BYTES (4 * TR_MIB)
 
@@ -30,7 +30,7 @@ typedef struct tr_workshop {
     tr_path folder;
     tr_manifest manifest;
     tr_placement placement;
-    tr_stage *stage;      /* Set to write in the background. */
+    tr_queue *stage;      /* Set to write in the background. */
     const tr_ward *wards; /* In a save, which reads their images. A restore reads `folder`. */
     size_t ward_count;
     int64_t *hosts; /* In a save: for each rank, who in the group has it as a ward. */
@@ -66,7 +66,7 @@ void tr_workshop_write_image(tr_workshop *shop, const tr_ward *ward);
 
 /* protect.c: collective and agreed. `status` is a failure that this rank has already met. */
 /* Make the pieces of the manifest's levels, and list them in it. A commit must follow. */
-tr_status tr_workshop_save(tr_workshop *shop, tr_status status, tr_tally *tally, tr_error *err);
+tr_status tr_workshop_save(tr_workshop *shop, tr_status status, tr_stats *stats, tr_error *err);
 /* Finish, and write the manifests if all went well. */
 tr_status tr_workshop_commit(tr_workshop *shop, tr_status status, double *seconds, tr_error *err);
 

@@ -1,7 +1,7 @@
 #include "checkpoint/placement.h"
 
+#include "base/arith.h"
 #include "base/error.h"
-#include "stream/arith.h"
 
 #include <limits.h>
 

@@ -55,18 +55,18 @@ static tr_status prepare(tr_workshop *shop, tr_error *err) {
     return tr_workshop_reserve(shop, err);
 }
 
-tr_status tr_workshop_save(tr_workshop *shop, tr_status rc, tr_tally *tally, tr_error *err) {
+tr_status tr_workshop_save(tr_workshop *shop, tr_status rc, tr_stats *stats, tr_error *err) {
     const tr_group *group = shop->group;
     tr_manifest *manifest = &shop->manifest;
     rc = tr_group_agree(group, rc == TR_OK ? prepare(shop, err) : rc, err);
     if (rc != TR_OK) return rc;
-    tr_tally_enter(tally, TR_PHASE_WRITE);
+    tr_stats_enter(stats, TR_PHASE_WRITE);
     for (size_t i = 0; i < shop->ward_count; i++) tr_workshop_write_image(shop, &shop->wards[i]);
     /* Each entry is zero on all ranks but one. */
     tr_group_sum(group, (int64_t *)manifest->pieces,
                  manifest->piece_count * (sizeof(tr_piece) / sizeof(int64_t)));
     if (manifest->levels == 1U << TR_LOCAL) return TR_OK;
-    tr_tally_enter(tally, TR_PHASE_REARRANGE);
+    tr_stats_enter(stats, TR_PHASE_REARRANGE);
     tr_group_sum(group, shop->hosts, (size_t)manifest->ranks);
     rc = tr_placement_make(manifest, false, &shop->arena, &shop->placement, err);
     if (rc == TR_OK && shop->failure.status != TR_OK) rc = (*err = shop->failure).status;

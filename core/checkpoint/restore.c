@@ -49,9 +49,9 @@ static bool same_save(tr_save a, tr_save b) {
 
 static void announce(const hunt *h, const tr_entry *entry, double started) {
     tr_series *series = h->series;
-    tr_tally_number(series->tally, "restored.sequence", entry->save.sequence);
-    tr_tally_text(series->tally, "restored.level", h->attempt.source);
-    tr_tally_number(series->tally, "restored.milliseconds",
+    tr_stats_number(series->stats, "restored.sequence", entry->save.sequence);
+    tr_stats_text(series->stats, "restored.level", h->attempt.source);
+    tr_stats_number(series->stats, "restored.milliseconds",
                     (int64_t)((tr_seconds() - started) * 1e3));
     if (series->group->rank != 0 || h->announced) return;
     char when[64] = "an unknown time", text[160];

@@ -2,7 +2,7 @@
  * owner's, nothing that the run never tried to restore, and no file that Tailrace did not write. */
 #include "checkpoint/state.h"
 
-#include "stream/store/draft.h"
+#include "storage/tempfile.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -117,7 +117,7 @@ static tr_status remove_global(const tr_series *series, const char *folder, tr_e
     if (rc == TR_OK) rc = tr_global_file(series, folder, &file, err);
     if (rc == TR_OK) rc = tr_remove_output(backend, file.text, err);
     if (rc == TR_OK && !listed) rc = tr_lock_take(&lock, file.text, false, err);
-    if (rc == TR_OK) rc = tr_remove_drafts(backend, file.text, &lock, err);
+    if (rc == TR_OK) rc = tr_remove_tempfiles(backend, file.text, &lock, err);
     tr_lock_release(&lock);
     return rc == TR_OK ? tr_folder_remove(folder, err) : rc;
 }

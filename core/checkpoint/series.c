@@ -69,11 +69,12 @@ static void find_crew(tr_series *series) {
 }
 
 tr_stream_config tr_series_writer(const tr_plugin *plugin, const tr_setting *options) {
-    return (tr_stream_config){.plugin = plugin, .options = options, .durable = true};
+    return (tr_stream_config){
+        .file = {.plugin = plugin, .hints = {.options = options, .durable = true}}};
 }
 
 tr_status tr_series_open(const tr_series_config *config, const tr_group *group,
-                         tr_services *services, tr_tally *tally, tr_series **opened,
+                         tr_services *services, tr_stats *stats, tr_series **opened,
                          tr_error *err) {
     tr_series *series = calloc(1, sizeof *series);
     tr_status rc = tr_group_agree(group, series ? TR_OK : tr_fail_memory(err), err);
@@ -81,16 +82,16 @@ tr_status tr_series_open(const tr_series_config *config, const tr_group *group,
         series->config = *config;
         series->group = group;
         series->services = services;
-        series->tally = tally;
+        series->stats = stats;
         series->folder = tr_folder_of(config->name, config->id);
         find_crew(series);
     }
     tr_stream_config writing = tr_series_writer(config->plugin, config->options);
-    writing.background = config->background && !config->relayed;
-    writing.relayed = config->relayed;
-    writing.relay_number = config->relay_number;
+    writing.file.hints.background = config->background && !config->forwarded;
+    writing.forwarded = config->forwarded;
+    writing.number = config->number;
     if (rc == TR_OK && config->plugin)
-        rc = tr_stream_open(config->name, &writing, group, services, tally, &series->writer, err);
+        rc = tr_stream_open(config->name, &writing, group, services, stats, &series->writer, err);
     if (rc != TR_OK) free(series);
     *opened = rc == TR_OK ? series : NULL;
     return rc;
@@ -132,7 +133,7 @@ static tr_status commit(tr_series *series, tr_status (*level)(tr_series *, tr_er
     const tr_series_config *config = &series->config;
     tr_error earlier;
     tr_status before = config->commit_output(config->context, !config->background, &earlier);
-    tr_tally_enter(series->tally, TR_PHASE_CLOSE);
+    tr_stats_enter(series->stats, TR_PHASE_CLOSE);
     tr_status rc = level(series, err);
     series->save_failed |= rc != TR_OK;
     if (before != TR_OK && rc != TR_OK) tr_series_log(series, TR_LOG_ERROR, "%s", earlier.message);
@@ -142,7 +143,7 @@ static tr_status commit(tr_series *series, tr_status (*level)(tr_series *, tr_er
 static tr_status advance(tr_series *series, bool wait, tr_error *err) {
     tr_status rc = TR_OK, next = TR_OK;
     tr_error later;
-    tr_tally_enter(series->tally, TR_PHASE_WRITE);
+    tr_stats_enter(series->stats, TR_PHASE_WRITE);
     if (series->guest_pending) rc = tr_guest_progress(series, wait, err);
     series->save_failed |= rc != TR_OK;
     if (series->local_pending && tr_local_ready(series, wait))
@@ -155,15 +156,15 @@ static tr_status advance(tr_series *series, bool wait, tr_error *err) {
     return tr_first_failure(rc, err, next, &later);
 }
 
-/* The global level's stream shares the tally, and counts differently. */
+/* The global level's stream shares the stats, and counts differently. */
 static tr_status leave(tr_series *series, tr_status rc, tr_error *err) {
     if (!tr_series_pending(series) && !series->save_failed) {
         series->saves++;
         series->saved_bytes += series->save_bytes;
     }
-    series->tally->count = series->saves;
-    series->tally->bytes = series->saved_bytes;
-    tr_tally_enter(series->tally, TR_PHASE_IDLE);
+    series->stats->count = series->saves;
+    series->stats->bytes = series->saved_bytes;
+    tr_stats_enter(series->stats, TR_PHASE_IDLE);
     return rc == TR_OK ? rc : tr_fail_within(err, "save %" PRId64, series->save.sequence);
 }
 
@@ -181,7 +182,7 @@ static void stamp(tr_series *series) {
 tr_status tr_series_save(tr_series *series, tr_request *request, unsigned levels, bool portable,
                          tr_error *err) {
     const tr_series_config *config = &series->config;
-    tr_tally_enter(series->tally, TR_PHASE_PLAN);
+    tr_stats_enter(series->stats, TR_PHASE_PLAN);
     stamp(series);
     tr_image image = {0};
     tr_status rc = tr_retention_check(series, err);
@@ -194,8 +195,8 @@ tr_status tr_series_save(tr_series *series, tr_request *request, unsigned levels
     unsigned global = config->guest && !portable ? 0 : levels & TR_GLOBAL_BIT;
     tr_error later;
     /* An engine commits by itself, and the servers work in the order of their requests. */
-    if (config->guest || config->relayed)
-        rc = config->commit_output(config->context, !config->relayed, err);
+    if (config->guest || config->forwarded)
+        rc = config->commit_output(config->context, !config->forwarded, err);
     if (levels != global) {
         tr_status next = config->guest ? tr_guest_begin(series, &image, levels & ~global, &later)
                                        : tr_local_begin(series, &image, levels & ~global, &later);

@@ -4,7 +4,7 @@
 #define TR_CHECKPOINT_SERIES_H
 
 #include "checkpoint/guest.h"
-#include "stream/relay/relay.h"
+#include "stream/stream.h"
 
 #include <tailrace/hook.h>
 
@@ -20,9 +20,8 @@ typedef struct tr_series_config {
     int group, parity;                  /* Of the erasure level; at most the number of nodes. */
     int64_t keep;
     bool background; /* Write through the services' stage. */
-    bool
-        relayed; /* Rather through their relay; the global level to the stream of `relay_number`. */
-    int relay_number;
+    bool forwarded;  /* Rather through their relay; the global level to the stream of `number`. */
+    int number;
     const tr_plugin *plugin;   /* The global level's backend, and */
     const tr_setting *options; /* its settings. */
     tr_guest *guest; /* An engine that takes the place of the node-local levels, or NULL. */
@@ -42,7 +41,7 @@ typedef struct tr_series_config {
 typedef struct tr_series tr_series;
 
 tr_status tr_series_open(const tr_series_config *config, const tr_group *group,
-                         tr_services *services, tr_tally *tally, tr_series **series, tr_error *err);
+                         tr_services *services, tr_stats *stats, tr_series **series, tr_error *err);
 /* Finish, and free the series, also on failure. */
 tr_status tr_series_close(tr_series *series, tr_error *err);
 
@@ -54,7 +53,7 @@ tr_status tr_series_serve(const tr_group *servers, char *const *parcels, int cou
 /* Lock the series, and take the number of the next save, which follows all that are stored. */
 tr_status tr_series_next(tr_series *series, int64_t *sequence, tr_error *err);
 
-/* Save the request's items under that number. Items without a `global` are TR_SPREAD_REPLICATED,
+/* Save the request's items under that number. Items without a `global` are TR_DECOMP_REPLICATED,
  * but may differ between ranks. `portable` makes the global level a file of the backend's even with
  * a guest engine. No earlier save may be pending. */
 tr_status tr_series_save(tr_series *series, tr_request *request, unsigned levels, bool portable,

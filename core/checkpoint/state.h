@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "checkpoint/pieces.h"
 #include "checkpoint/series.h"
-#include "stream/store/lock.h"
+#include "storage/lock.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -42,14 +42,14 @@ typedef struct tr_global_save {
     tr_manifest manifest;
     uint64_t *sums;
     const tr_group *group;
-    tr_ticket ticket;
+    tr_queue_request queued;
 } tr_global_save;
 
 struct tr_series {
     tr_series_config config;
     const tr_group *group;
     tr_services *services;
-    tr_tally *tally;
+    tr_stats *stats;
     tr_folder folder; /* Its name and owner. */
     uint64_t lineage;
     int crew_rank, crew_size; /* Among the node's ranks with this local directory. */
@@ -71,7 +71,7 @@ struct tr_series {
     unsigned guest_levels;
     tr_workshop shop;
     tr_ward ward;
-    tr_errand *errand; /* While the servers have the node-local levels. */
+    tr_call *call; /* While the servers have the node-local levels. */
     tr_global_save global;
 };
 
@@ -122,7 +122,7 @@ tr_status tr_local_commit(tr_series *series, tr_error *err);
 tr_status tr_local_restore(tr_series *series, const tr_entry *entry, tr_attempt *attempt,
                            tr_error *err);
 
-/* parcel.c: hand the prepared save to the servers, and set `errand`, unless some rank has failed or
+/* parcel.c: hand the prepared save to the servers, and set `call`, unless some rank has failed or
  * has no room. Its status is this rank's own. */
 tr_status tr_parcel_send(tr_series *series, tr_status status, tr_error *err);
 

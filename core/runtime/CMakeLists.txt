@@ -2,13 +2,17 @@ add_library(tailrace SHARED
   calls.c check.c conventions.c errors.c history.c hooks.c init.c item.c launcher.c layout.c load.c
   log.c names.c origins.c outlet.c plugins.c report.c request.c servers.c sharing.c silence.c
   site_defaults.c site_rules.c store.c triggers.c
+  files/decomposition.c files/naming.c files/open.c files/queue.c files/requests.c files/transfers.c
+  files/variables.c
   checkpoint.c checkpoint_engine.c checkpoint_final.c checkpoint_settings.c)
 add_library(Tailrace::tailrace ALIAS tailrace)
 target_compile_definitions(tailrace PRIVATE TR_VERSION="${PROJECT_VERSION}")
 target_include_directories(tailrace PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tailrace PUBLIC MPI::MPI_C
-                      PRIVATE tailrace_base tailrace_stream tailrace_strategy ${CMAKE_DL_LIBS}
+                      PRIVATE tailrace_base tailrace_strategy tailrace_plan tailrace_comm
+                              tailrace_filter tailrace_storage tailrace_twophase tailrace_file
+                              tailrace_server tailrace_stream tailrace_json_text ${CMAKE_DL_LIBS}
                               tailrace_checkpoint tailrace_checkpoint_files)
 # Calls within the library need not go through the table that lets them be replaced.
 target_link_options(tailrace PRIVATE LINKER:-Bsymbolic-functions)

@@ -31,7 +31,7 @@ static tr_status commit_output(void *context, bool wait, tr_error *err) {
     const tr_stream_spec *spec =
         io->strategy->streams; /* Their actors come first, in this order. */
     for (tr_actor *actor = io->actors; !actor->is_checkpoint; actor = actor->next) {
-        bool apart = tr_servers_take(io, spec++) != k->config.relayed;
+        bool apart = tr_servers_take(io, spec++) != k->config.forwarded;
         TR_ALSO(rc, err, actor->progress(actor, true, wait || apart, next));
         TR_ALSO(rc, err, actor->sync(actor, next));
         /* Servers sync in their turn, so only their answer tells that they have. */
@@ -43,7 +43,7 @@ static tr_status commit_output(void *context, bool wait, tr_error *err) {
 static tr_status find_backend(void *context, const char *name, const tr_plugin **plugin,
                               tr_error *err) {
     tr_io *io = ((tr_actor *)context)->io;
-    tr_status rc = io->services.find_backend(io, name, plugin, err);
+    tr_status rc = io->services.files.find_backend(io, name, plugin, err);
     if (rc != TR_OK || (*plugin)->info->abilities & TR_CAN_READ) return rc;
     return tr_fail(err, TR_ERR_PLUGIN, "plugin '%s' cannot read a checkpoint; use hdf5", name);
 }
@@ -66,8 +66,8 @@ static tr_status open_series(keeper *k, tr_error *err) {
     tr_status rc = tr_checkpoint_locate(io, k->spec, &k->config, err);
     if (rc != TR_OK) return rc;
     if (k->config.guest) k->config.local_dir = NULL;
-    tr_tally_text(&k->actor.tally, "id", k->config.id);
-    return tr_series_open(&k->config, &io->world, &io->services, &k->actor.tally, &k->series, err);
+    tr_stats_text(&k->actor.stats, "id", k->config.id);
+    return tr_series_open(&k->config, &io->world, &io->services, &k->actor.stats, &k->series, err);
 }
 
 static bool is_open_for_input(const tr_name *name) {
@@ -169,7 +169,7 @@ static tr_status restore(keeper *k, role r, tr_status rc, tr_error *err) {
                      k->config.id);
     if (rc == TR_OK && !found.sequence && io->world.rank == 0)
         log_text(k, TR_LOG_INFO, "there is nothing to restore, so the run starts afresh");
-    if (rc == TR_OK && !found.sequence) tr_tally_number(&k->actor.tally, "restored.sequence", 0);
+    if (rc == TR_OK && !found.sequence) tr_stats_number(&k->actor.stats, "restored.sequence", 0);
     if (rc == TR_OK && before != TR_OK) *err = earlier;
     return rc == TR_OK ? before : rc;
 }
@@ -270,7 +270,7 @@ static tr_status prepare(tr_io *io, const tr_checkpoint_spec *spec, keeper *k, t
         .spec = spec,
         .config = {.options = spec->options,
                    .guest = tr_setting_is(settings, "engine", "builtin") ? NULL : io->guest,
-                   .relay_number =
+                   .number =
                        (int)io->strategy->stream_count + (int)(spec - io->strategy->checkpoints),
                    .commit_output = commit_output,
                    .find_backend = find_backend,
@@ -285,7 +285,7 @@ static tr_status prepare(tr_io *io, const tr_checkpoint_spec *spec, keeper *k, t
     tr_checkpoint_plan(&k->actor, &k->config, k->every);
     k->watching = tr_watch_open(&k->watch, &k->actor);
     io->has_background |= k->config.guest != NULL;
-    tr_status rc = k->config.background ? tr_stage_start(io, err) : TR_OK;
+    tr_status rc = k->config.background ? tr_background_start(io, err) : TR_OK;
     if (rc == TR_OK && spec->backend)
         rc = find_backend(k, spec->backend->name, &k->config.plugin, err);
     for (role r = SAVE; r <= CLEAR; r++) {
@@ -304,7 +304,7 @@ tr_status tr_checkpoint_open(tr_io *io, const tr_checkpoint_spec *spec, tr_error
     return rc == TR_OK ? rc : tr_fail_within(err, "checkpoint '%s'", spec->name);
 }
 
-tr_status tr_checkpoint_open_served(tr_io *io, const tr_checkpoint_spec *spec, tr_tally *tally,
+tr_status tr_checkpoint_open_served(tr_io *io, const tr_checkpoint_spec *spec, tr_stats *stats,
                                     tr_stream **stream, tr_error *err) {
     if (!spec->backend || !tr_setting_is(spec->settings, "async", "server")) return TR_OK;
     const tr_plugin *plugin = NULL;
@@ -312,6 +312,6 @@ tr_status tr_checkpoint_open_served(tr_io *io, const tr_checkpoint_spec *spec, t
         &io->world, find_backend(&(tr_actor){.io = io}, spec->backend->name, &plugin, err), err);
     tr_stream_config config = tr_series_writer(plugin, spec->options);
     if (rc == TR_OK)
-        rc = tr_stream_open(spec->name, &config, &io->world, &io->services, tally, stream, err);
+        rc = tr_stream_open(spec->name, &config, &io->world, &io->services, stats, stream, err);
     return rc == TR_OK ? rc : tr_fail_within(err, "checkpoint '%s' on the servers", spec->name);
 }

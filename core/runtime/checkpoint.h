@@ -9,7 +9,7 @@
 tr_status tr_checkpoint_open(tr_io *io, const tr_checkpoint_spec *spec, tr_error *err);
 
 /* On the servers: open the stream of its global level, if they are to write that. Collective. */
-tr_status tr_checkpoint_open_served(tr_io *io, const tr_checkpoint_spec *spec, tr_tally *tally,
+tr_status tr_checkpoint_open_served(tr_io *io, const tr_checkpoint_spec *spec, tr_stats *stats,
                                     tr_stream **stream, tr_error *err);
 
 /* checkpoint_settings.c */

@@ -2,6 +2,8 @@
  * keep one rank of each node for itself. */
 #include "runtime/checkpoint.h"
 
+#include "storage/directory.h"
+
 #include "checkpoint/folder.h"
 
 #include <errno.h>
@@ -23,9 +25,8 @@ bool tr_engine_has_heads(const tr_strategy *strategy) {
 static tr_status load(tr_io *io, tr_guest *guest, tr_error *err) {
     tr_path path;
     const void *symbol = NULL;
-    tr_status rc = tr_plugin_symbol(guest->name, "engine",
-                                    tr_setting_at(io->strategy->settings, "plugin_path"),
-                                    &io->scope, &symbol, &path, err);
+    tr_status rc =
+        tr_plugin_symbol(tr_plugin_search_of(io), guest->name, "engine", &symbol, &path, err);
     if (rc != TR_OK)
         return tr_fail_within(err,
                               "`engine: fti` needs a Tailrace that was built with FTI_ROOT set");
@@ -96,8 +97,9 @@ static tr_status open_engine(tr_io *io, const tr_checkpoint_spec *spec, tr_guest
         setup.levels |= (unsigned)tr_setting_at(levels, tr_level_names[level])->given << level;
     bool head = survey_nodes(&io->world, &setup);
     if (head) tr_watch_ignore(io->strategy);
-    tr_group workers = tr_group_select(&io->world, !head);
-    rc = guest->engine->open(&setup, &guest->state, err);
+    tr_group workers;
+    rc = tr_group_split(&io->world, !head, &workers, err);
+    if (rc == TR_OK) rc = guest->engine->open(&setup, &guest->state, err);
     if (rc != TR_OK) {
         tr_group_close(&workers);
         MPI_Comm_free(&setup.comm);
@@ -107,7 +109,7 @@ static tr_status open_engine(tr_io *io, const tr_checkpoint_spec *spec, tr_guest
     io->guest = guest;
     tr_group_close(&io->world);
     io->world = workers;
-    if (setup.heads) *world = tr_group_communicator(&workers);
+    if (setup.heads) *world = tr_group_communicator(&workers, *world);
     return TR_OK;
 }
 

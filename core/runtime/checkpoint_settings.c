@@ -1,6 +1,8 @@
 /* From a checkpoint's keys to what this job will do. A level that needs more nodes than the job has
  * is reduced, with a warning, so that one strategy serves a laptop and a restart on fewer nodes. */
 #include "runtime/checkpoint.h"
+
+#include "filter/digest.h"
 #include "runtime/site.h"
 
 #include <errno.h>
@@ -19,9 +21,9 @@ static tr_status evaluate(tr_io *io, const tr_setting *settings, const char *key
 }
 
 /* NULL while an engine starts, which is before the checkpoint is an actor. */
-static tr_tally *tally_of(tr_io *io, const tr_checkpoint_spec *spec) {
+static tr_stats *stats_of(tr_io *io, const tr_checkpoint_spec *spec) {
     for (tr_actor *actor = io->actors; actor; actor = actor->next)
-        if (actor->settings == spec->settings) return &actor->tally;
+        if (actor->settings == spec->settings) return &actor->stats;
     return NULL;
 }
 
@@ -33,7 +35,7 @@ tr_status tr_checkpoint_locate(tr_io *io, const tr_checkpoint_spec *spec, tr_ser
     tr_status rc = evaluate(io, spec->settings, "id", &config->id, err);
     if (rc == TR_OK) rc = evaluate(io, spec->settings, "levels.local.dir", &config->local_dir, err);
     if (rc == TR_OK && tr_setting_is(spec->settings, "levels.local.dir", "auto"))
-        rc = tr_site_directory(io, spec->settings, "levels.local.dir", tally_of(io, spec),
+        rc = tr_site_directory(io, spec->settings, "levels.local.dir", stats_of(io, spec),
                                &config->local_dir, err);
     if (rc == TR_OK)
         rc = evaluate(io, spec->settings, "levels.global.dir", &config->global_dir, err);
@@ -60,13 +62,13 @@ tr_status tr_checkpoint_locate(tr_io *io, const tr_checkpoint_spec *spec, tr_ser
 }
 
 void tr_checkpoint_note(tr_actor *actor, const char *key, const char *format, ...) {
-    char name[sizeof actor->tally.facts->key], text[sizeof actor->tally.facts->text];
+    char name[sizeof actor->stats.entries->key], text[sizeof actor->stats.entries->text];
     va_list args;
     va_start(args, format);
     (void)vsnprintf(text, sizeof text, format, args);
     va_end(args);
     (void)snprintf(name, sizeof name, "notes.%s", key);
-    if (tr_tally_text(&actor->tally, name, text) && actor->io->world.rank == 0)
+    if (tr_stats_text(&actor->stats, name, text) && actor->io->world.rank == 0)
         tr_log(actor->io, TR_LOG_WARN, "checkpoint '%s': `%s` did not take effect: %s", actor->name,
                key, text);
 }
@@ -90,9 +92,9 @@ static void plan_background(tr_actor *actor, tr_series_config *config) {
     bool off = tr_setting_is(actor->settings, "async", "off");
     bool server = tr_setting_is(actor->settings, "async", "server");
     config->background = !off && !config->guest;
-    config->relayed = server && !config->guest && actor->io->services.relay;
-    bool dedicated = config->relayed || (server && config->guest);
-    tr_tally_text(&actor->tally, "async",
+    config->forwarded = server && !config->guest && actor->io->services.link;
+    bool dedicated = config->forwarded || (server && config->guest);
+    tr_stats_text(&actor->stats, "async",
                   dedicated            ? "server"
                   : config->background ? "thread"
                                        : "off");
@@ -107,14 +109,14 @@ static void plan_background(tr_actor *actor, tr_series_config *config) {
 void tr_checkpoint_plan(tr_actor *actor, tr_series_config *config, int64_t every[TR_LEVELS]) {
     const tr_setting *levels = tr_setting_at(actor->settings, "levels");
     const tr_setting *keep = tr_setting_at(actor->settings, "keep");
-    tr_tally *tally = &actor->tally;
+    tr_stats *stats = &actor->stats;
     config->keep = keep->integer;
     config->group = (int)tr_setting_at(levels, "erasure.group")->integer;
     config->parity = (int)tr_setting_at(levels, "erasure.parity")->integer;
     fit_to_nodes(actor, config);
     plan_background(actor, config);
-    tr_tally_text(tally, "engine", tr_setting_at(actor->settings, "engine")->text);
-    tr_tally_number(tally, "keep", config->guest ? 1 : config->keep);
+    tr_stats_text(stats, "engine", tr_setting_at(actor->settings, "engine")->text);
+    tr_stats_number(stats, "keep", config->guest ? 1 : config->keep);
     if (config->guest && keep->given && keep->integer > 1)
         tr_checkpoint_note(actor, "keep",
                            "FTI keeps one checkpoint a level; portable files keep %lld",
@@ -125,9 +127,9 @@ void tr_checkpoint_plan(tr_actor *actor, tr_series_config *config, int64_t every
         char key[32];
         (void)snprintf(key, sizeof key, "every.%s", tr_level_names[level]);
         bool possible = actor->io->world.nodes > 1 || level == TR_LOCAL || level == TR_GLOBAL;
-        if (every[level] && possible) tr_tally_number(tally, key, every[level]);
+        if (every[level] && possible) tr_stats_number(stats, key, every[level]);
     }
     if (!every[TR_ERASURE] || actor->io->world.nodes == 1) return;
-    tr_tally_number(tally, "erasure.group", config->group);
-    tr_tally_number(tally, "erasure.parity", config->guest ? config->group / 2 : config->parity);
+    tr_stats_number(stats, "erasure.group", config->group);
+    tr_stats_number(stats, "erasure.parity", config->guest ? config->group / 2 : config->parity);
 }

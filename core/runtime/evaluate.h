@@ -26,7 +26,7 @@ tr_status tr_transfer_value(tr_io *io, const tr_transfer *transfer, bool reading
                             tr_error *err);
 
 static inline bool tr_request_is_empty(const tr_request *request) {
-    return request->item_count + request->attribute_count + request->wanted_count == 0;
+    return request->item_count + request->attribute_count + request->attribute_request_count == 0;
 }
 
 /* Whether the request would have anything in it, for a rank that has failed and cannot make it. */

@@ -21,8 +21,7 @@ tr_status tr_hooks_open(tr_io *io, tr_error *err) {
     for (size_t i = 0; rc == TR_OK && i < strategy->hook_count; i++) {
         const tr_hook_spec *spec = &strategy->hooks[i];
         const tr_plugin *plugin = NULL;
-        rc = tr_plugin_find(spec->info->name, tr_setting_at(strategy->settings, "plugin_path"),
-                            &io->scope, &plugin, err);
+        rc = tr_plugin_find(tr_plugin_search_of(io), spec->info->name, &plugin, err);
         if (rc != TR_OK) break;
         io->hooks[i].hook = plugin->hook;
         enter(io);
@@ -98,7 +97,7 @@ double tr_seconds_in(tr_io *io, const char *name) {
     double seconds = -1;
     for (const tr_actor *actor = io->actors; actor; actor = actor->next)
         if (strcmp(actor->name, name) == 0 || has_backend(io->strategy, actor, name))
-            seconds = (seconds < 0 ? 0 : seconds) + actor->tally.blocked_seconds;
+            seconds = (seconds < 0 ? 0 : seconds) + actor->stats.blocked_seconds;
     return seconds;
 }
 

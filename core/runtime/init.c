@@ -26,16 +26,14 @@ static void warn(void *context, const char *stream, const char *text) {
 
 static tr_status find_backend(void *context, const char *name, const tr_plugin **plugin,
                               tr_error *err) {
-    tr_io *io = context;
-    return tr_plugin_find(name, tr_setting_at(io->strategy->settings, "plugin_path"), &io->scope,
-                          plugin, err);
+    return tr_plugin_find(tr_plugin_search_of(context), name, plugin, err);
 }
 
 static void place_scope(tr_io *io) {
     const tr_group *world = &io->world;
     io->scope =
         (tr_scope){lookup, environment, io, world->rank, world->size, world->node, world->nodes};
-    if (!io->as_pdi || !io->services.has_mpi) return;
+    if (!io->as_pdi || !io->services.files.has_mpi) return;
     int rank, ranks;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
@@ -56,19 +54,20 @@ static tr_status declare(tr_io *io, tr_error *err) {
     return TR_OK;
 }
 
-tr_status tr_staging_evaluate(tr_io *io, int64_t *budget_bytes, const char **directory,
+tr_status tr_staging_settings(tr_io *io, int64_t *budget_bytes, const char **directory,
                               tr_error *err) {
     *budget_bytes = tr_setting_at(io->strategy->settings, "staging.memory")->integer;
     return tr_site_directory(io, io->strategy->settings, "staging.dir", NULL, directory, err);
 }
 
-tr_status tr_stage_start(tr_io *io, tr_error *err) {
+tr_status tr_background_start(tr_io *io, tr_error *err) {
     io->has_background = true;
-    if (io->services.stage) return TR_OK;
+    if (io->services.files.queue) return TR_OK;
     int64_t budget_bytes = 0;
     const char *directory = NULL;
-    tr_status rc = tr_staging_evaluate(io, &budget_bytes, &directory, err);
-    return rc == TR_OK ? tr_stage_open(budget_bytes, directory, &io->services.stage, err) : rc;
+    tr_status rc = tr_staging_settings(io, &budget_bytes, &directory, err);
+    return rc == TR_OK ? tr_queue_open(budget_bytes, directory, &io->services.files.queue, err)
+                       : rc;
 }
 
 static tr_status close_actors(tr_io *io, tr_error *err) {
@@ -82,11 +81,11 @@ static tr_status close_actors(tr_io *io, tr_error *err) {
 
 static void destroy(tr_io *io) {
     tr_hooks_close(io);
-    for (tr_actor *actor = io->actors; actor; actor = actor->next) tr_tally_free(&actor->tally);
+    for (tr_actor *actor = io->actors; actor; actor = actor->next) tr_stats_free(&actor->stats);
     tr_engine_stop(io);
-    tr_stage_close(io->services.stage);
+    tr_file_context_free(&io->services.files);
     tr_written_free(&io->services.written);
-    tr_workspace_free(&io->services.workspace);
+    tr_message_free(&io->plugin_paths);
     tr_registry_close(&io->names);
     if (io->strategy) tr_strategy_free(io->strategy);
     tr_log_close(io);
@@ -113,7 +112,8 @@ static tr_status load_pdi(tr_io *io, const tr_options *options, tr_error *err) {
     if (rc == TR_OK && tr_setting_at(io->strategy->settings, "servers")->given)
         return tr_fail(err, TR_ERR_STRATEGY, "PDI_init cannot set ranks aside; remove `servers`");
     if (rc != TR_OK || io->scope.ranks == 1 || !needs_world(io->strategy)) return rc;
-    io->world = tr_group_open(MPI_COMM_WORLD);
+    rc = tr_group_open(MPI_COMM_WORLD, &io->world, err);
+    if (rc != TR_OK) return rc;
     place_scope(io);
     int64_t streams = (int64_t)io->strategy->stream_count, counts[] = {streams, -streams};
     tr_group_max(&io->world, counts, 2);
@@ -132,12 +132,13 @@ static tr_status start(tr_io *io, const tr_options *options, tr_error *err) {
     if (rc != TR_OK) return rc;
     const tr_strategy *strategy = io->strategy;
     io->aborts = tr_setting_is(strategy->settings, "on_error", "abort");
-    io->services.defers_sync = strategy->checkpoint_count > 0;
+    io->services.files.defers_sync = strategy->checkpoint_count > 0;
     const char *check = getenv("TAILRACE_CHECK");
     int64_t checking = check && *check && strcmp(check, "0") != 0;
     tr_group_max(&io->world, &checking, 1);
     io->checking = checking;
-    rc = tr_site_load(io, err);
+    rc = tr_plugins_locate(io, err);
+    if (rc == TR_OK) rc = tr_site_load(io, err);
     if (rc == TR_OK) rc = declare(io, err);
     if (rc == TR_OK) rc = tr_log_open(io, err);
     rc = tr_group_agree(&io->world, rc, err);
@@ -175,21 +176,22 @@ static tr_status init(tr_io **handle, const tr_options *options, bool as_pdi) {
     /* Stands in for the handle until there is one, so that failures are reported alike. */
     tr_io early = {
         .world = tr_group_self(),
-        .services = {.has_mpi = mpi_is_running(), .find_backend = find_backend, .warn = warn},
+        .services.files = {.has_mpi = mpi_is_running(), .find_backend = find_backend, .warn = warn},
         .log_level = TR_LOG_WARN,
         .as_pdi = as_pdi,
         .on_error = options->on_error,
         .context = options->context,
         .started = tr_seconds()};
-    if (options->world && (!early.services.has_mpi || *options->world == MPI_COMM_NULL)) {
+    if (options->world && (!early.services.files.has_mpi || *options->world == MPI_COMM_NULL)) {
         tr_fail(
             &err, TR_ERR_STATE,
             "tr_init needs a running MPI and a communicator; call MPI_Init first, or pass NULL");
         return tr_failed(&early, &err);
     }
     if (options->world && tr_launcher_check(&err) != TR_OK) return tr_failed(&early, &err);
-    if (options->world) early.world = tr_group_open(*options->world);
-    if (early.services.has_mpi && !as_pdi) MPI_Comm_rank(MPI_COMM_WORLD, &early.first_rank);
+    if (options->world && tr_group_open(*options->world, &early.world, &err) != TR_OK)
+        return tr_failed(&early, &err);
+    if (early.services.files.has_mpi && !as_pdi) MPI_Comm_rank(MPI_COMM_WORLD, &early.first_rank);
     tr_group_broadcast(&early.world, &early.first_rank, sizeof early.first_rank);
     tr_io *io = malloc(sizeof *io);
     tr_status rc = tr_group_agree(&early.world, io ? TR_OK : tr_fail_memory(&err), &err);
@@ -200,10 +202,10 @@ static tr_status init(tr_io **handle, const tr_options *options, bool as_pdi) {
         return rc;
     }
     *io = early;
-    io->services.context = io;
+    io->services.files.context = io;
     rc = start(io, options, &err);
     if (rc == TR_OK && !io->serves) {
-        if (io->services.relay) *options->world = tr_group_communicator(&io->world);
+        if (io->services.link) *options->world = tr_group_communicator(&io->world, *options->world);
         *handle = io;
         return TR_OK;
     }
@@ -250,15 +252,15 @@ static void outlive_mpi(tr_io *io) {
     bool busy = io->has_background || strategy->checkpoint_count > 0 ||
                 tr_setting_at(strategy->settings, "report")->given;
     for (size_t i = 0; i < strategy->stream_count; i++) busy |= strategy->streams[i].append;
-    if (busy || !io->services.has_mpi || mpi_is_running()) return;
-    io->services.has_mpi = io->checking = false;
+    if (busy || !io->services.files.has_mpi || mpi_is_running()) return;
+    io->services.files.has_mpi = io->checking = false;
     io->world = tr_group_self();
 }
 
 tr_status tr_finalize(tr_io *io) {
     tr_error err;
     if (io && io->as_pdi) outlive_mpi(io);
-    if (!io || io->hook_depth > 0 || (io->services.has_mpi && !mpi_is_running()))
+    if (!io || io->hook_depth > 0 || (io->services.files.has_mpi && !mpi_is_running()))
         return tr_return(
             io,
             tr_fail(&err, TR_ERR_STATE,

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "runtime/names.h"
-#include "stream/store/filesystem.h"
+#include "storage/filesystem.h"
 #include "stream/stream.h"
 
 #include <stdio.h>
@@ -18,7 +18,7 @@ struct tr_actor {
     bool is_checkpoint;
     const char *direction; /* For the report: "write" or "read". */
     const tr_setting *settings;
-    tr_tally tally;
+    tr_stats stats;
     bool fired;
     /* At the event `trigger`, or at its share with `mode` (TR_INOUT for an event). `status` is a
      * failure that this rank has already met: it still takes part, and then all ranks fail. */
@@ -69,13 +69,14 @@ struct tr_io {
     tr_arena arena;         /* Lasts as long as the handle. */
 
     tr_group world;    /* Without server ranks; on a server, the servers that have clients. */
-    tr_group everyone; /* With them, while `services` has a relay. */
+    tr_group everyone; /* With them, while `services` has a link. */
     bool serves;
     /* If the application's communicator does not begin with MPI_COMM_WORLD, it may be one member of
      * an ensemble. Then this is its first rank there, and otherwise 0. */
     int first_rank;
     tr_services services;
-    struct tr_guest *guest; /* A checkpoint engine other than `builtin`, or NULL. */
+    tr_message plugin_paths; /* See tr_plugin_search. */
+    struct tr_guest *guest;  /* A checkpoint engine other than `builtin`, or NULL. */
     tr_actor *actors;
     bool has_background;
     uint64_t firing, transactions, restores; /* Count requests, transactions and restores. */
@@ -102,15 +103,6 @@ struct tr_io {
     void *context;
     double started;
 };
-
-/* Keep the first failure of several steps: `step` may use `next` for its own. */
-#define TR_ALSO(rc, err, step)                                                                     \
-    do {                                                                                           \
-        tr_error spare_;                                                                           \
-        tr_error *next = (rc) == TR_OK ? (err) : &spare_;                                          \
-        tr_status outcome_ = (step);                                                               \
-        if ((rc) == TR_OK) (rc) = outcome_;                                                        \
-    } while (0)
 
 /* errors.c: end a public call. Records, logs and handles a failure. `io` may be NULL. */
 tr_status tr_failed(tr_io *io, const tr_error *err);
@@ -226,15 +218,28 @@ void tr_silence_warn(tr_io *io);
 tr_status tr_check_same(const tr_group *group, tr_error *err, const char *format, ...)
     TR_PRINTF(3, 4);
 
-/* plugins.c: local. */
-tr_status tr_plugin_find(const char *name, const tr_setting *plugin_path, const tr_scope *scope,
-                         const tr_plugin **plugin, tr_error *err);
+/* plugins.c. Only rank 0 searches directories; the others open what it has found. */
+typedef struct tr_plugin_search {
+    const tr_setting *plugin_path;
+    const tr_scope *scope;
+    tr_message paths; /* Names, each with rank 0's path for it or with NULL. */
+} tr_plugin_search;
+tr_plugin_search tr_plugin_search_of(const tr_io *io);
+/* On rank 0: add `name` to the paths. */
+void tr_plugin_locate(tr_plugin_search *search, const char *name);
+/* Collective. Set `plugin_paths` for all the plugins that the strategy may need. */
+tr_status tr_plugins_locate(tr_io *io, tr_error *err);
+/* The rest is local. */
+/* A file's settings from a stream's `keys`, with the backend that those name. */
+tr_status tr_file_settings_load(const tr_io *io, const tr_setting *keys, tr_file_settings *settings,
+                                tr_error *err);
+tr_status tr_plugin_find(tr_plugin_search search, const char *name, const tr_plugin **plugin,
+                         tr_error *err);
 /* Where the installation keeps its plugins. */
 tr_status tr_plugin_folder(tr_path *folder, tr_error *err);
 /* The symbol `tr_NAME_KIND` of the library of that name, and where that is. */
-tr_status tr_plugin_symbol(const char *name, const char *kind, const tr_setting *plugin_path,
-                           const tr_scope *scope, const void **symbol, tr_path *path,
-                           tr_error *err);
+tr_status tr_plugin_symbol(tr_plugin_search search, const char *name, const char *kind,
+                           const void **symbol, tr_path *path, tr_error *err);
 
 /* hooks.c */
 tr_status tr_hooks_open(tr_io *io, tr_error *err);
@@ -247,6 +252,11 @@ tr_status tr_strategy_load(const tr_group *group, const tr_options *options, boo
 /* Likewise the site's defaults, into `io->site`. */
 tr_status tr_defaults_load(tr_io *io, const char *path, tr_error *err);
 
+/* Likewise rank 0's settings `text` for the file at `path`. */
+tr_status tr_file_keys_load(const tr_io *io, const tr_group *group, const char *path,
+                            const char *text, tr_arena *arena, const tr_setting **keys,
+                            tr_error *err);
+
 /* outlet.c: a stream of the strategy, as an actor. Collective over the world. */
 tr_status tr_outlet_open(tr_io *io, const tr_stream_spec *spec, tr_error *err);
 /* Its settings for the data path. Local. */
@@ -254,9 +264,9 @@ tr_status tr_outlet_configure(tr_io *io, const tr_stream_spec *spec, tr_stream_c
                               tr_error *err);
 
 /* init.c: start the background thread, if it is not running. Local. */
-tr_status tr_stage_start(tr_io *io, tr_error *err);
+tr_status tr_background_start(tr_io *io, tr_error *err);
 /* The settings under `staging`; `directory` is NULL if there is none. */
-tr_status tr_staging_evaluate(tr_io *io, int64_t *budget_bytes, const char **directory,
+tr_status tr_staging_settings(tr_io *io, int64_t *budget_bytes, const char **directory,
                               tr_error *err);
 
 /* servers.c: collective over the ranks that called tr_init, and nothing without `servers:`. */

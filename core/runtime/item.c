@@ -79,7 +79,7 @@ static tr_status distribute(tr_io *io, const tr_global *global, const tr_group *
     int64_t starts[TR_MAX_DIMS] = {0};
     if (global->kind ==
         TR_GLOBAL_BOX) { /* Selected elements keep their place in the global array. */
-        item->spread = TR_SPREAD_BOX;
+        item->decomp.kind = TR_DECOMP_BOX;
         tr_status rc = evaluate_dims(io, &global->size, b->rank, "global.size", b->shape, err);
         if (rc == TR_OK)
             rc = evaluate_dims(io, &global->start, b->rank, "global.start", starts, err);
@@ -87,23 +87,23 @@ static tr_status distribute(tr_io *io, const tr_global *global, const tr_group *
     }
     memset(b->start, 0, sizeof b->start);
     if (global->kind == TR_GLOBAL_MAP) {
-        item->spread = TR_SPREAD_MAPPED;
+        item->decomp.kind = TR_DECOMP_MAPPED;
         b->rank = global->size.rank;
         tr_status rc = evaluate_dims(io, &global->size, b->rank, "global.size", b->shape, err);
-        return rc == TR_OK
-                   ? tr_name_map(io, io->slots[global->map_slot], global->map_base, &item->map, err)
-                   : rc;
+        return rc == TR_OK ? tr_name_map(io, io->slots[global->map_slot], global->map_base,
+                                         &item->decomp.map, err)
+                           : rc;
     }
     if (global->kind == TR_GLOBAL_PER_RANK)
         memmove(b->count + 1, b->count, (size_t)b->rank++ * sizeof *b->count);
     memcpy(b->shape, b->count, (size_t)b->rank * sizeof *b->count);
     if (global->kind == TR_GLOBAL_PER_RANK) {
-        item->spread = TR_SPREAD_BOX;
+        item->decomp.kind = TR_DECOMP_BOX;
         b->shape[0] = group->size;
         b->start[0] = group->rank;
         b->count[0] = 1;
     }
-    if (global->kind == TR_GLOBAL_CONCATENATE) item->spread = TR_SPREAD_CONCATENATED;
+    if (global->kind == TR_GLOBAL_CONCATENATE) item->decomp.kind = TR_DECOMP_CONCATENATED;
     if (b->rank > TR_MAX_DIMS || (b->rank == 0 && global->kind == TR_GLOBAL_CONCATENATE))
         return tr_fail(err, TR_ERR_VALUE, "its `global` needs 1 to %d dimensions; correct it",
                        TR_MAX_DIMS);
@@ -138,7 +138,7 @@ static tr_status embed(const box *inner, box *region, tr_error *err) {
 
 static tr_status place(tr_io *io, const tr_transfer *transfer, box *b, tr_item *item,
                        tr_error *err) {
-    if (item->spread == TR_SPREAD_CONCATENATED || item->map)
+    if (item->decomp.kind == TR_DECOMP_CONCATENATED || item->decomp.map)
         return tr_fail(err, TR_ERR_VALUE,
                        "`into` cannot place concatenated or mapped data; remove it");
     box region = {.rank = (int)tr_max(transfer->into_shape.rank,
@@ -152,7 +152,7 @@ static tr_status place(tr_io *io, const tr_transfer *transfer, box *b, tr_item *
         rc = evaluate_dims(io, &transfer->into_start, region.rank, "into.start", region.start, err);
     if (rc == TR_OK)
         rc = evaluate_dims(io, &transfer->into_size, region.rank, "into.size", region.count, err);
-    if (rc == TR_OK && item->spread == TR_SPREAD_BOX) rc = embed(b, &region, err);
+    if (rc == TR_OK && item->decomp.kind == TR_DECOMP_BOX) rc = embed(b, &region, err);
     bool grows = tr_setting_at(transfer->settings, "into.grows")->integer;
     for (int r = 0; grows && r < transfer->into_shape.rank; r++) {
         if (region.shape[r] != 0) continue;
@@ -160,7 +160,7 @@ static tr_status place(tr_io *io, const tr_transfer *transfer, box *b, tr_item *
         if (__builtin_add_overflow(region.start[r], region.count[r], &region.shape[r]))
             region.shape[r] = INT64_MAX;
     }
-    if (item->spread == TR_SPREAD_REPLICATED) item->spread = TR_SPREAD_PLACED;
+    if (item->decomp.kind == TR_DECOMP_REPLICATED) item->decomp.kind = TR_DECOMP_PLACED;
     item->partial = true;
     *b = region;
     return rc;
@@ -173,9 +173,9 @@ static tr_status keep_box(tr_arena *arena, const box *b, bool shaped, tr_item *i
     if (!kept) return tr_fail_memory(err);
     item->variable.rank = b->rank;
     if (shaped) item->variable.shape = memcpy(kept, b->shape, rank * sizeof *kept);
-    if (item->spread == TR_SPREAD_REPLICATED || item->map) return TR_OK;
-    item->start = memcpy(kept + rank, b->start, rank * sizeof *kept);
-    item->count = memcpy(kept + 2 * rank, b->count, rank * sizeof *kept);
+    if (item->decomp.kind == TR_DECOMP_REPLICATED || item->decomp.map) return TR_OK;
+    item->decomp.start = memcpy(kept + rank, b->start, rank * sizeof *kept);
+    item->decomp.count = memcpy(kept + 2 * rank, b->count, rank * sizeof *kept);
     return TR_OK;
 }
 
@@ -198,7 +198,7 @@ static void default_fill(const tr_type *type, void *fill) {
 static tr_status evaluate_fill(tr_io *io, const tr_transfer *transfer, tr_item *item,
                                tr_error *err) {
     const tr_symbol *symbol = &io->strategy->symbols[transfer->slot];
-    if (!symbol->fill && !item->map) return TR_OK;
+    if (!symbol->fill && !item->decomp.map) return TR_OK;
     if (item->partial)
         return tr_fail(err, TR_ERR_VALUE,
                        "`into` leaves the rest alone, so there is nothing to `fill`; remove one");
@@ -305,7 +305,7 @@ tr_status tr_item_evaluate(tr_io *io, const tr_transfer *transfer, bool reading,
     if (rc == TR_OK)
         rc = tr_view_make(arena, value.data, value.type, b.start, b.count, &item->view, err);
     if (rc == TR_OK && transfer->size_of) {
-        item->spread = TR_SPREAD_SIZES;
+        item->decomp.kind = TR_DECOMP_SIZES;
         return TR_OK;
     }
     if (rc == TR_OK) rc = distribute(io, global ? &symbol->global : &none, group, &b, item, err);

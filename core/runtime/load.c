@@ -11,12 +11,13 @@ typedef struct loader {
     const tr_group *group;
     const tr_scope *scope;
     const char *text; /* Rank 0's, in place of the first file. */
-    bool first, as_pdi;
+    bool first;
+    bool quiet; /* Errors are only returned, since a handler will print them. */
     int errors, listed;
     tr_error *err;
 } loader;
 
-static tr_status read_bytes(const char *path, tr_wire *wire, tr_error *err) {
+static tr_status read_bytes(const char *path, tr_message *message, tr_error *err) {
     FILE *file = fopen(path, "rbe");
     if (!file) return tr_fail_system(err, errno, "open", path);
     char *text = malloc(TR_STRATEGY_MAX_BYTES + 1);
@@ -25,8 +26,8 @@ static tr_status read_bytes(const char *path, tr_wire *wire, tr_error *err) {
                    : ferror(file) ? tr_fail_system(err, errno, "read", path)
                                   : TR_OK;
     (void)fclose(file);
-    tr_wire_put(wire, (int64_t)bytes);
-    tr_wire_put_bytes(wire, text, bytes);
+    tr_message_put(message, (int64_t)bytes);
+    tr_message_put_bytes(message, text, bytes);
     free(text);
     return rc;
 }
@@ -34,31 +35,36 @@ static tr_status read_bytes(const char *path, tr_wire *wire, tr_error *err) {
 static tr_status read_file(void *context, const char *path, char **text, size_t *bytes,
                            tr_error *err) {
     loader *l = context;
-    tr_wire wire = {0};
+    tr_message message = {0};
     tr_status rc = TR_OK;
     if (l->group->rank == 0 && l->first && l->text) {
-        tr_wire_put(&wire, (int64_t)strlen(l->text));
-        tr_wire_put_text(&wire, l->text);
+        tr_message_put(&message, (int64_t)strlen(l->text));
+        tr_message_put_text(&message, l->text);
     } else if (l->group->rank == 0) {
-        rc = read_bytes(path, &wire, err);
+        rc = read_bytes(path, &message, err);
     }
     l->first = false;
-    rc = tr_group_announce(l->group, rc, &wire, err);
+    rc = tr_group_share(l->group, rc, &message, err);
     if (rc == TR_OK) {
-        *bytes = (size_t)tr_wire_get(&wire);
+        *bytes = (size_t)tr_message_get(&message);
         *text = calloc(*bytes + 1, 1);
-        if (*text) memcpy(*text, tr_wire_get_bytes(&wire), *bytes);
+        if (*text) memcpy(*text, tr_message_get_bytes(&message), *bytes);
         rc = tr_group_agree(l->group, *text ? TR_OK : tr_fail_memory(err), err);
         if (rc != TR_OK) free(*text);
     }
-    tr_wire_free(&wire);
+    tr_message_free(&message);
     return rc;
 }
 
 static tr_status find_plugin(void *context, const char *name, const tr_setting *plugin_path,
                              const tr_plugin_info **info, tr_error *err) {
     const tr_plugin *plugin = NULL;
-    tr_status rc = tr_plugin_find(name, plugin_path, ((loader *)context)->scope, &plugin, err);
+    const loader *l = context;
+    tr_plugin_search search = {.plugin_path = plugin_path, .scope = l->scope};
+    if (l->group->rank == 0) tr_plugin_locate(&search, name);
+    tr_status rc = tr_group_share(l->group, TR_OK, &search.paths, err);
+    if (rc == TR_OK) rc = tr_group_agree(l->group, tr_plugin_find(search, name, &plugin, err), err);
+    tr_message_free(&search.paths);
     if (rc == TR_OK) *info = plugin->info;
     return rc;
 }
@@ -70,7 +76,7 @@ static void diagnose(void *context, const tr_diagnostic *d) {
     char line[sizeof l->err->message - 64];
     (void)snprintf(line, sizeof line, "%s:%d:%d: %s: %s", d->where.file, d->where.line,
                    d->where.column, labels[d->severity], d->message);
-    bool handled = l->as_pdi && d->severity == TR_SEVERITY_ERROR; /* By PDI's error handler. */
+    bool handled = l->quiet && d->severity == TR_SEVERITY_ERROR;
     if (l->scope->rank == 0 && d->severity != TR_SEVERITY_NOTE && !handled)
         (void)fprintf(stderr, "[tailrace] %s\n", line);
     if (d->severity != TR_SEVERITY_ERROR) return;
@@ -87,27 +93,37 @@ tr_status tr_defaults_load(tr_io *io, const char *path, tr_error *err) {
     return tr_group_agree(&io->world, rc == TR_ERR_MEMORY ? tr_fail_memory(err) : rc, err);
 }
 
+tr_status tr_file_keys_load(const tr_io *io, const tr_group *group, const char *path,
+                            const char *text, tr_arena *arena, const tr_setting **keys,
+                            tr_error *err) {
+    loader l = {group, &io->scope, text ? text : "{}", .first = true, .quiet = true, .err = err};
+    tr_source source = {.path = "<settings>",
+                        .read = read_file,
+                        .find_plugin = find_plugin,
+                        .diagnose = diagnose,
+                        .context = &l};
+    err->message[0] = '\0';
+    tr_status rc = tr_file_keys_compile(&source, path, io->strategy->settings, arena, keys);
+    return tr_group_agree(group, rc == TR_ERR_MEMORY ? tr_fail_memory(err) : rc, err);
+}
+
 tr_status tr_strategy_load(const tr_group *group, const tr_options *options, bool as_pdi,
                            const tr_scope *scope, tr_strategy **strategy, tr_error *err) {
     const char *path = getenv("TAILRACE_STRATEGY");
     bool overridden = path && *path;
     if (!overridden) path = options->strategy_path;
     if (!path && options->strategy_text) path = "<text>";
-    tr_wire wire = {0};
-    tr_wire_put_text(&wire, path);
+    tr_message message = {0};
+    tr_message_put_text(&message, path);
     tr_status rc = path || group->rank != 0
                        ? TR_OK
                        : tr_fail(err, TR_ERR_STRATEGY,
                                  "no strategy is given; pass its path, or set TAILRACE_STRATEGY");
-    rc = tr_group_announce(group, rc, &wire, err);
+    rc = tr_group_share(group, rc, &message, err);
     if (rc == TR_OK) {
-        loader l = {group,
-                    scope,
-                    overridden ? NULL : options->strategy_text,
-                    .first = true,
-                    .as_pdi = as_pdi,
-                    .err = err};
-        tr_source source = {.path = tr_wire_get_bytes(&wire),
+        loader l = {group,         scope,           overridden ? NULL : options->strategy_text,
+                    .first = true, .quiet = as_pdi, .err = err};
+        tr_source source = {.path = tr_message_get_bytes(&message),
                             .as_pdi = as_pdi,
                             .read = read_file,
                             .find_plugin = find_plugin,
@@ -121,6 +137,6 @@ tr_status tr_strategy_load(const tr_group *group, const tr_options *options, boo
                     l.errors - l.listed);
         rc = tr_group_agree(group, err->status = rc, err);
     }
-    tr_wire_free(&wire);
+    tr_message_free(&message);
     return rc;
 }

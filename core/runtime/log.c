@@ -1,8 +1,10 @@
 /* The log: whole lines, on the console or in the strategy's file. */
 #include "runtime/io.h"
 
+#include "storage/directory.h"
+
+#include "storage/filesystem.h"
 #include "strategy/describe.h"
-#include "stream/store/filesystem.h"
 
 #include <errno.h>
 #include <stdarg.h>

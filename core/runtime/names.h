@@ -2,8 +2,8 @@
 #ifndef TR_RUNTIME_NAMES_H
 #define TR_RUNTIME_NAMES_H
 
+#include "plan/map.h"
 #include "strategy/strategy.h"
-#include "stream/plan/map.h"
 
 #include <tailrace/hook.h>
 

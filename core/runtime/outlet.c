@@ -24,7 +24,7 @@ static tr_status open_lane(outlet *o, lane *l, tr_error *err) {
     while (*last) last = &(*last)->next;
     tr_io *io = o->actor.io;
     tr_status rc = tr_stream_open(o->spec->name, &o->config, l->group, &io->services,
-                                  &o->actor.tally, &l->stream, err);
+                                  &o->actor.stats, &l->stream, err);
     if (rc == TR_OK)
         *last = l;
     else
@@ -37,7 +37,7 @@ static tr_status named_communicator(outlet *o, MPI_Comm *comm, tr_error *err) {
     tr_value value = {0};
     tr_status rc = tr_name_value(name, &value, err);
     if (rc != TR_OK) return rc;
-    if (!o->actor.io->services.has_mpi)
+    if (!o->actor.io->services.files.has_mpi)
         return tr_fail(err, TR_ERR_STATE, "a communicator needs MPI; call MPI_Init first");
     if (value.type->kind == TR_INT32)
         *comm = MPI_Comm_f2c(*(const MPI_Fint *)value.data);
@@ -67,7 +67,9 @@ static tr_status find_lane(outlet *o, lane **found, tr_error *err) {
     if (rc != TR_OK || comm == MPI_COMM_NULL) return rc;
     *found = lane_of(o, comm);
     if (*found) return TR_OK;
-    tr_group group = tr_group_open(comm);
+    tr_group group;
+    rc = tr_group_open(comm, &group, err);
+    if (rc != TR_OK) return rc;
     lane *l = TR_NEW(&o->actor.io->arena, lane, 1);
     rc = tr_group_agree(&group, l ? TR_OK : tr_fail_memory(err), err);
     if (rc != TR_OK) {
@@ -116,7 +118,8 @@ static tr_status run(outlet *o, const lane *l, tr_status rc, tr_error *err) {
     tr_request request = tr_request_begin(io);
     bool idle = rc != TR_OK && !tr_request_is_wanted(io, spec);
     if (rc == TR_OK)
-        rc = tr_request_evaluate(io, spec, l->group, o->config.background, &request, err);
+        rc =
+            tr_request_evaluate(io, spec, l->group, o->config.file.hints.background, &request, err);
     idle |= rc == TR_OK && tr_request_is_empty(&request) && spec->transfer_count > 0;
     if (io->checking) {
         tr_error mismatch;
@@ -198,32 +201,25 @@ static tr_status close_outlet(tr_actor *actor, tr_error *err) {
 
 tr_status tr_outlet_configure(tr_io *io, const tr_stream_spec *spec, tr_stream_config *config,
                               tr_error *err) {
-    const tr_plugin *plugin = NULL;
-    const char *name = spec->backend->name;
-    /* Files that end in .nc are of two formats, and only netCDF-C has both, or works without MPI.
-     */
-    bool open = !tr_setting_at(spec->settings, "backend")->given && strcmp(name, "pnetcdf") == 0;
-    tr_status rc = io->services.find_backend(io, open && !io->services.has_mpi ? "netcdf" : name,
-                                             &plugin, err);
+    *config = tr_stream_configure(spec->settings, spec->append);
+    tr_status rc = tr_file_settings_load(io, spec->settings, &config->file, err);
     if (rc != TR_OK) return rc;
-    *config = tr_stream_configure(plugin, spec->settings, spec->append);
-    config->hdf5_backend = open && io->services.has_mpi ? "netcdf" : NULL;
-    config->reading = spec->reading;
+    config->file.reading = spec->reading;
     for (size_t i = 0; i < spec->transfer_count; i++) {
         const tr_setting *settings = spec->transfers[i].settings;
         config->looks_first |= tr_setting_at(settings, "exists")->given ||
                                tr_setting_at(settings, "warn_if_exists")->integer;
     }
-    config->record_dimension = spec->append ? spec->record_dimension : NULL;
+    config->file.record_dimension = spec->append ? spec->record_dimension : NULL;
     return TR_OK;
 }
 
 static void use_thread_instead(outlet *o) {
     tr_io *io = o->actor.io;
-    const char *reason = io->services.relay
+    const char *reason = io->services.link
                              ? "servers write only for the world communicator, so a thread does"
                              : "the checkpoint engine has the server ranks, so a thread writes";
-    tr_tally_text(&o->actor.tally, "notes.async", reason);
+    tr_stats_text(&o->actor.stats, "notes.async", reason);
     if (io->world.rank == 0)
         tr_log(io, TR_LOG_WARN, "'%s': `async` did not take effect: %s", o->spec->name, reason);
 }
@@ -239,13 +235,14 @@ static tr_status prepare(tr_io *io, const tr_stream_spec *spec, outlet *o, tr_er
                   .spec = spec};
     tr_actor_add(io, &o->actor);
     tr_status rc = tr_outlet_configure(io, spec, &o->config, err);
-    o->config.relayed = tr_servers_take(io, spec);
-    o->config.relay_number = (int)(spec - io->strategy->streams);
-    o->config.background = !o->config.relayed && !tr_setting_is(spec->settings, "async", "off");
-    if (o->config.background && tr_setting_is(spec->settings, "async", "server"))
+    o->config.forwarded = tr_servers_take(io, spec);
+    o->config.number = (int)(spec - io->strategy->streams);
+    o->config.file.hints.background =
+        !o->config.forwarded && !tr_setting_is(spec->settings, "async", "off");
+    if (o->config.file.hints.background && tr_setting_is(spec->settings, "async", "server"))
         use_thread_instead(o);
-    if (rc == TR_OK && o->config.background) rc = tr_stage_start(io, err);
-    if (!spec->reading) tr_tally_text(&o->actor.tally, "async", "off");
+    if (rc == TR_OK && o->config.file.hints.background) rc = tr_background_start(io, err);
+    if (!spec->reading) tr_stats_text(&o->actor.stats, "async", "off");
     for (size_t i = 0; rc == TR_OK && i < spec->event_count; i++)
         rc = tr_actor_listen(&o->actor, TR_ON_EVENT, spec->events[i], err);
     if (rc == TR_OK && spec->event_count == 0 && spec->transfer_count > 0)

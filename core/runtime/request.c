@@ -66,7 +66,7 @@ tr_status tr_attributes_evaluate(tr_io *io, const tr_setting *first, const tr_se
 
 /* Without an `object`, a name "a/b" is attribute b of object a. */
 static tr_status make_wanted(tr_arena *arena, const char *object, const char *name, tr_value value,
-                             tr_wanted *wanted, tr_error *err) {
+                             tr_attribute_request *wanted, tr_error *err) {
     const char *slash = object ? NULL : strrchr(name, '/');
     wanted->name = slash ? slash + 1 : name;
     wanted->object =
@@ -79,7 +79,7 @@ static tr_status make_wanted(tr_arena *arena, const char *object, const char *na
 }
 
 static tr_status want(tr_io *io, const tr_stream_spec *spec, const char *object,
-                      const tr_setting *attributes, tr_wanted *wanted, size_t *count,
+                      const tr_setting *attributes, tr_attribute_request *wanted, size_t *count,
                       tr_error *err) {
     for (size_t i = 0; i < attributes->count; i++) {
         const tr_setting *a = &attributes->items[i];
@@ -115,11 +115,11 @@ static void take_gifts(tr_io *io, tr_request *request) {
         request->finished = drop_gifts;
         tr_gift *gift = tr_name_gift(name);
         if (gift) ((tr_gift **)request->context)[count++] = gift;
-        item->given_away = gift != NULL;
+        item->owned = gift != NULL;
     }
 }
 
-static tr_status evaluate_file(tr_io *io, const tr_stream_spec *spec, tr_wanted *wanted,
+static tr_status evaluate_file(tr_io *io, const tr_stream_spec *spec, tr_attribute_request *wanted,
                                tr_attribute *made, tr_request *request, tr_error *err) {
     const tr_setting *attributes = tr_setting_at(spec->settings, "attributes");
     tr_status rc = spec->file
@@ -132,7 +132,8 @@ static tr_status evaluate_file(tr_io *io, const tr_stream_spec *spec, tr_wanted 
     if (rc == TR_OK && spec->record)
         rc = tr_expr_integer(spec->record, &io->scope, &request->record, err);
     if (rc != TR_OK) return rc;
-    if (spec->reading) return want(io, spec, NULL, attributes, wanted, &request->wanted_count, err);
+    if (spec->reading)
+        return want(io, spec, NULL, attributes, wanted, &request->attribute_request_count, err);
     const tr_attribute *own = NULL;
     size_t count = 0;
     rc = tr_attributes_evaluate(io, attributes, NULL, &own, &count, err);
@@ -212,7 +213,7 @@ bool tr_request_is_wanted(tr_io *io, const tr_stream_spec *spec) {
     return spec->transfer_count == 0;
 }
 
-static tr_status add_attribute(tr_io *io, const tr_transfer *transfer, tr_wanted *wanted,
+static tr_status add_attribute(tr_io *io, const tr_transfer *transfer, tr_attribute_request *wanted,
                                tr_attribute *made, tr_request *request, tr_error *err) {
     const char *name = NULL;
     tr_value value = {0};
@@ -221,7 +222,8 @@ static tr_status add_attribute(tr_io *io, const tr_transfer *transfer, tr_wanted
     if (rc != TR_OK) return tr_fail_within(err, "'%s'", io->slots[transfer->slot]->text);
     name += strspn(name, "/");
     rc = wanted
-             ? make_wanted(request->arena, NULL, name, value, &wanted[request->wanted_count++], err)
+             ? make_wanted(request->arena, NULL, name, value,
+                           &wanted[request->attribute_request_count++], err)
              : make_attribute(request->arena, name, value, &made[request->attribute_count++], err);
     return rc == TR_OK ? rc : tr_fail_within(err, "attribute '%s'", name);
 }
@@ -231,9 +233,10 @@ tr_status tr_request_evaluate(tr_io *io, const tr_stream_spec *spec, const tr_gr
     size_t attributes = tr_setting_at(spec->settings, "attributes")->count;
     for (const tr_transfer *t = spec->transfers; t < spec->transfers + spec->transfer_count; t++)
         attributes += (t->attribute != NULL) + (spec->reading ? t->attributes->count : 0);
-    tr_wanted *wanted = TR_NEW(request->arena, tr_wanted, spec->reading ? attributes : 0);
+    tr_attribute_request *wanted =
+        TR_NEW(request->arena, tr_attribute_request, spec->reading ? attributes : 0);
     tr_attribute *made = TR_NEW(request->arena, tr_attribute, spec->reading ? 0 : attributes);
-    request->wanted = wanted;
+    request->attribute_requests = wanted;
     request->attributes = made;
     request->items = TR_NEW(request->arena, tr_item, spec->transfer_count);
     tr_status rc = request->items && wanted && made ? TR_OK : tr_fail_memory(err);
@@ -253,7 +256,7 @@ tr_status tr_request_evaluate(tr_io *io, const tr_stream_spec *spec, const tr_gr
         if ((int)i == spec->key_transfer) request->key = item;
         if (rc == TR_OK && spec->reading)
             rc = want(io, spec, item->variable.name, transfer->attributes, wanted,
-                      &request->wanted_count, err);
+                      &request->attribute_request_count, err);
     }
     if (rc != TR_OK || (tr_request_is_empty(request) && spec->transfer_count > 0)) return rc;
     if (spec->key_transfer >= 0 && !request->key)

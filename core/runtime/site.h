@@ -11,20 +11,20 @@ tr_status tr_launcher_check(tr_error *err);
 /* Load the installation's defaults, if it has any. Collective over the world. */
 tr_status tr_site_load(tr_io *io, tr_error *err);
 /* Evaluate the directory at `key`, where `auto` is the node-local one; NULL if it is not given.
- * `tally`, which may be NULL, records where it came from. Local. */
-tr_status tr_site_directory(tr_io *io, const tr_setting *settings, const char *key, tr_tally *tally,
+ * `stats`, which may be NULL, records where it came from. Local. */
+tr_status tr_site_directory(tr_io *io, const tr_setting *settings, const char *key, tr_stats *stats,
                             const char **directory, tr_error *err);
 
 /* site_rules.c: tr_services.complete, from the handle's defaults. */
-tr_status tr_site_complete(void *context, const tr_first_write *write, tr_stream_config *config,
+tr_status tr_site_complete(void *context, const tr_first_write *write, tr_file_settings *config,
                            tr_error *err);
 
 /* origins.c */
 /* Whether the strategy leaves `key` unset or on `auto`. */
 bool tr_is_open(const tr_setting *settings, const char *key);
 /* Record that the value of `key` came from somewhere other than the strategy. */
-void tr_origin_record(tr_tally *tally, const char *key, const char *format, ...) TR_PRINTF(3, 4);
-/* Where each of the actor's effective settings came from. Takes the records out of its tally. */
-tr_tally tr_origins_take(tr_actor *actor);
+void tr_origin_record(tr_stats *stats, const char *key, const char *format, ...) TR_PRINTF(3, 4);
+/* Where each of the actor's effective settings came from. Takes the records out of its stats. */
+tr_stats tr_origins_take(tr_actor *actor);
 
 #endif

@@ -19,19 +19,20 @@ static tr_status locate(tr_path *path, tr_error *err) {
 
 tr_status tr_site_load(tr_io *io, tr_error *err) {
     tr_path path = {""};
-    tr_wire wire = {0};
+    tr_message message = {0};
     tr_status rc = io->world.rank == 0 ? locate(&path, err) : TR_OK;
-    if (path.text[0]) tr_wire_put_text(&wire, path.text);
-    rc = tr_group_announce(&io->world, rc, &wire, err);
-    if (rc == TR_OK && wire.size > 0) rc = tr_defaults_load(io, tr_wire_get_bytes(&wire), err);
-    tr_wire_free(&wire);
+    if (path.text[0]) tr_message_put_text(&message, path.text);
+    rc = tr_group_share(&io->world, rc, &message, err);
+    if (rc == TR_OK && message.size > 0)
+        rc = tr_defaults_load(io, tr_message_get_bytes(&message), err);
+    tr_message_free(&message);
     if (rc != TR_OK)
         return tr_fail_within(err, "the site's defaults (TAILRACE_SITE_DEFAULTS=none skips them)");
     if (io->site) io->services.complete = tr_site_complete;
     return TR_OK;
 }
 
-tr_status tr_site_directory(tr_io *io, const tr_setting *settings, const char *key, tr_tally *tally,
+tr_status tr_site_directory(tr_io *io, const tr_setting *settings, const char *key, tr_stats *stats,
                             const char **directory, tr_error *err) {
     const tr_expr *expr = tr_setting_at(settings, key)->expr;
     *directory = NULL;
@@ -51,11 +52,11 @@ tr_status tr_site_directory(tr_io *io, const tr_setting *settings, const char *k
     /* The site's directory may be every user's. */
     *directory = tr_arena_printf(&io->arena, "%s/tailrace-%lu", root, (unsigned long)getuid());
     if (!*directory) return tr_fail_memory(err);
-    if (!tally) return TR_OK;
-    tr_tally_text(tally, key, *directory);
+    if (!stats) return TR_OK;
+    tr_stats_text(stats, key, *directory);
     if (from_site)
-        tr_origin_record(tally, key, "site %s", tr_setting_at(io->site, "site")->text);
+        tr_origin_record(stats, key, "site %s", tr_setting_at(io->site, "site")->text);
     else
-        tr_origin_record(tally, key, "TAILRACE_LOCAL_DIR");
+        tr_origin_record(stats, key, "TAILRACE_LOCAL_DIR");
     return TR_OK;
 }

@@ -3,7 +3,7 @@
  * undoes something that the strategy asks for. */
 #include "runtime/site.h"
 
-#include "stream/arith.h"
+#include "base/arith.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,12 +69,12 @@ static bool within(const tr_setting *rule, const char *least, const char *most, 
 
 /* The position of the first rule that matches, or -1. */
 static int64_t first_match(const tr_io *io, const tr_setting *rules, const char *filesystem,
-                           const tr_first_write *write, const tr_stream_config *config) {
-    bool shared = config->files <= 1 && (write->group->size > 1 || io->world.size == 1);
+                           const tr_first_write *write, const tr_file_settings *config) {
+    bool shared = config->hints.files <= 1 && (write->group->size > 1 || io->world.size == 1);
     for (size_t i = 0; i < rules->count; i++) {
         const tr_setting *rule = &rules->items[i];
         /* A rule for one kind of file counts that file's size. */
-        int64_t files = tr_setting_at(rule, "shared")->given ? tr_max(1, config->files) : 1;
+        int64_t files = tr_setting_at(rule, "shared")->given ? tr_max(1, config->hints.files) : 1;
         if (allows(rule, "filesystem", filesystem) &&
             allows(rule, "backend", config->plugin->info->name) &&
             allows(rule, "shared", shared ? "true" : "false") &&
@@ -88,21 +88,21 @@ static int64_t first_match(const tr_io *io, const tr_setting *rules, const char 
 typedef struct filling {
     tr_io *io;
     const tr_first_write *write;
-    tr_stream_config *config;
+    tr_file_settings *config;
     const char *list;
     const tr_setting *rule, *offered;
-    tr_stream_config values; /* The offered settings, parsed. */
+    tr_file_settings values; /* The offered settings, parsed. */
 } filling;
 
 static void record(const filling *f, const char *key) {
-    tr_origin_record(f->write->tally, key, "site %s, %s: %s",
+    tr_origin_record(f->write->stats, key, "site %s, %s: %s",
                      tr_setting_at(f->io->site, "site")->text, f->list,
                      tr_setting_at(f->rule, "name")->text);
 }
 
 /* Whether to take the rule's value for `key`, which is then recorded as its origin. */
 static bool takes(const filling *f, const char *key, bool possible) {
-    possible = possible && tr_is_open(f->config->settings, key) && !tr_is_open(f->offered, key);
+    possible = possible && tr_is_open(f->config->given, key) && !tr_is_open(f->offered, key);
     if (possible) record(f, key);
     return possible;
 }
@@ -113,54 +113,59 @@ static void fill_layout(const filling *f) {
         offered.stripe_count = tr_min(offered.stripe_count, f->write->group->nodes);
     /* Either side may also have given these two as hints. */
     if (offered.stripe_count && !layout->stripe_count &&
-        tr_is_open(f->config->settings, "layout.stripe_count")) {
+        tr_is_open(f->config->given, "layout.stripe_count")) {
         layout->stripe_count = offered.stripe_count;
         record(f, "layout.stripe_count");
     }
     if (offered.stripe_bytes && !layout->stripe_bytes &&
-        tr_is_open(f->config->settings, "layout.stripe_size")) {
+        tr_is_open(f->config->given, "layout.stripe_size")) {
         layout->stripe_bytes = offered.stripe_bytes;
         record(f, "layout.stripe_size");
     }
+    if (takes(f, "layout.overstripe", !layout->overstriped))
+        layout->overstriped = offered.overstriped;
     if (takes(f, "layout.pool", !layout->pool[0]))
         memcpy(layout->pool, offered.pool, sizeof layout->pool);
 }
 
 static void fill_rearrange(const filling *f) {
-    tr_stream_config *config = f->config;
-    const tr_stream_config *offered = &f->values;
+    tr_file_settings *config = f->config;
+    const tr_file_settings *offered = &f->values;
     int ranks = f->write->group->size;
     /* These keys together say which ranks write, so they come from one place. */
-    bool unplaced =
-        !config->io_ranks && !config->stride && !config->files && config->method != TR_METHOD_NONE;
+    bool unplaced = !config->hints.io_ranks && !config->hints.stride && !config->hints.files &&
+                    config->hints.method != TR_METHOD_NONE;
     if (takes(f, "rearrange.method",
-              config->method == TR_METHOD_AUTO && (unplaced || offered->method != TR_METHOD_NONE)))
-        config->method = offered->method;
-    unplaced = unplaced && config->method != TR_METHOD_NONE;
+              config->hints.method == TR_METHOD_AUTO &&
+                  (unplaced || offered->hints.method != TR_METHOD_NONE)))
+        config->hints.method = offered->hints.method;
+    unplaced = unplaced && config->hints.method != TR_METHOD_NONE;
     if (takes(f, "rearrange.io_ranks", unplaced))
-        config->io_ranks = (int)tr_min(offered->io_ranks, ranks);
+        config->hints.io_ranks = (int)tr_min(offered->hints.io_ranks, ranks);
     if (takes(f, "rearrange.stride",
-              unplaced && (int64_t)(config->io_ranks - 1) * offered->stride < ranks))
-        config->stride = offered->stride;
+              unplaced && (int64_t)(config->hints.io_ranks - 1) * offered->hints.stride < ranks))
+        config->hints.stride = offered->hints.stride;
     if (takes(f, "rearrange.max_pending", tr_is_open(config->defaults[0], "rearrange.max_pending")))
-        config->max_pending = offered->max_pending;
-    if (takes(f, "rearrange.buffer", !config->buffer_bytes))
-        config->buffer_bytes = offered->buffer_bytes;
+        config->hints.max_pending = offered->hints.max_pending;
+    if (takes(f, "rearrange.domains", !config->hints.domains))
+        config->hints.domains = offered->hints.domains;
+    if (takes(f, "rearrange.buffer", !config->hints.buffer_bytes))
+        config->hints.buffer_bytes = offered->hints.buffer_bytes;
 }
 
 static void fill_transport(const filling *f) {
-    tr_stream_config *config = f->config;
+    tr_file_settings *config = f->config;
     bool direct =
-        config->path != TR_PATH_LIBRARY && (config->plugin->info->abilities & TR_CAN_DIRECT);
+        config->hints.path != TR_PATH_LIBRARY && (config->plugin->info->abilities & TR_CAN_DIRECT);
     /* The background thread cannot use MPI-IO. */
-    bool usable = f->values.transport != TR_TRANSPORT_MPIIO ||
-                  (f->io->services.has_mpi && !config->background);
-    if (takes(f, "transport", config->transport == TR_TRANSPORT_AUTO && direct && usable))
-        config->transport = f->values.transport;
+    bool usable = f->values.hints.transport != TR_TRANSPORT_MPIIO ||
+                  (f->io->services.files.has_mpi && !config->hints.background);
+    if (takes(f, "transport", config->hints.transport == TR_TRANSPORT_AUTO && direct && usable))
+        config->hints.transport = f->values.hints.transport;
 }
 
 static tr_status fill_hints(const filling *f, tr_error *err) {
-    const tr_setting *own = f->config->hints, *offered = f->values.hints;
+    const tr_setting *own = f->config->mpi_hints, *offered = f->values.mpi_hints;
     size_t owned = own ? own->count : 0, count = owned;
     if (offered->count == 0) return TR_OK;
     tr_setting *merged = TR_NEW(&f->io->arena, tr_setting, 1 + owned + offered->count);
@@ -174,16 +179,16 @@ static tr_status fill_hints(const filling *f, tr_error *err) {
         for (size_t i = 0; i < owned; i++) skip |= strcmp(items[i].key, hint->key) == 0;
         if (skip) continue;
         items[count++] = *hint;
-        char key[sizeof f->write->tally->facts->key];
+        char key[sizeof f->write->stats->entries->key];
         (void)snprintf(key, sizeof key, "hints.%s", hint->key);
         record(f, key);
     }
     *merged = (tr_setting){.count = count, .items = items};
-    f->config->hints = merged;
+    f->config->mpi_hints = merged;
     return TR_OK;
 }
 
-tr_status tr_site_complete(void *context, const tr_first_write *write, tr_stream_config *config,
+tr_status tr_site_complete(void *context, const tr_first_write *write, tr_file_settings *config,
                            tr_error *err) {
     tr_io *io = context;
     int64_t chosen[TR_DEFAULT_SOURCES] = {0};
@@ -205,7 +210,7 @@ tr_status tr_site_complete(void *context, const tr_first_write *write, tr_stream
                            rule_lists[i],
                            rule,
                            offered,
-                           tr_stream_configure(config->plugin, offered, false)};
+                           tr_file_settings_read(config->plugin, offered)};
         fill_layout(&f);
         fill_rearrange(&f);
         fill_transport(&f);

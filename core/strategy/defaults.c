@@ -81,14 +81,57 @@ static void compile(tr_compiler *c) {
     tr_check_expressions(c);
 }
 
+static const tr_option *file_keys_option(tr_compiler *c) {
+    static const char *const keys[] = {"backend",   "options", "files", "rearrange", "path",
+                                       "transport", "layout",  "hints", "durable"};
+    tr_option fields[TR_COUNT(keys) + 2] = {
+        {.key = "record_dimension", .type = TR_OPT_TEXT, .initial = "time"}};
+    for (size_t i = 0; i < TR_COUNT(keys); i++)
+        fields[i + 1] = *tr_find_field(tr_stream_option.fields, keys[i]);
+    return section(c, fields, sizeof fields);
+}
+
+static void compile_file_keys(tr_compiler *c, const char *path) {
+    if (setjmp(c->stop) != 0) return;
+    tr_node *root = parse(c);
+    tr_setting *keys = tr_read_settings(c, file_keys_option(c), root),
+               *name = tr_edit_setting(keys, "backend");
+    const tr_plugin_info *backend =
+        name->text ? tr_resolve_plugin(c, tr_node_get(root, "backend"), TR_PLUGIN_BACKEND)
+                   : tr_backend_for(path);
+    if (!backend && !name->text)
+        tr_error_at(c, root, "missing-key",
+                    "the file's extension selects no backend; end it in .h5, .nc, .bp or .bin, or "
+                    "add `backend`");
+    if (!backend) return;
+    name->text = backend->name;
+    tr_read_plugin_options(c, backend, tr_node_get(root, "options"),
+                           tr_edit_setting(keys, "options"));
+    tr_check_expressions(c);
+    c->strategy->settings = keys;
+}
+
+static tr_status conclude(tr_compiler *c, const tr_setting **settings) {
+    tr_deliver_diagnostics(c);
+    tr_arena_free(&c->scratch);
+    tr_status rc = c->out_of_memory ? TR_ERR_MEMORY : c->error_count ? TR_ERR_STRATEGY : TR_OK;
+    *settings = rc == TR_OK ? c->strategy->settings : NULL;
+    return rc;
+}
+
 tr_status tr_defaults_compile(const tr_source *source, tr_arena *arena,
                               const tr_setting **defaults) {
     tr_strategy without_symbols = {0};
     tr_compiler c = {.source = source, .strategy = &without_symbols, .arena = arena};
     compile(&c);
-    tr_deliver_diagnostics(&c);
-    tr_arena_free(&c.scratch);
-    tr_status rc = c.out_of_memory ? TR_ERR_MEMORY : c.error_count ? TR_ERR_STRATEGY : TR_OK;
-    *defaults = rc == TR_OK ? without_symbols.settings : NULL;
-    return rc;
+    return conclude(&c, defaults);
+}
+
+tr_status tr_file_keys_compile(const tr_source *source, const char *path,
+                               const tr_setting *strategy_settings, tr_arena *arena,
+                               const tr_setting **keys) {
+    tr_strategy without_symbols = {.settings = strategy_settings};
+    tr_compiler c = {.source = source, .strategy = &without_symbols, .arena = arena};
+    compile_file_keys(&c, path);
+    return conclude(&c, keys);
 }

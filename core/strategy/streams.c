@@ -163,7 +163,7 @@ static void compile_communicator(const stream_builder *b) {
                     "'%s' is not a communicator; declare it as MPI_Comm or MPI_Comm_f", name);
 }
 
-static const tr_plugin_info *backend_for(const char *file) {
+const tr_plugin_info *tr_backend_for(const char *file) {
     size_t length = strlen(file);
     for (const tr_plugin_info *const *info = tr_catalogue; *info; info++)
         for (const char *const *end = (*info)->extensions; end && *end; end++)
@@ -180,7 +180,7 @@ static void compile_backend(const stream_builder *b, tr_setting *settings, bool 
     if (name->text) {
         backend = tr_resolve_plugin(c, tr_node_get(b->node, "backend"), TR_PLUGIN_BACKEND);
     } else if (!name->given && file->text) {
-        backend = backend_for(file->text);
+        backend = tr_backend_for(file->text);
         if (!backend && !misspelt)
             tr_error_at(c, tr_node_get(b->node, "file"), "missing-key",
                         "the file's extension selects no backend; end it in .h5, .nc, .bp or .bin, "

@@ -141,6 +141,9 @@ static const tr_option append_fields[] = {
 static const tr_option rearrange_fields[] = {
     {KEY("method", CHOICE, "box: I/O ranks own ranges of the file. subset: each serves a group."),
      .initial = "auto", CHOICES("auto", "box", "subset", "none")},
+    {KEY("domains", CHOICE,
+         "How the file is dealt to the I/O ranks: one range each, or stripe by stripe."),
+     .initial = "auto", CHOICES("auto", "contiguous", "cyclic")},
     {KEY("io_ranks", INTEGER, "How many ranks touch the file."), .initial = "auto", POSITIVE,
      CHOICES("auto")},
     {KEY("stride", INTEGER, "The distance between I/O ranks."), .initial = "auto", POSITIVE,
@@ -153,8 +156,12 @@ static const tr_option rearrange_fields[] = {
 };
 
 static const tr_option layout_fields[] = {
-    {KEY("stripe_count", INTEGER, "Storage targets for the file; -1 for all, 0 for the default."),
-     RANGE(-1, 2000)},
+    {KEY("stripe_count", INTEGER,
+         "Stripes of the file; 0 for the default, -1 for one on every storage target, and -N for N "
+         "on each."),
+     RANGE(-32, 2000)},
+    {KEY("overstripe", BOOL,
+         "Let a storage target hold several of the stripes. Absent: as in the directory.")},
     {KEY("stripe_size", BYTES, "The bytes that go to one target before the next.")},
     {KEY("pool", TEXT, "The pool of storage targets.")},
     {0},

@@ -1,10 +1,11 @@
 /* Whether a request agrees with the file that it is to go into. A backend checks shapes and types
  * before it changes a file; what they mean is checked here. */
-#include "stream/output.h"
+#include "stream/state.h"
 
 #include "base/error.h"
 #include "base/type.h"
-#include "stream/move/scaling.h"
+#include "file/items.h"
+#include "filter/digest.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -91,34 +92,6 @@ static tr_status check_meanings(const tr_backend *backend, void *file, const tr_
     return rc;
 }
 
-static shown list(int rank, const char *const *names) {
-    shown s = {""};
-    for (int d = 0; d < rank; d++) {
-        size_t used = strlen(s.text);
-        (void)snprintf(s.text + used, sizeof s.text - used, "%s%s", d ? ", " : "",
-                       names[d] ? names[d] : "?");
-    }
-    return s;
-}
-
-/* Names that the two do not share may be other words for the same thing. */
-tr_status tr_dimensions_check(const tr_variable *variable, const char *const *names,
-                              tr_error *err) {
-    const char *const *ours = variable->dimensions;
-    for (int d = 0; ours && d < variable->rank; d++)
-        for (int other = 0; other < variable->rank; other++) {
-            if (!names[other] || strcmp(names[other], ours[d]) != 0 ||
-                (names[d] && strcmp(names[d], ours[d]) == 0))
-                continue;
-            return tr_fail(
-                err, TR_ERR_VALUE,
-                "the file has %s(%s), and the strategy has the dimensions [%s], slowest "
-                "first; Tailrace does not transpose, so declare them in the file's order",
-                variable->name, list(variable->rank, names).text, list(variable->rank, ours).text);
-        }
-    return TR_OK;
-}
-
 /* Physical values that were stored as they are would be scaled again by every reader. */
 static tr_status check_packing(const tr_backend *backend, void *file, const tr_item *item,
                                tr_error *err) {
@@ -132,43 +105,34 @@ static tr_status check_packing(const tr_backend *backend, void *file, const tr_i
                    item->variable.name, packing.scale, packing.offset);
 }
 
-static tr_status check_item(const tr_stream *stream, const tr_request *request, void *file,
+static tr_status check_item(const tr_file_access *access, const tr_request *request, void *file,
                             const tr_item *item, tr_error *err) {
     const tr_variable *variable = &item->variable;
-    bool appends = stream->config.record_dimension;
+    bool appends = access->settings.record_dimension;
     tr_stored stored = {0};
     if (variable->flags & TR_VARIABLE_REPLACES) return TR_OK;
-    tr_status rc = stream->backend->inquire(file, variable->name, 0, &stored, err);
+    tr_status rc = access->backend->inquire(file, variable->name, 0, &stored, err);
     /* What cannot be read may still be written, which the backend knows better. */
     if (rc != TR_OK) return TR_OK;
     if (stored.rank == variable->rank + appends)
         rc = tr_dimensions_check(variable, stored.dimensions + appends, err);
     if (rc == TR_OK && (appends || item->partial))
-        rc = check_meanings(stream->backend, file, request, variable, err);
-    if (rc == TR_OK) rc = check_packing(stream->backend, file, item, err);
-    if (rc != TR_OK || !stream->split) return rc;
-    /* The parts are flat, and the index changes before they are opened. */
-    bool same = stored.rank == variable->rank + 1 && tr_type_equal(stored.type, variable->type);
-    for (int d = 0; same && d < variable->rank; d++)
-        same = stored.shape[d + 1] == variable->shape[d];
-    if (same) return TR_OK;
-    return tr_fail(err, TR_ERR_VALUE,
-                   "'%s' has another shape or type in the earlier records; append to a new file",
-                   variable->name);
+        rc = check_meanings(access->backend, file, request, variable, err);
+    return rc == TR_OK ? check_packing(access->backend, file, item, err) : rc;
 }
 
-bool tr_conflicts_possible(const tr_stream *stream, const tr_request *request) {
-    if (stream->config.lenient) return false; /* PDI looks at none of this. */
-    bool possible = stream->config.record_dimension || tr_meaning_digest(request) != 0;
+bool tr_conflicts_possible(const tr_file_access *access, const tr_request *request) {
+    if (access->settings.lenient) return false; /* PDI looks at none of this. */
+    bool possible = access->settings.record_dimension || tr_meaning_digest(request) != 0;
     for (const tr_item *item = request->items; item < request->items + request->item_count; item++)
         possible |= (item->variable.dimensions && item->variable.rank > 1) || item->physical;
     return possible;
 }
 
-tr_status tr_conflicts_check(const tr_stream *stream, const tr_request *request, void *file,
+tr_status tr_conflicts_check(const tr_file_access *access, const tr_request *request, void *file,
                              tr_error *err) {
     tr_status rc = TR_OK;
-    for (size_t i = 0; rc == TR_OK && !stream->config.lenient && i < request->item_count; i++)
-        rc = check_item(stream, request, file, &request->items[i], err);
+    for (size_t i = 0; rc == TR_OK && !access->settings.lenient && i < request->item_count; i++)
+        rc = check_item(access, request, file, &request->items[i], err);
     return rc;
 }

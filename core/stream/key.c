@@ -14,7 +14,7 @@ tr_key tr_key_widen(const tr_type *stored, tr_key_value value) {
 }
 
 bool tr_item_is_number(const tr_item *item) {
-    return item->spread == TR_SPREAD_REPLICATED && item->variable.rank == 0 &&
+    return item->decomp.kind == TR_DECOMP_REPLICATED && item->variable.rank == 0 &&
            tr_kind_is_integer_or_real(item->variable.type->kind);
 }
 

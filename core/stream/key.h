@@ -2,7 +2,7 @@
 #ifndef TR_STREAM_KEY_H
 #define TR_STREAM_KEY_H
 
-#include "stream/request.h"
+#include "file/request.h"
 
 /* Wide enough for any int64 and any double. */
 typedef long double tr_key;

@@ -1,7 +1,7 @@
 #include "stream/written.h"
 
 #include "base/error.h"
-#include "stream/wire.h"
+#include "filter/digest.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -22,11 +22,11 @@ def expected(variable):
     [
         pytest.param("a", 3, 1, "box", marks=needs_plugin("netcdf")),
         pytest.param("b", 3, 1, "box", marks=needs_plugin("netcdf")),
-        pytest.param("c", 7, 2, "box", marks=needs_plugin("netcdf")),
+        pytest.param("c", 7, 1, "box", marks=needs_plugin("netcdf")),
         pytest.param("d", 7, 2, "box", marks=needs_plugin("pnetcdf")),
         pytest.param("d_binary", 7, 2, "box", marks=needs_plugin("mpiio")),
         pytest.param("e", 3, 3, "none", marks=needs_plugin("pnetcdf")),
-        pytest.param("auto", 2, 2, "box", marks=needs_plugin("pnetcdf")),
+        pytest.param("auto", 2, 1, "box", marks=needs_plugin("pnetcdf")),
     ],
 )
 def test_each_configuration_stores_the_same_ocean(tmp_path, name, ranks, io_ranks, method):

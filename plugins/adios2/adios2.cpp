@@ -109,7 +109,6 @@ void describe(char *text, size_t size) {
 
 constexpr tr_backend make_backend() {
     tr_backend made{};
-    made.traits = TR_KEEPS_BLOCKS | TR_SPLITS_ITSELF | TR_IS_DIRECTORY;
     made.describe = describe;
     made.open = open_file;
     made.close = close_file;

@@ -88,4 +88,5 @@ const tr_plugin_info tr_adios2_info = {
     .extensions = (const char *const[]){".bp", NULL},
     .abilities = TR_CAN_READ | TR_CAN_APPEND | TR_CAN_SPLIT | TR_CAN_SERIAL,
     .check = check,
+    .traits = TR_KEEPS_BLOCKS | TR_SPLITS_ITSELF | TR_IS_DIRECTORY,
 };

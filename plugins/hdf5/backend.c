@@ -45,22 +45,8 @@ static void describe(char *text, size_t size) {
     (void)snprintf(text, size, "HDF5 %u.%u.%u", major, minor, release);
 }
 
-static const char *needs_library(const tr_setting *options) {
-    (void)options;
-    return h5_uses_connector() ? "a VOL connector is in use" : NULL;
-}
-
-/* Parallel HDF5 changes its structures in place, out of the journal's reach. */
-static const char *needs_one_writer(tr_open_mode mode) {
-    return mode == TR_OPEN_UPDATE && !h5_uses_connector()
-               ? "a kill could damage an HDF5 file that several ranks change through the library"
-               : NULL;
-}
-
 static const tr_backend backend = {
     .describe = describe,
-    .needs_library = needs_library,
-    .needs_one_writer = needs_one_writer,
     .open = quiet_open,
     .close = quiet_close,
     .define = quiet_define,

@@ -310,8 +310,8 @@ tr_status h5_inquire(void *handle, const char *name, size_t variable, tr_stored 
                   "its elements are not of a fixed size; store it as numbers or strings");
     for (int d = 0; d < dataset->rank; d++) stored->shape[d] = (int64_t)dataset->shape[d];
     dataset->element_bytes = stored->type ? stored->type->bytes : 0;
-    dataset->plain = stored->type && !dataset->filtered && !dataset->elsewhere &&
-                     !dataset->has_strings && H5Tequal(type, dataset->memory_type) > 0;
+    dataset->plain = stored->type && !dataset->elsewhere && !dataset->has_strings &&
+                     H5Tequal(type, dataset->memory_type) > 0;
     H5D_space_status_t allocation = H5D_SPACE_STATUS_ALLOCATED;
     if (file->how.comm != MPI_COMM_NULL)
         h5_check(&calls, H5Dget_space_status(dataset->id, &allocation));

@@ -85,8 +85,8 @@ static herr_t driver_write(H5FD_t *file, H5FD_mem_t kind, hid_t transfer, haddr_
     (void)transfer;
     tr_hdf5_io *io = io_of(file);
     bool bypasses = kind == H5FD_MEM_DRAW && io->writes_data;
-    if (data == io->decoy)
-        io->decoy_offset = (int64_t)offset;
+    if (data == io->placeholder)
+        io->placeholder_offset = (int64_t)offset;
     else
         tr_journal_write(&io->journal,
                          bypasses ? TR_JOURNAL_BYPASS : priority_of(kind, data, bytes),

@@ -19,8 +19,8 @@ typedef struct tr_hdf5_io {
     /* Room at the end of the file is never given back, so what is allocated there reads as zeros,
      * and the last commit does not use it. */
     bool only_grows;
-    const void *decoy;    /* A write from here is dropped, and its place is noted in */
-    int64_t decoy_offset; /* this. */
+    const void *placeholder;    /* A write from here is dropped, and its place is noted in */
+    int64_t placeholder_offset; /* this. */
 } tr_hdf5_io;
 
 /* Make `access` do its I/O through `io`. Returns the driver, for H5FDunregister(). */

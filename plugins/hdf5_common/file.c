@@ -251,8 +251,3 @@ tr_status h5_commit(void *handle, tr_error *err) {
     for (size_t i = 0; i < file->dataset_count; i++) file->datasets[i]->uncommitted = false;
     return TR_OK;
 }
-
-bool h5_uses_connector(void) {
-    const char *connector = getenv("HDF5_VOL_CONNECTOR");
-    return connector && *connector && strcmp(connector, "native") != 0;
-}

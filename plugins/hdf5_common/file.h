@@ -3,6 +3,7 @@
 #define TR_HDF5_FILE_H
 
 #include "hdf5_common/calls.h"
+#include "hdf5_common/connector.h"
 #include "hdf5_common/driver.h"
 
 enum { H5_FILTER_ZSTD = 32015 }; /* As registered with The HDF Group. */
@@ -44,7 +45,7 @@ typedef struct h5_file {
 
     tr_extent *extents;
     size_t extent_capacity;
-    void *zeros; /* Address space for the driver's decoy; never touched. */
+    void *zeros; /* Address space for the driver's placeholder; never touched. */
     size_t zero_bytes;
     struct h5_scale *scales; /* Those whose names are known. */
     struct h5_block *blocks; /* Memory that lasts until the file is closed. */
@@ -70,8 +71,6 @@ tr_status h5_rewind(h5_file *file, tr_error *err);
 tr_status h5_cause(const h5_file *file, tr_status status, tr_error *err);
 void *h5_keep(h5_calls *calls, h5_file *file, size_t count, size_t item_bytes);
 const char *h5_keep_text(h5_calls *calls, h5_file *file, const char *text);
-/* Whether the environment puts a VOL connector between HDF5 and the file. */
-bool h5_uses_connector(void);
 
 /* datasets.c */
 tr_status h5_define(void *file, const tr_schema *schema, tr_error *err);
@@ -133,6 +132,10 @@ tr_status h5_locate(void *file, size_t variable, int64_t record, tr_location *lo
                     tr_error *err);
 tr_status h5_reserve(void *file, size_t variable, const int64_t *start, int64_t bytes,
                      int64_t *offset, tr_error *err);
+
+/* chunks.c: the location stays unknown unless the core can decode every chunk. */
+void h5_locate_compressed(h5_calls *calls, h5_file *file, const h5_dataset *dataset, int64_t record,
+                          tr_location *location);
 
 /* transfer.c */
 tr_status h5_write(void *file, const tr_blocks *blocks, size_t count, tr_error *err);

@@ -13,27 +13,44 @@ static char *escaped(h5_calls *calls, const char *text) {
     return copy;
 }
 
+/* A mapping a box: regular selections stay small, and are what every HDF5 release handles. `before`
+ * is where the box begins in its file's variable, which has `size` elements. */
 static tr_status map_part(hid_t creation, const tr_variable *variable, int64_t records,
-                          const tr_part *part, tr_error *err) {
+                          const tr_part *part, bool nested, int64_t before, int64_t size,
+                          tr_error *err) {
     h5_calls calls = h5_begin(err, "index", variable->name);
-    int64_t starts[2 * TR_MAX_DIMS * TR_MAX_DIMS], sizes[2 * TR_MAX_DIMS * TR_MAX_DIMS], origin = 0;
-    size_t boxes =
-        tr_range_boxes(variable->rank, variable->shape, part->first, part->count, starts, sizes);
+    int64_t record = records < 0 ? -1 : 0;
     hid_t whole = h5_own(&calls, h5_space(records, variable->rank, variable->shape));
-    hid_t source = h5_own(&calls, h5_space(records, 1, &part->count));
+    hid_t source = nested ? whole : h5_own(&calls, h5_space(records, 1, &size));
     char *file = escaped(&calls, part->file), *name = escaped(&calls, variable->name);
-    /* A mapping a box: regular selections stay small, and are what every HDF5 release handles. */
-    for (size_t box = 0; file && name && box < boxes; box++) {
-        size_t at = box * (size_t)variable->rank;
-        int64_t count = h5_select(&calls, whole, records < 0 ? -1 : 0, records, variable->rank, 1,
-                                  starts + at, sizes + at);
-        h5_select(&calls, source, records < 0 ? -1 : 0, records, 1, 1, &origin, &count);
-        h5_check(&calls, H5Pset_virtual(creation, whole, file, name, source));
-        origin += count;
-    }
+    int64_t count =
+        h5_select(&calls, whole, record, records, variable->rank, 1, part->start, part->size);
+    if (!nested) h5_select(&calls, source, record, records, 1, 1, &before, &count);
+    if (file && name) h5_check(&calls, H5Pset_virtual(creation, whole, file, name, source));
     free(file);
     free(name);
     return h5_end(&calls);
+}
+
+static int64_t elements_of(int ndims, const int64_t *sizes) {
+    int64_t count = 1;
+    for (int d = 0; d < ndims; d++) count *= sizes[d];
+    return count;
+}
+
+static tr_status map_parts(hid_t creation, const tr_variable *variable, int64_t records,
+                           const tr_parts *parts, tr_error *err) {
+    tr_status rc = TR_OK;
+    for (const tr_part *part = parts->parts, *end = part;
+         rc == TR_OK && part < parts->parts + parts->count;) {
+        int64_t size = 0;
+        for (; end < parts->parts + parts->count && strcmp(end->file, part->file) == 0; end++)
+            size += elements_of(variable->rank, end->size);
+        for (int64_t before = 0; rc == TR_OK && part < end;
+             before += elements_of(variable->rank, part++->size))
+            rc = map_part(creation, variable, records, part, parts->nested, before, size, err);
+    }
+    return rc;
 }
 
 /* HDF5 gives other readers the fill value for a part that is missing, and zeros would pass for
@@ -57,8 +74,7 @@ static tr_status index_variable(const h5_file *file, const tr_variable *variable
     int64_t records = file->how.record_dimension ? file->how.records : -1;
     hid_t creation = h5_own(&calls, H5Pcreate(H5P_DATASET_CREATE));
     h5_check(&calls, H5Pset_layout(creation, H5D_VIRTUAL));
-    for (size_t k = 0; calls.status == TR_OK && k < parts->count; k++)
-        calls.status = map_part(creation, variable, records, &parts->parts[k], err);
+    if (calls.status == TR_OK) calls.status = map_parts(creation, variable, records, parts, err);
     if (!variable->fill) mark_missing(&calls, creation, variable->type);
     hid_t id = h5_own(&calls, h5_create_dataset(&calls, file, variable, records, creation));
     if (calls.status == TR_OK)
@@ -81,41 +97,43 @@ tr_status h5_write_index(const tr_open *how, const tr_schema *schema, const tr_p
     return rc == TR_OK ? closed : rc;
 }
 
-/* The elements of one record that a mapping covers, if they are one run; otherwise none. */
-static tr_part mapped_run(const h5_dataset *dataset, hid_t creation, size_t mapping) {
+/* The elements of one record that a mapping covers, if they are a box; otherwise 0. */
+static int64_t mapped_box(const h5_dataset *dataset, hid_t creation, size_t mapping, int64_t *start,
+                          int64_t *size) {
     hid_t space = H5Pget_virtual_vspace(creation, mapping);
     hsize_t low[TR_MAX_DIMS + 1] = {0}, high[TR_MAX_DIMS + 1] = {0};
     bool bounded = dataset->rank == 0 || H5Sget_select_bounds(space, low, high) >= 0;
+    int64_t selected = H5Sget_select_npoints(space), count = 1;
     H5Sclose(space);
-    int64_t first = 0, last = 0, count = 1;
     for (int d = dataset->appended; d < dataset->rank; d++) {
-        first = first * (int64_t)dataset->shape[d] + (int64_t)low[d];
-        last = last * (int64_t)dataset->shape[d] + (int64_t)high[d];
-        count *= (int64_t)(high[d] - low[d] + 1);
+        *start++ = (int64_t)low[d];
+        count *= *size++ = (int64_t)(high[d] - low[d] + 1);
     }
-    return (tr_part){.first = first, .count = bounded && last - first + 1 == count ? count : 0};
+    return bounded && selected == count * (dataset->appended ? (int64_t)dataset->shape[0] : 1)
+               ? count
+               : 0;
 }
 
+/* Tailrace's indexes name files in a .parts folder, or lie in one. Other programs' virtual datasets
+ * have no parts. */
 tr_status h5_read_parts(h5_file *file, const h5_dataset *dataset, tr_parts *parts, tr_error *err) {
     h5_calls calls = h5_begin(err, "read the index of", dataset->name);
     hid_t creation = h5_own(&calls, H5Dget_create_plist(dataset->id));
-    size_t mappings = 0, count = 0;
+    size_t mappings = 0, count = 0, ndims = (size_t)(dataset->rank - dataset->appended);
     if (H5Pget_layout(creation) == H5D_VIRTUAL)
         h5_check(&calls, H5Pget_virtual_count(creation, &mappings));
     tr_part *list = mappings ? h5_keep(&calls, file, mappings, sizeof *list) : NULL;
+    int64_t *boxes = list ? h5_keep(&calls, file, 2 * mappings * ndims + 1, sizeof *boxes) : NULL;
     int64_t covered = 0, size = 1;
-    for (size_t m = 0; list && m < mappings; m++) {
-        tr_part part = mapped_run(dataset, creation, m);
-        part.file = h5_source_file(&calls, file, creation, m);
-        if (!part.file || !strstr(part.file, ".parts/") || part.first != covered || part.count == 0)
+    for (; boxes && count < mappings; count++, boxes += 2 * ndims) {
+        list[count] =
+            (tr_part){h5_source_file(&calls, file, creation, count), boxes, boxes + ndims};
+        if (!list[count].file ||
+            (!strstr(list[count].file, ".parts/") && !strstr(file->how.path, ".parts/")))
             break;
-        if (count && strcmp(list[count - 1].file, part.file) == 0)
-            list[count - 1].count += part.count;
-        else
-            list[count++] = part;
-        covered += part.count;
+        covered += mapped_box(dataset, creation, count, boxes, boxes + ndims);
     }
     for (int d = dataset->appended; d < dataset->rank; d++) size *= (int64_t)dataset->shape[d];
-    *parts = (tr_parts){covered == size ? count : 0, list};
+    *parts = (tr_parts){.count = count == mappings && covered == size ? count : 0, .parts = list};
     return h5_end(&calls);
 }

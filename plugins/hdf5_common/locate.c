@@ -8,8 +8,8 @@
 /* H5Dget_chunk_info_by_coord() walks the whole index, so it is no way to find many chunks. */
 enum { MOST_LOOKUPS = 256 };
 
-/* HDF5 has no call that only allocates a chunk. So H5Dwrite_chunk() is given a decoy, which the
- * driver recognises: it notes the address, and writes nothing. */
+/* HDF5 has no call that only allocates a chunk. So H5Dwrite_chunk() is given a placeholder, which
+ * the driver recognises: it notes the address, and writes nothing. */
 static int64_t allocate_chunk(h5_calls *calls, h5_file *file, const h5_dataset *dataset,
                               const hsize_t *at, size_t bytes) {
     if (bytes > file->zero_bytes) {
@@ -19,15 +19,15 @@ static int64_t allocate_chunk(h5_calls *calls, h5_file *file, const h5_dataset *
         file->zeros = zeros == MAP_FAILED ? NULL : zeros;
         file->zero_bytes = file->zeros ? 2 * bytes : 0;
     }
-    file->io.decoy = file->zeros;
-    file->io.decoy_offset = -1;
+    file->io.placeholder = file->zeros;
+    file->io.placeholder_offset = -1;
     if (!file->zeros) h5_refuse(calls, TR_ERR_MEMORY, "out of address space; use smaller chunks");
     if (file->zeros)
         h5_check(calls, H5Dwrite_chunk(dataset->id, H5P_DEFAULT, 0, at, bytes, file->zeros));
-    if (file->io.decoy_offset < 0)
+    if (file->io.placeholder_offset < 0)
         h5_refuse(calls, TR_ERR_IO,
                   "this HDF5 does not place chunks as expected; set `path: library`");
-    return file->io.decoy_offset;
+    return file->io.placeholder_offset;
 }
 
 /* Negative if it has no place yet. */
@@ -117,8 +117,11 @@ tr_status h5_locate(void *handle, size_t variable, int64_t record, tr_location *
     /* HDF5's versions differ on whether a chunk's address counts a user block. */
     *location =
         (tr_location){.known = size == 0 || (dataset->plain && file->user_block_bytes == 0)};
-    if (size == 0 || !location->known || dataset->filtered) return TR_OK;
+    if (size == 0 || !location->known) return TR_OK;
     h5_calls calls = h5_begin(err, "locate", dataset->name);
+    if (dataset->filtered && file->how.mode == TR_OPEN_READ)
+        h5_locate_compressed(&calls, file, dataset, record, location);
+    if (dataset->filtered) return h5_end(&calls);
     int64_t first = record >= 0 ? record * size : 0;
     if (dataset->chunk[0]) {
         location->known = locate_chunks(&calls, file, dataset, first, first + size, location);

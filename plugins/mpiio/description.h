@@ -6,7 +6,8 @@
 
 #include <tailrace/backend.h>
 
-enum { TR_RAW_VERSION = 1 };
+/* Version 2 lets the parts of an index be boxes. A sidecar that needs none of that says 1. */
+enum { TR_RAW_VERSION = 2 };
 
 typedef struct tr_raw_attributes {
     size_t count;
@@ -55,8 +56,6 @@ const char *tr_raw_dtype(tr_kind kind);
 
 /* parse.c */
 
-/* The same JSON as libyaml reads it, line for line. Free it. NULL when memory runs out. */
-char *tr_raw_respell(const char *json, size_t *bytes);
 tr_status tr_raw_parse(const char *text, size_t bytes, tr_raw_description *description,
                        tr_error *err);
 

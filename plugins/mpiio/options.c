@@ -1,8 +1,8 @@
 /* What the strategy compiler knows of the mpiio backend. */
-#include "../support/utf8.h"
 
 #include <string.h>
 #include <tailrace/options.h>
+#include <tailrace/utf8.h>
 
 enum { MAX_NAME_BYTES = 512 }; /* libyaml reads keys of up to 1,024 characters. */
 

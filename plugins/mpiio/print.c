@@ -1,15 +1,14 @@
 /* The sidecar as JSON that is also YAML, which is how version 1 of Tailrace reads it. */
 #include "mpiio/description.h"
 #include "support/files.h"
-#include "support/utf8.h"
 
 #include <inttypes.h>
-#include <locale.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tailrace/json.h>
+#include <tailrace/utf8.h>
 
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 #define ORDER "<"
@@ -36,76 +35,43 @@ const char *tr_raw_dtype(tr_kind kind) {
     return names[kind];
 }
 
-typedef struct printer {
-    FILE *out;
-    const char *bad_name;
-} printer;
-
-/* A failure stays with the stream, and is looked at when it is closed. */
-TR_PRINTF(2, 3) static void say(const printer *p, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    (void)vfprintf(p->out, format, args);
-    va_end(args);
+static void put_shape(tr_json *j, const char *key, int ndims, const int64_t *shape) {
+    tr_json_open(j, key, '[');
+    for (int d = 0; d < ndims; d++) tr_json_integer(j, NULL, shape[d]);
+    tr_json_close(j, ']');
 }
 
-static const char *comma(size_t position) { return position ? ", " : ""; }
+static void put_type(tr_json *j, const char *key, const tr_type *type);
 
-static void say_text(printer *p, const char *text, size_t bytes) {
-    say(p, "\"");
-    uint32_t code;
-    for (size_t at = 0, length; at < bytes; at += length) {
-        length = tr_utf8_next(text + at, bytes - at, &code);
-        if (length == 0) {
-            p->bad_name = text;
-            break;
-        }
-        /* JSON's escapes, and what YAML takes for a line break or does not allow. */
-        if (code < ' ' || code == '"' || code == '\\' || (code >= 0x7f && code < 0xa0) ||
-            code == 0x2028 || code == 0x2029 || code == 0xfeff || code == 0xfffe || code == 0xffff)
-            say(p, "\\u%04" PRIx32, code);
-        else
-            (void)fwrite(text + at, 1, length, p->out);
-    }
-    say(p, "\"");
+static void put_record(tr_json *j, const char *key, const tr_type *type) {
+    tr_json_open(j, key, '{');
+    tr_json_open(j, "names", '[');
+    for (int i = 0; i < type->count; i++) tr_json_string(j, NULL, type->members[i].name);
+    tr_json_close(j, ']');
+    tr_json_open(j, "formats", '[');
+    for (int i = 0; i < type->count; i++) put_type(j, NULL, type->members[i].type);
+    tr_json_close(j, ']');
+    tr_json_open(j, "offsets", '[');
+    for (int i = 0; i < type->count; i++) tr_json_integer(j, NULL, type->members[i].offset);
+    tr_json_close(j, ']');
+    tr_json_integer(j, "itemsize", type->bytes);
+    tr_json_close(j, '}');
 }
 
-static void say_name(printer *p, const char *before, const char *name) {
-    say(p, "%s", before);
-    say_text(p, name, strlen(name));
-}
-
-static void say_shape(const printer *p, int rank, const int64_t *shape) {
-    say(p, "[");
-    for (int d = 0; d < rank; d++) say(p, "%s%" PRId64, comma((size_t)d), shape[d]);
-    say(p, "]");
-}
-
-static void say_type(printer *p, const tr_type *type) {
+static void put_type(tr_json *j, const char *key, const tr_type *type) {
     if (type->kind == TR_STRING) {
-        say(p, "\"|S%" PRId64 "\"", type->bytes);
+        tr_json_literal(j, key, "\"|S%" PRId64 "\"", type->bytes);
     } else if (type->kind == TR_ARRAY) {
         int64_t shape[TR_MAX_DIMS];
         for (int d = 0; d < type->count; d++) shape[d] = type->axes[d].size;
-        say(p, "[");
-        say_type(p, type->element);
-        say(p, ", ");
-        say_shape(p, type->count, shape);
-        say(p, "]");
+        tr_json_open(j, key, '[');
+        put_type(j, NULL, type->element);
+        put_shape(j, NULL, type->count, shape);
+        tr_json_close(j, ']');
     } else if (type->kind == TR_RECORD) {
-        size_t count = (size_t)type->count;
-        say(p, "{\"names\": [");
-        for (size_t i = 0; i < count; i++) say_name(p, comma(i), type->members[i].name);
-        say(p, "], \"formats\": [");
-        for (size_t i = 0; i < count; i++) {
-            say(p, "%s", comma(i));
-            say_type(p, type->members[i].type);
-        }
-        say(p, "], \"offsets\": [");
-        for (size_t i = 0; i < count; i++) say(p, "%s%" PRId64, comma(i), type->members[i].offset);
-        say(p, "], \"itemsize\": %" PRId64 "}", type->bytes);
+        put_record(j, key, type);
     } else {
-        say(p, "\"%s\"", tr_raw_dtype(type->kind));
+        tr_json_string(j, key, tr_raw_dtype(type->kind));
     }
 }
 
@@ -125,109 +91,133 @@ static bool is_plain(const tr_type *type, const char *data) {
     return type->kind >= TR_BOOL && type->kind <= TR_UINT64;
 }
 
-static void say_element(printer *p, const tr_type *type, const char *data) {
-    size_t bytes = (size_t)type->bytes;
-    if (type->kind == TR_STRING) {
-        say_text(p, data, strnlen(data, bytes));
-    } else if (type->kind == TR_BOOL) {
-        say(p, *data ? "true" : "false");
-    } else if (type->kind >= TR_FLOAT32) {
-        say(p, "%.17g", real_at(type, data));
-    } else {
-        uint64_t bits = 0, sign = UINT64_C(1) << (8 * bytes - 1);
-        memcpy((char *)&bits + (*ORDER == '>' ? 8 - bytes : 0), data, bytes);
-        bool negative = type->kind <= TR_INT64 && (bits & sign);
-        say(p, "%s%" PRIu64, negative ? "-" : "", negative ? 2 * sign - bits : bits);
-    }
-}
-
-static void say_attribute(printer *p, const tr_attribute *attribute) {
-    size_t count = (size_t)tr_element_count(attribute->rank, attribute->shape);
-    size_t bytes = (size_t)attribute->type->bytes;
+static void put_values(tr_json *j, const tr_attribute *attribute) {
+    const tr_type *type = attribute->type;
+    size_t count = (size_t)tr_element_count(attribute->rank, attribute->shape),
+           bytes = (size_t)type->bytes;
     const char *data = attribute->data;
     bool plain = true;
-    for (size_t i = 0; i < count; i++) plain &= is_plain(attribute->type, data + i * bytes);
-    say(p, ": {\"dtype\": ");
-    say_type(p, attribute->type);
-    say(p, ", \"shape\": ");
-    say_shape(p, attribute->rank, attribute->shape);
+    for (size_t i = 0; i < count; i++) plain &= is_plain(type, data + i * bytes);
     if (!plain) {
-        say(p, ", \"hex\": \"");
-        for (size_t i = 0; i < count * bytes; i++) say(p, "%02x", (unsigned char)data[i]);
-        say(p, "\"}");
+        tr_json_literal(j, "hex", "\"");
+        for (size_t i = 0; i < count * bytes; i++)
+            (void)fprintf(j->file, "%02x", (unsigned char)data[i]);
+        (void)fputc('"', j->file);
         return;
     }
-    say(p, ", \"value\": %s", attribute->rank ? "[" : "");
-    for (size_t i = 0; i < count; i++) {
-        say(p, "%s", comma(i));
-        say_element(p, attribute->type, data + i * bytes);
-    }
-    say(p, attribute->rank ? "]}" : "}");
+    tr_json_key(j, "value", SIZE_MAX);
+    if (attribute->rank) tr_json_open(j, NULL, '[');
+    for (size_t i = 0; i < count; i++)
+        if (type->kind == TR_STRING)
+            tr_json_text(j, NULL, data + i * bytes, bytes);
+        else
+            tr_json_number(j, NULL, type->kind, data + i * bytes);
+    if (attribute->rank) tr_json_close(j, ']');
 }
 
-static void say_attributes(printer *p, const tr_raw_attributes *attributes) {
-    say(p, "\"attributes\": {");
+static void put_attributes(tr_json *j, const tr_raw_attributes *attributes) {
+    tr_json_open(j, "attributes", '{');
     for (size_t i = 0; i < attributes->count; i++) {
-        say_name(p, comma(i), attributes->items[i].name);
-        say_attribute(p, &attributes->items[i]);
+        const tr_attribute *attribute = &attributes->items[i];
+        tr_json_open(j, attribute->name, '{');
+        put_type(j, "dtype", attribute->type);
+        put_shape(j, "shape", attribute->rank, attribute->shape);
+        put_values(j, attribute);
+        tr_json_close(j, '}');
     }
-    say(p, "}");
+    tr_json_close(j, '}');
 }
 
-static void say_variable(printer *p, const tr_raw_variable *variable) {
-    say(p, ": {\"dtype\": ");
-    say_type(p, variable->type);
-    say(p, ", \"shape\": ");
-    say_shape(p, variable->rank, variable->shape);
-    if (variable->parts.count == 0) say(p, ", \"offset\": %" PRId64, variable->offset);
+/* The elements of a box that is one run in C order and begins at element `first`; otherwise -1. */
+static int64_t run_length(const tr_raw_variable *variable, const tr_part *part, int64_t first) {
+    int64_t low = 0, high = 0, count = 1;
+    for (int d = 0; d < variable->rank; d++) {
+        low = low * variable->shape[d] + part->start[d];
+        high = high * variable->shape[d] + part->start[d] + part->size[d] - 1;
+        count *= part->size[d];
+    }
+    return low == first && high - low + 1 == count ? count : -1;
+}
+
+/* Whether version 1 can describe its parts, as runs that follow one another. */
+static bool has_runs(const tr_raw_variable *variable) {
+    int64_t first = 0;
     for (size_t i = 0; i < variable->parts.count; i++) {
-        const tr_part *part = &variable->parts.parts[i];
-        say_name(p, i ? ", {\"file\": " : ", \"parts\": [{\"file\": ", part->file);
-        say(p, ", \"count\": %" PRId64 "}%s", part->count,
-            i + 1 == variable->parts.count ? "]" : "");
+        int64_t count = run_length(variable, &variable->parts.parts[i], first);
+        if (count < 0 || variable->parts.nested) return false;
+        first += count;
     }
-    for (int d = 0; variable->dimensions && d < variable->rank; d++) {
-        say_name(p, d ? ", " : ", \"dimensions\": [",
-                 variable->dimensions[d] ? variable->dimensions[d] : "");
-        if (d + 1 == variable->rank) say(p, "]");
-    }
-    say(p, ", ");
-    say_attributes(p, &variable->attributes);
-    say(p, "}");
+    return true;
 }
 
-static void say_description(printer *p, const tr_raw_description *description) {
-    say(p, "{\n \"tailrace_raw\": %d,\n", TR_RAW_VERSION);
-    if (description->record_dimension) {
-        say_name(p, " \"record_dimension\": ", description->record_dimension);
-        say(p, ",\n");
+static void put_parts(tr_json *j, const tr_raw_variable *variable) {
+    const tr_part *part = variable->parts.parts, *end = part + variable->parts.count;
+    bool runs = has_runs(variable);
+    tr_json_open(j, "parts", '[');
+    for (int64_t first = 0; part < end;) {
+        const char *file = part->file;
+        tr_json_open(j, NULL, '{');
+        tr_json_string(j, "file", file);
+        if (runs) {
+            int64_t before = first;
+            for (; part < end && strcmp(part->file, file) == 0; part++)
+                first += run_length(variable, part, first);
+            tr_json_integer(j, "count", first - before);
+        } else {
+            put_shape(j, "start", variable->rank, part->start);
+            put_shape(j, "size", variable->rank, part++->size);
+        }
+        if (variable->parts.nested) tr_json_literal(j, "nested", "true");
+        tr_json_close(j, '}');
     }
-    say(p, " \"records\": %" PRId64 ",\n \"record_bytes\": %" PRId64 ",\n ", description->records,
-        description->record_bytes);
-    say_attributes(p, &description->attributes);
-    say(p, ",\n \"variables\": {");
-    for (size_t i = 0; i < description->count; i++) {
-        say_name(p, i ? ",\n  " : "\n  ", description->variables[i].name);
-        say_variable(p, &description->variables[i]);
+    tr_json_close(j, ']');
+}
+
+static void put_variable(tr_json *j, const tr_raw_variable *variable) {
+    tr_json_open(j, variable->name, '{');
+    put_type(j, "dtype", variable->type);
+    put_shape(j, "shape", variable->rank, variable->shape);
+    if (variable->parts.count)
+        put_parts(j, variable);
+    else
+        tr_json_integer(j, "offset", variable->offset);
+    if (variable->dimensions && variable->rank > 0) {
+        tr_json_open(j, "dimensions", '[');
+        for (int d = 0; d < variable->rank; d++)
+            tr_json_string(j, NULL, variable->dimensions[d] ? variable->dimensions[d] : "");
+        tr_json_close(j, ']');
     }
-    say(p, "\n }\n}\n");
+    put_attributes(j, &variable->attributes);
+    tr_json_close(j, '}');
+}
+
+static void put_description(tr_json *j, const tr_raw_description *description) {
+    int version = 1;
+    for (size_t i = 0; i < description->count; i++)
+        if (!has_runs(&description->variables[i])) version = TR_RAW_VERSION;
+    tr_json_open(j, NULL, '{');
+    tr_json_integer(j, "tailrace_raw", version);
+    if (description->record_dimension)
+        tr_json_string(j, "record_dimension", description->record_dimension);
+    tr_json_integer(j, "records", description->records);
+    tr_json_integer(j, "record_bytes", description->record_bytes);
+    put_attributes(j, &description->attributes);
+    tr_json_open(j, "variables", '{');
+    for (size_t i = 0; i < description->count; i++) put_variable(j, &description->variables[i]);
+    tr_json_close(j, '}');
+    tr_json_close(j, '}');
+    (void)fputc('\n', j->file);
 }
 
 tr_status tr_raw_print(const tr_raw_description *description, char **text, size_t *bytes,
                        tr_error *err) {
     *text = NULL;
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* For the decimal point. */
-    printer p = {.out = plain ? open_memstream(text, bytes) : NULL};
-    bool done = false;
-    if (p.out) {
-        locale_t own = uselocale(plain);
-        say_description(&p, description);
-        uselocale(own);
-        done = !ferror(p.out);
-        done &= fclose(p.out) == 0;
-    }
-    if (plain) freelocale(plain);
-    if (!done) return tr_pool_exhausted(err);
-    if (!p.bad_name) return TR_OK;
-    return tr_fail(err, TR_ERR_VALUE, "the name '%.100s' is not UTF-8; change it", p.bad_name);
+    tr_json j = {.file = open_memstream(text, bytes), .indent = 1, .levels = 2};
+    if (!j.file) return tr_pool_exhausted(err);
+    put_description(&j, description);
+    bool failed = ferror(j.file);
+    if (fclose(j.file) != 0 || failed) return tr_pool_exhausted(err);
+    return j.bad_text
+               ? tr_fail(err, TR_ERR_VALUE, "the name '%.100s' is not UTF-8; change it", j.bad_text)
+               : TR_OK;
 }

@@ -17,7 +17,7 @@ enum { MAX_SIDECAR_BYTES = 1 << 30, SUFFIX_BYTES = 64 };
 
 typedef struct names {
     char directory[PATH_MAX + SUFFIX_BYTES], sidecar[PATH_MAX + SUFFIX_BYTES];
-    char draft[PATH_MAX + SUFFIX_BYTES], parked[PATH_MAX + SUFFIX_BYTES];
+    char temporary[PATH_MAX + SUFFIX_BYTES], parked[PATH_MAX + SUFFIX_BYTES];
     bool exists;
 } names;
 
@@ -32,7 +32,7 @@ static names names_of(const char *path) {
     int folder = slash ? (int)(slash + 1 - path) : 0;
     (void)snprintf(out.directory, sizeof out.directory, "%.*s.", folder, path);
     (void)snprintf(out.sidecar, sizeof out.sidecar, "%s.json", path);
-    (void)snprintf(out.draft, sizeof out.draft, "%s.json.partial", path);
+    (void)snprintf(out.temporary, sizeof out.temporary, "%s.json.partial", path);
     (void)snprintf(out.parked, sizeof out.parked, "%.*s.tailrace-%llu.json", folder, path,
                    (unsigned long long)facts.st_ino);
     return out;
@@ -65,11 +65,10 @@ static void inherit_permissions(const char *path, const char *old, const char *d
     (void)chmod(path, facts.st_mode & 0666);
 }
 
-static int write_text(const char *path, const char *text, size_t bytes, bool durable) {
+static int write_text(const char *path, const char *text, size_t bytes) {
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (fd < 0) return errno;
     int code = tr_file_write(fd, 0, text, (int64_t)bytes);
-    if (!code && durable && fsync(fd) != 0) code = errno;
     return close(fd) != 0 && !code ? errno : code;
 }
 
@@ -79,15 +78,14 @@ tr_status tr_raw_save(const char *path, const tr_raw_description *description, b
     char *text;
     size_t bytes = 0;
     tr_status rc = tr_raw_print(description, &text, &bytes, err);
-    int code = rc == TR_OK ? write_text(name.draft, text, bytes, durable) : 0;
+    int code = rc == TR_OK ? write_text(name.temporary, text, bytes) : 0;
     free(text);
     if (rc != TR_OK) return rc;
-    if (!code) inherit_permissions(name.draft, name.sidecar, path);
-    if (!code && rename(name.draft, name.sidecar) != 0) code = errno;
-    if (!code && durable) code = tr_file_sync(name.directory);
-    if (!code) return TR_OK;
-    unlink(name.draft);
-    return tr_fail_system(err, code, "write", name.sidecar);
+    if (!code) inherit_permissions(name.temporary, name.sidecar, path);
+    rc = code ? tr_fail_system(err, code, "write", name.sidecar)
+              : tr_publish(name.temporary, name.sidecar, durable, err);
+    if (rc != TR_OK) unlink(name.temporary);
+    return rc;
 }
 
 static int move_if_present(const char *from, const char *to) {
@@ -122,7 +120,7 @@ tr_status tr_raw_remove(const char *path, tr_error *err) {
     int code = 0;
     if (lstat(path, &facts) != 0 || !S_ISLNK(facts.st_mode)) {
         names name = names_of(path);
-        remove_if_present(name.draft);
+        remove_if_present(name.temporary);
         if (name.exists) remove_if_present(name.parked);
         code = remove_if_present(name.sidecar);
     }

@@ -127,24 +127,8 @@ static void describe(char *text, size_t size) {
     (void)snprintf(text, size, "netCDF %.*s", (int)strcspn(version, " "), version);
 }
 
-static const char *needs_library(const tr_setting *options) {
-    const tr_setting *parallel = tr_setting_at(options, "parallel");
-    if (parallel->given && !parallel->integer) return "`parallel` is false";
-    return tr_setting_at(options, "format")->text && tr_nc_format_chosen(options) != TR_NETCDF4
-               ? "netCDF-C does not tell where a classic file's variables lie"
-               : NULL;
-}
-
-/* In parallel, netCDF-C misses some failures, hangs after others, and has no journal. */
-static const char *needs_one_writer(tr_open_mode mode) {
-    (void)mode;
-    return "netCDF-C is safe against failures and kills only on one rank";
-}
-
 static const tr_backend backend = {
     .describe = describe,
-    .needs_library = needs_library,
-    .needs_one_writer = needs_one_writer,
     .open = open_file,
     .close = close_file,
     .define = define,

@@ -123,11 +123,11 @@ static void allocate(h5_calls *calls, h5_file *file, const h5_dataset *dataset) 
     hid_t space = h5_own(calls, H5Dget_space(dataset->id));
     hid_t stored = h5_own(calls, H5Dget_type(dataset->id));
     int64_t count = h5_select(calls, space, -1, 0, dataset->rank, 1, origin, ones);
-    file->io.decoy = h5_keep(calls, file, 1, H5Tget_size(stored));
+    file->io.placeholder = h5_keep(calls, file, 1, H5Tget_size(stored));
     file->io.writes_data = true; /* A fill value may come first. */
-    if (count && file->io.decoy)
+    if (count && file->io.placeholder)
         h5_check(calls, H5Dwrite(dataset->id, stored, h5_own(calls, h5_space(-1, 1, &count)), space,
-                                 H5P_DEFAULT, file->io.decoy));
+                                 H5P_DEFAULT, file->io.placeholder));
     file->io.writes_data = false;
 }
 

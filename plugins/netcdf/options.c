@@ -33,6 +33,20 @@ static tr_status check(const tr_setting *stream, const char *name, tr_kind kind,
     return tr_nc_check(stream, name, kind, bytes, err);
 }
 
+static const char *needs_library(const tr_setting *given) {
+    const tr_setting *parallel = tr_setting_at(given, "parallel");
+    if (parallel->given && !parallel->integer) return "`parallel` is false";
+    return tr_setting_at(given, "format")->text && tr_nc_format_chosen(given) != TR_NETCDF4
+               ? "netCDF-C does not tell where a classic file's variables lie"
+               : NULL;
+}
+
+/* In parallel, netCDF-C misses some failures, hangs after others, and has no journal. */
+static const char *needs_one_writer(bool updates) {
+    (void)updates;
+    return "netCDF-C is safe against failures and kills only on one rank";
+}
+
 const tr_plugin_info tr_netcdf_info = {
     .name = "netcdf",
     .kind = TR_PLUGIN_BACKEND,
@@ -41,4 +55,6 @@ const tr_plugin_info tr_netcdf_info = {
     .abilities = TR_CAN_DIRECT | TR_CAN_READ | TR_CAN_APPEND | TR_CAN_UPDATE | TR_CAN_DEFLATE |
                  TR_CAN_ZSTD | TR_CAN_SERIAL,
     .check = check,
+    .needs_library = needs_library,
+    .needs_one_writer = needs_one_writer,
 };

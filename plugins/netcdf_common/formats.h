@@ -3,11 +3,10 @@
 #ifndef TR_NETCDF_COMMON_FORMATS_H
 #define TR_NETCDF_COMMON_FORMATS_H
 
-#include "../support/utf8.h"
-
 #include <inttypes.h>
 #include <string.h>
 #include <tailrace/options.h>
+#include <tailrace/utf8.h>
 
 /* The classic ones have the number that a file gives after "CDF". */
 typedef enum { TR_CDF1 = 1, TR_CDF2 = 2, TR_NETCDF4 = 4, TR_CDF5 = 5 } tr_nc_format;

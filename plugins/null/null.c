@@ -23,8 +23,7 @@ static tr_status null_finish(void *file, tr_error *err) {
     return TR_OK;
 }
 
-static const tr_backend backend = {.traits = TR_DISCARDS | TR_SPLITS_ITSELF,
-                                   .open = null_open,
+static const tr_backend backend = {.open = null_open,
                                    .close = null_finish,
                                    .define = null_define,
                                    .commit = null_finish,

@@ -13,4 +13,5 @@ const tr_plugin_info tr_null_info = {
     .options = &options,
     .abilities =
         TR_CAN_APPEND | TR_CAN_UPDATE | TR_CAN_SPLIT | TR_CAN_DEFLATE | TR_CAN_ZSTD | TR_CAN_SERIAL,
+    .traits = TR_DISCARDS | TR_SPLITS_ITSELF,
 };

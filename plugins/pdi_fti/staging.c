@@ -46,19 +46,20 @@ static tr_status give_directory(tr_io *io, const char *name, void *staging, tr_e
 
 /* The copy gets its name only when it is whole. */
 static tr_status copy(const char *from, const char *to, tr_error *err) {
-    char draft[PATH_MAX + sizeof ".partial"];
-    (void)snprintf(draft, sizeof draft, "%s.partial", to);
+    char temporary[PATH_MAX + sizeof ".partial"];
+    (void)snprintf(temporary, sizeof temporary, "%s.partial", to);
     int source = open(from, O_RDONLY | O_CLOEXEC);
     if (source < 0) return tr_fail_system(err, errno, "open", from);
-    int target = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int target = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     ssize_t sent = target < 0 ? -1 : 1;
     while (sent > 0) sent = sendfile(target, source, NULL, 1 << 30);
     int code = sent < 0 ? errno : 0;
     if (target >= 0 && close(target) != 0 && !code) code = errno;
     close(source);
-    if (!code && rename(draft, to) != 0) code = errno;
-    if (code && target >= 0) unlink(draft);
-    return code ? tr_fail_system(err, code, "write", to) : TR_OK;
+    tr_status rc =
+        code ? tr_fail_system(err, code, "write", to) : tr_publish(temporary, to, false, err);
+    if (rc != TR_OK && target >= 0) unlink(temporary);
+    return rc;
 }
 
 static tr_status send_file(tr_io *io, const char *event, void *context, tr_error *err) {

@@ -91,20 +91,36 @@ def raw_attributes(owner):
     return {name: one(item) for name, item in owner["attributes"].items()}
 
 
+def raw_parts(folder, name, item, records):
+    """The records of a variable of an index, whose parts are runs or boxes, or one other index."""
+    if item["parts"][0].get("nested"):
+        table = folder / item["parts"][0]["file"]
+        item = json.loads(Path(f"{table}.json").read_text())["variables"][name]
+        return raw_parts(table.parent, name, item, records)
+    rows = np.empty([records, *item["shape"]], raw_dtype(item["dtype"]))
+    files = {part["file"] for part in item["parts"]}
+    left, first = {file: np.atleast_2d(raw(folder / file).values[name]) for file in files}, 0
+    for part in item["parts"]:
+        if "count" in part:
+            target = rows.reshape(records, -1)[:, first : first + part["count"]]
+        else:
+            box = (slice(a, a + n) for a, n in zip(part["start"], part["size"], strict=True))
+            target = rows[(slice(None), *box)]
+        count = int(np.prod(target.shape[1:]))
+        target[...] = left[part["file"]][:records, :count].reshape(target.shape)
+        left[part["file"]], first = left[part["file"]][:, count:], first + count
+    return rows
+
+
 def raw(path):
     about, out = json.loads(Path(f"{path}.json").read_text()), Contents()
     data, records = Path(path).read_bytes(), about["records"]
     first = [about["record_dimension"]] if "record_dimension" in about else []
     out.attributes["/"] = raw_attributes(about)
-    parts = {part["file"] for item in about["variables"].values() for part in item.get("parts", [])}
-    parts = {file: raw(Path(path).parent / file).values for file in parts}
     for name, item in about["variables"].items():
         dtype, shape = raw_dtype(item["dtype"]), item["shape"]
         if "parts" in item:
-            pieces = [
-                parts[p["file"]][name].reshape(-1, p["count"])[:records] for p in item["parts"]
-            ]
-            rows = np.concatenate(pieces, axis=1)
+            rows = raw_parts(Path(path).parent, name, item, records)
         else:
             count, step = int(np.prod(shape)), about["record_bytes"]
             rows = [

@@ -74,7 +74,12 @@ def test_the_report_counts_what_moved_and_says_what_took_effect(tmp_path):
         strategy(
             top={"report": "out/report.json"},
             save={"write": {"step": {}, "u": {"type": "float"}}, "file": "u.h5"},
-            hinted={"file": "h.h5", "path": "library", "hints": hints},
+            hinted={
+                "file": "h.h5",
+                "path": "library",
+                "hints": hints,
+                "rearrange": {"io_ranks": 2},
+            },
             posix={"file": "p.h5", "hints": hints, "rearrange": {"io_ranks": 9}},
             load={"read": "u", "file": "u.h5"},
             idle={"file": "idle.h5"},
@@ -101,10 +106,7 @@ def test_the_report_counts_what_moved_and_says_what_took_effect(tmp_path):
     assert save["requested"] == {"on_event": ["save"], "file": "u.h5"}
     assert save["effective"]["library"].startswith("HDF5 ")
     assert [s["effective"]["path"] for s in (save, hinted)] == ["direct", "library"]
-    assert (
-        save["effective"]["rearrange"]["buffer"]
-        == (2 if save["effective"]["filesystem"] == "local" else 4) << 20
-    )
+    assert save["effective"]["rearrange"]["buffer"] == 4 << 20
     assert hinted["requested"]["hints"]["no_such_hint"] == 'a "b"'
     assert hinted["effective"]["hints"]["cb_buffer_size"] == "65536"
     assert hinted["effective"]["hints"].get("no_such_hint", "unknown") == "unknown"
@@ -114,14 +116,6 @@ def test_the_report_counts_what_moved_and_says_what_took_effect(tmp_path):
         *(f"hints.{h}" for h in hints),
     }
     assert posix["effective"]["rearrange"]["io_ranks"] == 6
-
-
-def test_a_node_has_four_io_ranks_at_most(tmp_path):
-    job = Job(tmp_path, 5)
-    job.init(strategy(top={"report": "report.json"}, save={"file": "u.h5"}))
-    job.finalize()
-    job.run()
-    assert job.report()["streams"]["save"]["effective"]["rearrange"]["io_ranks"] == 4
 
 
 def test_a_report_that_cannot_be_written_fails_finalize_but_not_the_output(tmp_path):

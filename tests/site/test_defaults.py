@@ -60,7 +60,7 @@ def test_without_defaults_a_value_is_the_strategys_or_automatic(tmp_path):
     report, _ = run(tmp_path, streams, {"TAILRACE_SITE_DEFAULTS": "none"})
     assert "site" not in report
     assert io_ranks(report) == {
-        "open": (4, "automatic"),
+        "open": (1, "automatic"),
         "set": (2, "strategy"),
         "many": (4, "automatic"),
     }

@@ -21,6 +21,8 @@ Layout: TypeAlias = Literal["none", "box", "map", "concatenate", "per_rank"]
 Symbol: TypeAlias = tuple[str, Place, bool, Layout, int, str, int]
 # slot, place, stored kind, its bytes, is compressed, has `into`
 Transfer: TypeAlias = tuple[int, Place, str | None, int, bool, bool]
+Method: TypeAlias = Literal["box", "subset", "none"]
+Domains: TypeAlias = Literal["contiguous", "cyclic"]
 Ranks: TypeAlias = Literal["world", "self", "named"]
 # name, place, settings, backend, reads, appends, communicator, transfers
 Stream: TypeAlias = tuple[str, Place, Setting, str, bool, bool, Ranks, list[Transfer]]
@@ -60,6 +62,18 @@ def measure(
 ]:
     """For each symbol, an element's bytes with the local shape, and the global shape. Then for each
     stream's transfers, the shape of `memory`."""
+
+def choose(
+    handle: Handle,
+    part: int,
+    automatic: bool,
+    job: tuple[int, int, str, int, int],
+    workload: tuple[bool, int, int, int, int],
+    /,
+) -> tuple[bool, bool, int, bool, Method, Domains, int, int, int, int]:
+    """The planner's choice for a stream, or for a checkpoint, which are counted after the streams.
+    With `automatic`, as if `io_ranks` and `stride` were not given. The tuples have the fields of
+    those in strategy/planner.py."""
 
 def check_format(handle: Handle, stream: int, name: str, kind: str, size: int, /) -> str | None:
     """Why the stream's backend cannot store such a variable."""

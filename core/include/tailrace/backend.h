@@ -14,6 +14,7 @@
 #define TAILRACE_BACKEND_H
 
 #include <mpi.h>
+#include <tailrace/geometry.h>
 #include <tailrace/options.h>
 
 #ifdef __cplusplus
@@ -99,11 +100,10 @@ typedef struct tr_open {
     int files;         /**< With TR_SPLITS_ITSELF: how many data files to write. */
 } tr_open;
 
-/** A run of a variable's elements, in C order, that lies in one piece in a file. */
-typedef struct tr_extent {
-    int64_t first, count;
-    int64_t offset; /**< In bytes from the start of the file. */
-} tr_extent;
+/** Where a compressed chunk lies in a file. */
+typedef struct tr_chunk {
+    int64_t offset, bytes;
+} tr_chunk;
 
 /** Where a variable, or one record of it, lies. Valid until the backend's next call. */
 typedef struct tr_location {
@@ -111,6 +111,11 @@ typedef struct tr_location {
     bool swapped; /**< The file's byte order is not this machine's. */
     size_t count;
     const tr_extent *extents; /**< Rising, and covering the variable. */
+    /** When reading, in place of extents: how the variable is compressed, and all its chunks in C
+     *  order. The core then decodes them. */
+    tr_compression compress;
+    size_t chunk_count;
+    const tr_chunk *chunks;
 } tr_location;
 
 /** A variable's data in one call of write() or read(): boxes whose elements follow one another in
@@ -124,15 +129,18 @@ typedef struct tr_blocks {
     bool lasting;                  /**< `data` stays valid until commit(). */
 } tr_blocks;
 
-/** A run of a variable's elements that a part file holds, as a 1-D variable of the same name. */
+/** A box of a variable that a part file holds. There, a 1-D variable of the same name has the
+ *  elements of that file's boxes, one box after another. */
 typedef struct tr_part {
-    const char *file; /**< Relative to the index's directory. */
-    int64_t first, count;
+    const char *file;            /**< Relative to the index's directory. */
+    const int64_t *start, *size; /**< The record's dimension is left out. */
 } tr_part;
 
 typedef struct tr_parts {
     size_t count;
-    const tr_part *parts; /**< Rising, and covering the variable. */
+    const tr_part *parts; /**< They cover the variable, and each file's follow one another. */
+    /** The one part is another index, which has the whole variable in its own shape. */
+    bool nested;
 } tr_parts;
 
 /** What a file says of a variable. Valid until the file is closed. */
@@ -146,28 +154,15 @@ typedef struct tr_stored {
     bool varies;    /**< Its records differ in shape, and record_shape() tells each one's. */
 } tr_stored;
 
-enum {
-    TR_KEEPS_BLOCKS = 1 << 0,  /**< Any box is stored as it is, and write() and read() are local. */
-    TR_SPLITS_ITSELF = 1 << 1, /**< The library writes `files` data files; no write_index(). */
-    TR_IS_DIRECTORY = 1 << 2,  /**< `path` is a directory, which open() creates. */
-    TR_DISCARDS = 1 << 3,      /**< Nothing is stored, so the core touches no file either. */
-};
-
 /** From define(), before it has changed the file: a kill during this change could damage it. The
  *  core then closes the file, and starts again on a `draft` that is a copy of it. */
 #define TR_NEEDS_COPY ((tr_status)15)
 
 typedef struct tr_backend {
-    unsigned traits;
     /** Optional. The suffix of a second file that belongs to each output, such as ".json". */
     const char *sidecar_suffix;
     /** Optional. The library's name and version, for the report. */
     void (*describe)(char *text, size_t size);
-    /** Optional, with TR_CAN_DIRECT. Why `path: auto` should not be direct here, or NULL. */
-    const char *(*needs_library)(const tr_setting *options);
-    /** Optional. Why only one process may have a file open in @p mode on the library path, or NULL.
-     *  The core then sends all the data to that one. */
-    const char *(*needs_one_writer)(tr_open_mode mode);
 
     tr_status (*open)(const tr_open *how, void **file, tr_error *err);
     /** Free @p file, also on failure. What was defined and not committed is taken back. */
@@ -217,18 +212,13 @@ typedef struct tr_backend {
     tr_status (*remove)(const char *path, tr_error *err);
 } tr_backend;
 
+/** Give the complete file @p from the name @p to in one step, in place of what is there. With
+ *  @p durable, its bytes reach stable storage before that, and its name after. */
+TR_API tr_status tr_publish(const char *from, const char *to, bool durable, tr_error *err);
+
 /** Give every rank of @p comm the status and message of the lowest rank that failed. Collective,
  *  unless @p comm is MPI_COMM_NULL. */
 TR_API tr_status tr_agree(MPI_Comm comm, tr_status status, tr_error *err);
-
-/** Cover elements [first, first + count) of an array, in C order, with at most 2 * rank - 1 boxes
- *  (one for rank 0), written as rows of @p rank numbers. @return How many. */
-TR_API size_t tr_range_boxes(int rank, const int64_t *shape, int64_t first, int64_t count,
-                             int64_t *starts, int64_t *sizes);
-
-/** Choose a chunk of at most @p bytes (or one element) that is one run in the array's C order. */
-TR_API void tr_default_chunk(int rank, const int64_t *shape, int64_t element_bytes, int64_t bytes,
-                             int64_t *chunk);
 
 #ifdef __cplusplus
 }

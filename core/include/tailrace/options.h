@@ -101,6 +101,14 @@ enum {
     TR_CAN_SERIAL = 1 << 7 /**< It works in a program that never calls MPI_Init. */
 };
 
+/** How a backend differs from one that keeps arrays in one plain file. */
+enum {
+    TR_KEEPS_BLOCKS = 1 << 0,  /**< Any box is stored as it is, and write() and read() are local. */
+    TR_SPLITS_ITSELF = 1 << 1, /**< The library writes `files` data files; no write_index(). */
+    TR_IS_DIRECTORY = 1 << 2,  /**< `path` is a directory, which open() creates. */
+    TR_DISCARDS = 1 << 3,      /**< Nothing is stored, so the core touches no file either. */
+};
+
 /** What is known of a plugin without its library: plugins/NAME/options.c defines one, named
  *  `tr_NAME_info`, and the compiler's catalogue holds them all. */
 typedef struct tr_plugin_info {
@@ -116,6 +124,12 @@ typedef struct tr_plugin_info {
      *  hook is given its own settings, to refuse keys that do not go together. */
     tr_status (*check)(const tr_setting *stream, const char *name, tr_kind kind, int64_t bytes,
                        tr_error *err);
+    unsigned traits;
+    /** Optional, with TR_CAN_DIRECT. Why `path: auto` should not be direct here, or NULL. */
+    const char *(*needs_library)(const tr_setting *options);
+    /** Optional. Why only one process may create a file, or with @p updates change one, on the
+     *  library path; or NULL. The core then sends all the data to that one. */
+    const char *(*needs_one_writer)(bool updates);
 } tr_plugin_info;
 
 #ifdef __cplusplus

@@ -1,4 +1,4 @@
 add_executable(tailrace-checkpoint find.c judge.c main.c)
-target_link_libraries(tailrace-checkpoint PRIVATE tailrace_checkpoint_files tailrace_stream
+target_link_libraries(tailrace-checkpoint PRIVATE tailrace_checkpoint_files tailrace_storage
                                                   tailrace_base)
 install(TARGETS tailrace-checkpoint)

@@ -15,15 +15,15 @@ static void judge_global(const char *folder, scrutiny how, verdict *v) {
         const tr_saved_file *saved = &v->manifest.files[i];
         tr_error problem;
         tr_path path;
-        tr_file file = {0};
+        tr_piece_file file = {0};
         uint64_t sum = 0;
         v->bytes += saved->bytes;
         tr_status rc = tr_path_printf(&path, &problem, "%s/%s", folder, saved->path);
-        if (rc == TR_OK) rc = tr_file_open(&file, path.text, saved->bytes, &problem);
-        tr_file_close(&file);
+        if (rc == TR_OK) rc = tr_piece_file_open(&file, path.text, saved->bytes, &problem);
+        tr_piece_file_close(&file);
         if (rc == TR_OK && how.checksums) rc = tr_files_sum(folder, saved, 1, 0, 1, &sum, &problem);
         if (rc == TR_OK && how.checksums && sum != saved->checksum)
-            rc = tr_file_fail_checksum(path.text, &problem);
+            rc = tr_fail_checksum(path.text, &problem);
         if (rc != TR_OK) note(v, &problem);
     }
     if (v->problem_count) v->state = DAMAGED;
@@ -45,12 +45,13 @@ static void take_stock(const char *folder, scrutiny how, tr_arena *arena, stock 
     for (size_t i = 0; i < count; i++) {
         if (!tr_piece_recognise(names[i], m, &piece, &copy)) continue;
         tr_path path;
-        tr_file file = {0};
+        tr_piece_file file = {0};
         tr_status rc = tr_piece_path(folder, m->ranks, piece, copy, &path, &problem);
         if (rc == TR_OK)
-            rc = how.checksums ? tr_file_open_piece(&file, path.text, &m->pieces[piece], &problem)
-                               : tr_file_open(&file, path.text, m->pieces[piece].bytes, &problem);
-        tr_file_close(&file);
+            rc = how.checksums
+                     ? tr_piece_file_verify(&file, path.text, &m->pieces[piece], &problem)
+                     : tr_piece_file_open(&file, path.text, m->pieces[piece].bytes, &problem);
+        tr_piece_file_close(&file);
         stocks[piece].seen[copy] = true;
         stocks[piece].sound[copy] |= rc == TR_OK;
         if (rc != TR_OK) note(v, &problem);

@@ -1,5 +1,3 @@
-pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
-
 # The tree's own plugins, which have no file to be found by when they are linked in.
 file(GLOB names RELATIVE ${PROJECT_SOURCE_DIR}/plugins ${PROJECT_SOURCE_DIR}/plugins/*/options.c)
 list(TRANSFORM names REPLACE "(.*)/options.c" "\"\\1\"")
@@ -7,5 +5,5 @@ list(JOIN names "," names)
 
 add_executable(tailrace-doctor findings.c main.c plugins.c report.c trial.c)
 target_compile_definitions(tailrace-doctor PRIVATE "DOCTOR_PLUGIN_NAMES=${names}")
-target_link_libraries(tailrace-doctor PRIVATE Tailrace::tailrace PkgConfig::YAML ${CMAKE_DL_LIBS})
+target_link_libraries(tailrace-doctor PRIVATE Tailrace::tailrace ${CMAKE_DL_LIBS})
 install(TARGETS tailrace-doctor)

@@ -107,7 +107,8 @@ void examine_plugins(backends *usable) {
         if (backend && backend->describe) backend->describe(library, sizeof library);
         say(backend ? "backend" : "hook", "%s%s%s", found.at[i].name, *library ? ": " : "",
             library);
-        if (backend && (plugin->info->abilities & TR_CAN_READ) && !(backend->traits & TR_DISCARDS))
+        if (backend && (plugin->info->abilities & TR_CAN_READ) &&
+            !(plugin->info->traits & TR_DISCARDS))
             usable->at[usable->count++] = plugin;
     }
 }

@@ -8,7 +8,6 @@ from tailrace_configurator.strategy.options import backend_can
 from tailrace_configurator.strategy.plan import Output, Plan
 from tailrace_configurator.strategy.suitable import (
     affordable_staging,
-    suitable_file_count,
     suitable_io_ranks,
     suitable_layout,
 )
@@ -29,12 +28,7 @@ def _files(output: Output, portable: bool) -> Choice | None:
         return None
     if portable and output.backend != "adios2":
         return choose(files, None, "one file, which can be copied to another machine by itself")
-    updates = output.settings["exists"].text in ("update", "renew")
-    in_place = updates or any(t.into for t in output.transfers)
     large = (output.bytes or 0) >= LEAST_BYTES_TO_SPLIT and (output.nodes or 1) > 1
-    if large and output.compressed and output.backend == "hdf5" and not in_place:
-        reason = "HDF5 stores a file's compressed chunks from one rank, so several files go faster"
-        return choose(files, suitable_file_count(output.nodes), reason)
     if files.given and files.text != "shared":
         return leave(files, "kept as it is written")
     if output.backend == "adios2":
@@ -68,12 +62,11 @@ def _io_ranks(output: Output) -> Choice | None:
         return None
     if rearrange["method"].text == "none":
         return leave(rearrange, "kept as it is written: each rank writes its own data")
-    if output.nodes == 1:
-        return leave(rearrange, f"{counted(output.io_ranks or 1, 'I/O rank')} on the one node")
-    edits = (
-        change(rearrange["io_ranks"], suitable[0]).edits + change(rearrange["stride"], None).edits
+    edits = change(rearrange["io_ranks"], None).edits + change(rearrange["stride"], None).edits
+    reason = (
+        f"`auto` takes {counted(suitable, 'I/O rank')}, from the bytes, the stripes and the nodes"
     )
-    return Choice(rearrange.path, f"{counted(suitable[0], 'I/O rank')}: {suitable[1]}", edits)
+    return Choice(rearrange.path, reason, edits)
 
 
 def _hints(output: Output) -> Choice | None:

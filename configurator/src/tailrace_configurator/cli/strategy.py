@@ -73,6 +73,7 @@ def check(
     from tailrace_configurator import check as checking
     from tailrace_configurator.files import replace_text
     from tailrace_configurator.strategy.compiler import StrategyText
+    from tailrace_configurator.strategy.summary import summarize_output
 
     if fix and str(strategy) == "-":
         raise UsageError("--fix changes a file in place; name one")
@@ -89,7 +90,10 @@ def check(
         replace_text(strategy, source.text)
         _tell_fixed(fixed)
     if as_json:
-        show_json({"findings": [finding.model_dump(mode="json") for finding in checked.findings]})
+        findings = [finding.model_dump(mode="json") for finding in checked.findings]
+        streams = map(summarize_output, checked.plan.streams if checked.plan else [])
+        plan = {stream.name: stream.model_dump(mode="json", exclude={"name"}) for stream in streams}
+        show_json({"findings": findings, "plan": plan})
     else:
         _print_findings(checked.findings, strategy, sys.stdout)
         tell(f"{strategy}: {_tally(checked.findings)}")

@@ -15,6 +15,7 @@ from tailrace_configurator.units import GIB, MIB, about_bytes, counted, spell_by
 
 LARGE_FILE_BYTES = 10**9
 TOO_FEW_STRIPES_FACTOR = 8
+MOST_STRIPES_AN_OST = 32
 _LAYOUT = ["layout"]
 
 
@@ -34,15 +35,17 @@ def _widen(output: Output, cause: str, layout: Layout) -> Problem:
 @output_rule("error", sources.LUSTRE, needs="layout.stripe_count")
 def stripes_exceed_targets(output: Output) -> Problem | None:
     """A file cannot have more stripes than its file system or its pool has OSTs, or than the site
-    allows."""
+    allows. With overstriping, an OST holds up to 32."""
     system, count = output.filesystem, output.settings["layout.stripe_count"]
     if not system or not output.sets_layout:
         return None
     limit = system.stripe_limit(output.settings["layout.pool"].text)
+    if output.settings["layout.overstripe"].integer and limit != system.max_stripe_count:
+        limit = min(limit * MOST_STRIPES_AN_OST, system.max_stripe_count or count.integer)
     all_is_too_many = limit == system.max_stripe_count and limit != system.osts
     if count.integer <= limit and not (count.integer < 0 and all_is_too_many):
         return None
-    cause = f"has {limit} OSTs" if limit == system.osts else f"gives a file at most {limit} OSTs"
+    cause = f"has {limit} OSTs" if limit == system.osts else f"gives a file at most {limit} stripes"
     message = f"stripe_count is {count.text}, but {system.name} {cause}; use {limit} or fewer"
     return Problem(count, message, change(count, limit))
 

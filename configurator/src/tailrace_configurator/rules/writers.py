@@ -86,7 +86,7 @@ def too_few_io_ranks(output: Output) -> Problem | None:
     """A few writers cannot fill a parallel file system: one gave 0.1 GB/s where two a node gave
     4.4 GB/s."""
     setting, suitable = output.settings["rearrange.io_ranks"], suitable_io_ranks(output)
-    if not suitable or not setting.number or setting.number * FAR_FROM_SUITABLE >= suitable[0]:
+    if not suitable or not setting.number or setting.number * FAR_FROM_SUITABLE >= suitable:
         return None
     if output.bytes is not None and output.bytes // setting.number < GIB // 4:
         return None
@@ -95,15 +95,16 @@ def too_few_io_ranks(output: Output) -> Problem | None:
         f"{load} of {counted(output.nodes or 1, 'node')} passes through "
         f"{counted(setting.number, 'I/O rank')}"
     )
-    fix = change(output.settings["rearrange"], _with_io_ranks(output, suitable[0]))
-    return Problem(setting, f"{cause}; set io_ranks to {suitable[0]}: {suitable[1]}", fix)
+    return _leave_to_auto(output, cause, suitable)
 
 
-def _with_io_ranks(output: Output, count: int) -> dict[str, int | str | None]:
-    """The stride was chosen for the old count, so it goes."""
-    kept = [item for item in output.settings["rearrange"] if item.given and item.key != "stride"]
+def _leave_to_auto(output: Output, cause: str, suitable: int) -> Problem:
+    """The stride was chosen for the old count, so it goes too."""
+    rearrange = output.settings["rearrange"]
+    kept = [item for item in rearrange if item.given and item.key not in ("io_ranks", "stride")]
     written = {i.key: int(i.text) if i.text and i.text.isdecimal() else i.text for i in kept}
-    return written | {"io_ranks": count}
+    message = f"{cause}; remove io_ranks, and `auto` takes {suitable:,}"
+    return Problem(rearrange["io_ranks"], message, change(rearrange, written or None))
 
 
 @output_rule("warning", sources.POPD, needs="rearrange.io_ranks", reads=True, general=_REARRANGE)
@@ -112,11 +113,10 @@ def too_many_io_ranks(output: Output) -> Problem | None:
     fires above 8 a node, on jobs of several nodes."""
     setting, suitable = output.settings["rearrange.io_ranks"], suitable_io_ranks(output)
     nodes, count = output.nodes or 1, setting.number or 0
-    if not suitable or nodes == 1 or count <= max(8 * nodes, suitable[0]):
+    if not suitable or nodes == 1 or count <= max(8 * nodes, suitable):
         return None
     cause = f"{count:,} I/O ranks are {count // nodes} on each node"
-    fix = change(output.settings["rearrange"], _with_io_ranks(output, suitable[0]))
-    return Problem(setting, f"{cause}; set io_ranks to {suitable[0]}: {suitable[1]}", fix)
+    return _leave_to_auto(output, cause, suitable)
 
 
 @output_rule("warning", sources.POPD, needs="rearrange.method", general=_REARRANGE)
@@ -136,13 +136,15 @@ def no_rearranging_at_scale(output: Output) -> Problem | None:
 
 @output_rule("note", sources.RUNTIME, needs="rearrange.buffer", general=_REARRANGE)
 def buffer_splits_stripes(output: Output) -> Problem | None:
-    """A round that ends inside a stripe makes two requests of one."""
+    """A buffer that is smaller than a stripe makes several requests of one. A larger one is rounded
+    down to whole stripes."""
     buffer, stripe = output.settings["rearrange.buffer"], output.stripe_size
-    if not buffer.number or not stripe or buffer.number % stripe == 0 or stripe > GIB:
+    if not buffer.number or not stripe or buffer.number >= stripe or stripe > GIB:
         return None
-    whole = spell_bytes(max(1, buffer.number // stripe) * stripe)
-    cause = f"the buffer is not a multiple of the stripe size, {about_bytes(stripe)}"
-    return Problem(buffer, f"{cause}; use {whole}", change(buffer, whole))
+    cause = f"the buffer is smaller than a stripe of {about_bytes(stripe)}"
+    return Problem(
+        buffer, f"{cause}; use {spell_bytes(stripe)}", change(buffer, spell_bytes(stripe))
+    )
 
 
 @output_rule("error", sources.RUNTIME, needs="transport")
@@ -156,15 +158,3 @@ def posix_without_coherence(output: Output) -> Problem | None:
         return None
     cause = f"{system.name} is {system.kind}, which does not keep several nodes' writes coherent"
     return Problem(transport, f"{cause}; remove `transport: posix`", change(transport, None))
-
-
-@output_rule("note", sources.HDF5, general=["files"])
-def compression_through_one_rank(output: Output) -> Problem | None:
-    """HDF5 stores compressed chunks from one rank for each file."""
-    if output.backend != "hdf5" or not output.shared or (output.bytes or 0) < 4 * GIB:
-        return None
-    if not output.compressed or (output.nodes or 1) == 1:
-        return None
-    cause = f"one rank stores all the compressed chunks of {about_bytes(output.bytes or 0)}"
-    remedy = f"use `files: {suitable_file_count(output.nodes)}`"
-    return Problem(output.settings["files"], f"{cause}; {remedy}")

@@ -11,16 +11,11 @@ from tailrace_configurator.sites.tuned import Tuned
 from tailrace_configurator.strategy.compiler import Checkpoint, Strategy, Stream, Transfer
 from tailrace_configurator.strategy.job import Job
 from tailrace_configurator.strategy.location import Location, Locator
-from tailrace_configurator.strategy.options import backend_can
+from tailrace_configurator.strategy.planner import Prediction, Situation, Workload, workload_of
 from tailrace_configurator.strategy.sizes import Variable, measure
-from tailrace_configurator.units import MIB
 
-# What the runtime does for `auto`.
-AUTO_IO_RANKS_PER_NODE = 4
-AUTO_BUFFER_BYTES = 4 * MIB
-MOST_AUTO_BUFFER_BYTES = 256 * MIB
 BUFFERS_PER_IO_RANK = 4
-_POSIX_KINDS = ("local", "lustre", "gpfs", "nfs")
+"""Two that are written in turns, one that receives and one that sends."""
 _WITHOUT_MPIIO = ("adios2", "null")
 
 
@@ -59,7 +54,10 @@ class Plan:
                 zip(strategy.streams, sizes.selections, strict=True)
             )
         ]
-        self.checkpoints = [CheckpointPlan(self, entry) for entry in strategy.checkpoints]
+        self.checkpoints = [
+            CheckpointPlan(self, entry, part)
+            for part, entry in enumerate(strategy.checkpoints, len(self.streams))
+        ]
         shared = [checkpoint.shared for checkpoint in self.checkpoints if checkpoint.shared]
         self.parts: list[Output | CheckpointPlan] = [*self.streams, *self.checkpoints]
         self.outputs = [output for output in self.streams + shared if output.backend != "null"]
@@ -123,9 +121,11 @@ class Output:
     """A stream, or a checkpoint's global level, as files on a file system."""
 
     def __init__(
-        self, plan: Plan, stream: Stream, selections: list[list[int] | None], position: int | None
+        self, plan: Plan, stream: Stream, selections: list[list[int] | None], part: int
     ) -> None:
-        self.plan = plan
+        """`part` counts the streams, and then the checkpoints."""
+        self.plan, self.part = plan, part
+        position = part if part < len(plan.strategy.streams) else None
         self.name, self.settings, self.backend = stream.name, stream.settings, stream.backend
         self.reading, self.appending = stream.reading, stream.appending
         self.transfers = stream.transfers
@@ -199,56 +199,41 @@ class Output:
             return None
         return system.shared_file_bandwidth
 
+    def _workloads(self, writers: int) -> set[Workload]:
+        ranks = 1 if self.alone else self.ranks or writers
+        facts = self.reading, self.variables, self.transfers, ranks, self.position is None
+        return {workload_of(*facts, unknown_bytes) for unknown_bytes in (1, 2**50)}
+
+    def predict(self, automatic: bool = False) -> Prediction:
+        """With `automatic`, as if `io_ranks` and `stride` were not given."""
+        ranks, nodes = (1, 1) if self.alone else (self.ranks, self.nodes)
+        if self.mode == "server" and nodes and self.plan.servers_per_node and not self.alone:
+            ranks = nodes * self.plan.servers_per_node
+        kind = self.filesystem.kind if self.filesystem else "local" if self.location.local else None
+        situation = Situation(ranks, nodes, kind, self.stripes, self.stripe_size)
+        return Prediction(self.plan.strategy, self.part, situation, self._workloads, automatic)
+
+    @cached_property
+    def prediction(self) -> Prediction:
+        return self.predict()
+
     @cached_property
     def split(self) -> bool:
-        """Into parts under an index, each with one I/O rank. ADIOS2 has its own way."""
+        """Into subfiles under an index, each with one I/O rank. ADIOS2 has its own way."""
         return (self.settings["files"].text or "shared") != "shared" and self.backend != "adios2"
 
     @cached_property
     def io_ranks(self) -> int | None:
-        rearrange, ranks = self.settings["rearrange"], self.ranks
-        if self.split and not self.alone:
-            return self.files and min(self.files, ranks or self.files)
-        if self.alone or rearrange["method"].text == "none":
-            return ranks
-        if given := rearrange["io_ranks"].number:
-            return min(given, ranks or given)
-        if not ranks or not self.nodes:
-            return None
-        if stride := rearrange["stride"].number:
-            return -(-ranks // stride)
-        if self.backend == "adios2" and rearrange["method"].text == "auto":
-            return ranks
-        return min(ranks, AUTO_IO_RANKS_PER_NODE * self.nodes)
+        return self.ranks if self.alone else self.prediction.certain(lambda c: c.io_ranks)
 
     @cached_property
     def direct(self) -> bool:
-        path = self.settings["path"].text or "auto"
-        on_daos = self.filesystem is not None and self.filesystem.kind == "daos"
-        updates = self.appending or (self.settings["exists"].text or "replace") != "replace"
-        has_one_writer = not (self.reading or self.split) and (
-            self.backend == "netcdf" or (self.backend == "hdf5" and updates)
-        )
-        return path == "direct" or (
-            path == "auto"
-            and backend_can(self.backend, "direct")
-            and (has_one_writer or not on_daos)
-        )
+        return self.prediction.largest.direct
 
     @cached_property
     def uses_mpiio(self) -> bool | None:
-        transport = self.settings["transport"].text or "auto"
-        if not self.direct:
-            return self.backend not in _WITHOUT_MPIIO
-        if transport != "auto":
-            return transport == "mpiio"
-        if self.nodes == 1 or self.split or self.alone or self.location.local:
-            return False
-        if self.filesystem is None:
-            return None
-        if self.filesystem.kind in _POSIX_KINDS:
-            return False
-        return True if self.nodes else None
+        library = self.backend not in _WITHOUT_MPIIO
+        return self.prediction.certain(lambda c: c.mpiio if c.direct else library)
 
     @cached_property
     def default_stripes(self) -> int | None:
@@ -259,7 +244,9 @@ class Output:
         osts = self.filesystem.osts if self.filesystem else None
         if not count:
             return None
-        return osts if count < 0 else min(count, osts or count)
+        if count < 0:
+            return osts and osts * -count
+        return count if self.settings["layout.overstripe"].integer else min(count, osts or count)
 
     @cached_property
     def sets_layout(self) -> bool:
@@ -280,7 +267,7 @@ class Output:
 
     @cached_property
     def stripes(self) -> int | None:
-        """The OSTs that each file is spread over."""
+        """Of each file. Only overstriping makes them more than the OSTs."""
         if self.sets_layout and (count := self.settings["layout.stripe_count"].number):
             return self._counted(count)
         return self._counted(self._inherited.stripe_count) if self._inherited else None
@@ -295,13 +282,10 @@ class Output:
     def buffer_bytes_per_node(self) -> int | None:
         if not self.io_ranks or not self.nodes:
             return None
-        buffer = self.settings["rearrange.buffer"].number or max(
-            AUTO_BUFFER_BYTES, min(self.stripe_size or 0, MOST_AUTO_BUFFER_BYTES)
-        )
-        held = BUFFERS_PER_IO_RANK * buffer
+        held = BUFFERS_PER_IO_RANK * self.prediction.largest.buffer_bytes
         if self.bytes is not None:
             held = min(held, BUFFERS_PER_IO_RANK * -(-self.bytes // self.io_ranks))
-        return held * -(-self.io_ranks // self.nodes)
+        return held * -(-self.io_ranks // self.prediction.largest.io_nodes)
 
     def staged_bytes(self, mode: str) -> int | None:
         """What the busiest rank holds while one write waits in the background."""
@@ -344,7 +328,7 @@ class Output:
 
 
 class CheckpointPlan:
-    def __init__(self, plan: Plan, checkpoint: Checkpoint) -> None:
+    def __init__(self, plan: Plan, checkpoint: Checkpoint, part: int) -> None:
         self.plan = plan
         self.name, self.settings = checkpoint.name, checkpoint.settings
         self.label = f"checkpoint {self.name}"
@@ -374,7 +358,7 @@ class CheckpointPlan:
                 "world",
                 transfers,
             )
-            self.shared = Output(plan, level, [None] * len(transfers), None)
+            self.shared = Output(plan, level, [None] * len(transfers), part)
 
     def has(self, level: str) -> bool:
         return self.levels[level].given

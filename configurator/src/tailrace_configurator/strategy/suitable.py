@@ -10,9 +10,6 @@ from tailrace_configurator.strategy.plan import CheckpointPlan, Output, Plan
 from tailrace_configurator.units import GIB, MIB, about_bytes, counted, spell_bytes
 
 LEAST_BYTES_PER_STRIPE = 64 * MIB
-LEAST_BYTES_PER_IO_RANK = 16 * MIB
-IO_RANKS_PER_NODE = 2
-MOST_IO_RANKS_PER_STRIPE = 32
 MOST_STRIPES_UNCOUNTED = 16
 """Where the number of OSTs is unknown."""
 MANY_FILES = 2048
@@ -114,33 +111,11 @@ def _largest_divisor(number: int, most: int) -> int:
     return next(divisor for divisor in range(most, 0, -1) if number % divisor == 0)
 
 
-def suitable_io_ranks(output: Output) -> tuple[int, str] | None:
-    """With the reason. None where there is nothing to choose."""
-    ranks, nodes, files = output.ranks, output.nodes, output.files
-    if (
-        not ranks
-        or not nodes
-        or not files
-        or output.alone
-        or output.split
-        or not output.distributed
-    ):
+def suitable_io_ranks(output: Output) -> int | None:
+    """What `auto` gives for the largest write that it may be. None where there is no choice."""
+    if not output.ranks or output.alone or output.split or not output.distributed:
         return None
-    limits = {f"{IO_RANKS_PER_NODE} on each node": IO_RANKS_PER_NODE * nodes, "every rank": ranks}
-    if output.bytes is not None:
-        each = f"one for each {about_bytes(LEAST_BYTES_PER_IO_RANK)}"
-        limits[each] = max(1, output.bytes // LEAST_BYTES_PER_IO_RANK)
-    stripes = (output.stripes or 0) * files
-    if stripes:
-        each = f"{MOST_IO_RANKS_PER_STRIPE} for each stripe, as more would only queue"
-        limits[each] = MOST_IO_RANKS_PER_STRIPE * stripes
-    reason = min(limits, key=limits.__getitem__)
-    count = limits[reason]
-    if count < min(files, ranks):
-        return min(files, ranks), "one for each file"
-    if stripes and count > stripes and count % stripes:
-        return count - count % stripes, f"{reason}, rounded down to a multiple of the stripes"
-    return count, reason
+    return output.predict(automatic=True).largest.io_ranks
 
 
 def suitable_file_count(nodes: int | None) -> int | str:

@@ -21,6 +21,10 @@ class OutputSummary(Model):
     """Of one write, from all ranks, before compression."""
     files: int | None
     io_ranks: int | None
+    method: Literal["box", "subset", "none"] | None
+    domains: Literal["contiguous", "cyclic"] | None
+    rounds: int | None
+    """Of the exchange, in one write. 0 where each rank moves its own data."""
     stripe_count: int | None
     """Of each file, set or inherited."""
     stripe_size: int | None
@@ -94,6 +98,9 @@ def summarize_output(output: Output) -> OutputSummary:
         bytes=output.bytes,
         files=0 if output.backend == "null" else output.files,
         io_ranks=output.io_ranks,
+        method=output.prediction.certain(lambda choice: choice.method),
+        domains=output.prediction.certain(lambda choice: choice.domains),
+        rounds=output.prediction.certain(lambda choice: choice.rounds),
         stripe_count=output.stripes,
         stripe_size=output.stripe_size,
         pool=pool or None,

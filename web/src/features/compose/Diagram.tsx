@@ -80,7 +80,10 @@ function ToStorage({ plan, output, every = 1 }: { plan: Plan; output: Output; ev
   const { io_ranks: writers, osts, files, stripe_count: stripes, reading, background } = output;
   const targets = osts && stripes && files ? Math.min(osts, stripes * files) : null;
   const how = { thread: ", in a background thread", server: ", on server ranks" }[background] ?? "";
-  const when = every > 1 ? `one save in ${every}` : reading ? "scattered" : "gathered";
+  const moved = output.method === "none" ? "kept on its rank" : reading ? "scattered" : "gathered";
+  const rounds = output.rounds ? ` in ${counted(output.rounds, "round")}` : "";
+  const when = every > 1 ? `one save in ${every}` : moved + rounds;
+  const dealt = output.domains === "cyclic" ? ", stripe by stripe" : "";
   return (
     <>
       <Flow up={reading}>{when + how}</Flow>
@@ -88,7 +91,7 @@ function ToStorage({ plan, output, every = 1 }: { plan: Plan; output: Output; ev
         title={writers ? counted(writers, "I/O rank") : "I/O ranks"}
         detail={
           writers && output.bytes
-            ? `${bytes(output.bytes / writers)} each`
+            ? `${bytes(output.bytes / writers)} each${dealt}`
             : writers
               ? ""
               : "unknown"

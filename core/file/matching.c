@@ -1,0 +1,110 @@
+#include "file/matching.h"
+
+#include "file/items.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct shape_text {
+    char text[160];
+} shape_text;
+
+static shape_text print_shape(int rank, const int64_t *shape) {
+    shape_text out = {"["};
+    for (int d = 0; d <= rank; d++) {
+        size_t used = strlen(out.text);
+        if (d < rank)
+            (void)snprintf(out.text + used, sizeof out.text - used, "%s%" PRId64, d ? ", " : "",
+                           shape[d]);
+        if (d == rank) (void)snprintf(out.text + used, sizeof out.text - used, "]");
+    }
+    return out;
+}
+
+/* Data of another rank that is not placed anywhere takes the whole variable, if that fills it. */
+static void take_whole(tr_item *item, const tr_stored *stored) {
+    tr_variable *variable = &item->variable;
+    if (variable->rank == stored->rank || item->decomp.map || item->decomp.kind == TR_DECOMP_BOX ||
+        item->decomp.kind == TR_DECOMP_BOXES ||
+        item->view.size != tr_product(stored->rank, stored->shape))
+        return;
+    for (int d = 0; item->decomp.start && d < variable->rank; d++)
+        if (item->decomp.start[d] != 0) return;
+    item->decomp.kind = TR_DECOMP_REPLICATED;
+    item->decomp.start = item->decomp.count = variable->shape = NULL;
+    variable->rank = stored->rank;
+}
+
+static tr_status match_shape(tr_item *item, const tr_stored *stored, bool one_record,
+                             tr_error *err) {
+    tr_variable *variable = &item->variable;
+    bool single = item->decomp.kind == TR_DECOMP_REPLICATED && !item->decomp.count &&
+                  item->view.size == 1 && tr_product(stored->rank, stored->shape) == 1;
+    if (single || (variable->rank == stored->rank &&
+                   (!variable->shape || memcmp(variable->shape, stored->shape,
+                                               (size_t)stored->rank * sizeof(int64_t)) == 0))) {
+        variable->rank = stored->rank;
+        variable->shape = stored->shape;
+        return TR_OK;
+    }
+    return tr_fail(err, TR_ERR_VALUE, "the file has the shape %s, but %s is expected; %s",
+                   print_shape(stored->rank, stored->shape).text,
+                   variable->shape ? print_shape(variable->rank, variable->shape).text
+                                   : "another number of dimensions",
+                   stored->appended && !one_record ? "choose one record with `record`"
+                                                   : "read the shape first with `size_of`");
+}
+
+/* Fill a view from a few dense elements that every rank has. */
+static tr_status deliver(const tr_view *view, const tr_type *type, const void *data, int64_t count,
+                         unsigned how, tr_error *err) {
+    bool risky = false;
+    if (count != view->size)
+        return tr_fail(err, TR_ERR_VALUE,
+                       "the file gives %" PRId64 " values, and the buffer holds %" PRId64
+                       "; change its size",
+                       count, view->size);
+    tr_status rc = tr_convertible(view->element, type, &risky, err);
+    tr_packer packer = tr_packer_make(view, type, how | TR_CONVERT_EXACTLY);
+    return rc == TR_OK ? tr_packer_copy(&packer, TR_UNPACK, 0, count, (char *)data, err) : rc;
+}
+
+tr_status tr_input_deliver(const tr_input *input, const tr_request *request, unsigned how,
+                           tr_error *err) {
+    for (size_t i = 0; i < request->item_count; i++) {
+        const tr_stored *stored = &input->inquiries[i].stored;
+        if (request->items[i].decomp.kind == TR_DECOMP_SIZES &&
+            deliver(&request->items[i].view, tr_scalar_type(TR_INT64), stored->shape, stored->rank,
+                    how, err) != TR_OK)
+            return tr_fail_within(err, "'%s'", request->items[i].symbol);
+    }
+    for (size_t i = 0; i < request->attribute_request_count; i++) {
+        const tr_attribute *found = input->attributes[i];
+        if (deliver(&request->attribute_requests[i].view, found->type, found->data,
+                    tr_product(found->rank, found->shape), how, err) != TR_OK)
+            return tr_fail_within(err, "attribute '%s'", request->attribute_requests[i].name);
+    }
+    return TR_OK;
+}
+
+tr_status tr_input_match(const tr_input *input, const tr_request *request, bool *risky,
+                         tr_error *err) {
+    const tr_file_access *a = input->access;
+    TR_EACH_ITEM(item, request) {
+        tr_inquiry *found = &input->inquiries[item->number];
+        item->variable.type = found->stored.type;
+        item->variable.compress = request->locations[item->number].compress;
+        if (item->decomp.kind == TR_DECOMP_SIZES) continue;
+        if (item->physical && found->packed) {
+            found->packing.missing = item->missing;
+            item->view.packing = &found->packing;
+        }
+        if (a->settings.lenient) take_whole(item, &found->stored);
+        tr_status rc = match_shape(item, &found->stored, request->one_record, err);
+        if (rc == TR_OK) rc = tr_item_check(a, item, err);
+        if (rc == TR_OK) rc = tr_convertible(item->view.element, found->stored.type, risky, err);
+        if (rc != TR_OK) return tr_fail_within(err, "'%s'", item->symbol);
+    }
+    return tr_input_deliver(input, request, TR_CONVERT_DRY, err);
+}

@@ -1,0 +1,6 @@
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+
+add_library(tailrace_filter OBJECT
+  codec.c convert.c decode.c digest.c numbers.c scaling.c view.c)
+target_link_libraries(tailrace_filter PUBLIC tailrace_base MPI::MPI_C PkgConfig::ISAL PkgConfig::ZSTD m)

@@ -1,0 +1,53 @@
+/* The application's elements as a sequence, whatever ghost cells and strides lie between them. */
+#ifndef TR_FILTER_VIEW_H
+#define TR_FILTER_VIEW_H
+
+#include "filter/scaling.h"
+
+#include <string.h>
+
+/* Dense elements, from local number `first` on. */
+typedef struct tr_view_part {
+    int64_t first;
+    char *data;
+} tr_view_part;
+
+typedef struct tr_view {
+    char *data; /* The first element. */
+    const tr_type *element;
+    int ndims; /* At least 1. Dimensions that follow on in memory are merged. */
+    const int64_t *count, *stride;
+    int64_t size;
+    /* In place of `data`, for one dense dimension in several buffers; ends with `first` = size. */
+    const tr_view_part *parts;
+    size_t part_count;
+    const tr_packing *packing; /* How its values are stored, or NULL for as they are. */
+} tr_view;
+
+/* The block of a value from `start` (counted from the first element that is not a ghost) with
+ * `count` elements a dimension. Either may be NULL, for all of it. The caller checks the bounds. */
+tr_status tr_view_make(tr_arena *arena, void *data, const tr_type *type, const int64_t *start,
+                       const int64_t *count, tr_view *view, tr_error *err);
+
+/* A view, and the type that its elements have on their way to or from the file. */
+typedef struct tr_packer {
+    const tr_view *view;
+    const tr_type *stored;
+    bool verbatim; /* The types are the same bytes. */
+    bool dense;    /* So is the whole view. */
+    unsigned how;  /* For tr_convert(). */
+} tr_packer;
+
+tr_packer tr_packer_make(const tr_view *view, const tr_type *stored, unsigned how);
+
+/* TR_PACK_STREAMING: what is packed is not read soon; see tr_copy_streaming(). */
+typedef enum { TR_PACK, TR_PACK_STREAMING, TR_UNPACK } tr_direction;
+
+/* Copy elements [local, local + count) to dense `packed` ones, or back. */
+tr_status tr_packer_copy(const tr_packer *packer, tr_direction direction, int64_t local,
+                         int64_t count, char *packed, tr_error *err);
+
+/* Where those elements already lie as they would be packed, or NULL. */
+char *tr_packer_in_place(const tr_packer *packer, int64_t local, int64_t count);
+
+#endif

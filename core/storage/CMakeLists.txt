@@ -1,0 +1,6 @@
+find_package(Threads REQUIRED)
+
+add_library(tailrace_storage OBJECT
+  cache.c copy.c directory.c filesystem.c lock.c lustre.c path.c queue.c segment.c storage.c
+  tempfile.c unsynced.c)
+target_link_libraries(tailrace_storage PUBLIC tailrace_base MPI::MPI_C Threads::Threads)

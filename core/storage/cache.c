@@ -1,0 +1,76 @@
+#include "storage/cache.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Linux does not trust its cache for a name that is to be created exclusively. A directory cannot
+ * be linked, so this call always fails, and the lookup is all that it does. */
+void tr_cache_drop_name(const char *path) { (void)!link(".", path); }
+
+void tr_cache_drop_names(tr_fs_kind kind, const char *path) {
+    if (tr_fs_is_coherent(kind)) return;
+    tr_path part, target;
+    tr_error ignored; /* Opening the file will tell. */
+    if (tr_path_printf(&part, &ignored, "%s", path) != TR_OK) return;
+    for (char *slash = part.text; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        tr_cache_drop_name(part.text);
+    }
+    tr_cache_drop_name(path);
+    if (tr_follow_links(path, &target, &ignored) == TR_OK && strcmp(target.text, path) != 0)
+        tr_cache_drop_names(kind, target.text);
+}
+
+/* A FUSE daemon may keep attributes of its own, until a read brings newer ones from the server. */
+static void drop_contents(int fd) {
+    char byte;
+    struct statx facts;
+    (void)posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+    (void)posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
+    (void)!pread(fd, &byte, 1, 0);
+    (void)statx(fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &facts);
+}
+
+/* Takes `folder` over. */
+static void drop_members(int folder) {
+    DIR *listing = fdopendir(folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (entry->d_name[0] == '.') continue;
+        (void)!linkat(folder, ".", folder, entry->d_name, 0);
+        int fd = openat(folder, entry->d_name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        if (fd < 0) continue;
+        drop_contents(fd);
+        close(fd);
+    }
+    (void)(listing ? closedir(listing) : close(folder));
+}
+
+static void drop_file(tr_fs_kind kind, const char *path) {
+    struct stat facts;
+    if (stat(path, &facts) != 0) return;
+    /* NFS checks a file's size and bytes whenever it is opened. */
+    bool regular = S_ISREG(facts.st_mode) && kind != TR_FS_NFS;
+    int fd = regular || S_ISDIR(facts.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0) return;
+    if (!regular) {
+        drop_members(fd);
+        return;
+    }
+    drop_contents(fd);
+    close(fd);
+}
+
+void tr_cache_drop(tr_fs_kind kind, const char *path) {
+    if (tr_fs_is_coherent(kind)) return;
+    tr_cache_drop_names(kind, path);
+    drop_file(kind, path);
+}
+
+void tr_cache_drop_file(tr_fs_kind kind, const char *path) {
+    if (tr_fs_is_coherent(kind)) return;
+    tr_cache_drop_name(path);
+    drop_file(kind, path);
+}

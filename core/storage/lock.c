@@ -1,0 +1,76 @@
+#include "storage/lock.h"
+
+#include "storage/directory.h"
+
+#include "storage/cache.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool has_name(int fd, const char *path) {
+    struct stat own, named;
+    if (!tr_path_is_coherent(path)) tr_cache_drop_name(path);
+    return fstat(fd, &own) == 0 && stat(path, &named) == 0 && own.st_ino == named.st_ino;
+}
+
+/* Some file systems refuse flock() and have byte-range locks. All their clients then use those. */
+static bool is_locked_by_another(int fd) {
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0) return false;
+    if (errno == EWOULDBLOCK) return true;
+    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    return fcntl(fd, F_OFD_SETLK, &whole) != 0 && (errno == EAGAIN || errno == EACCES);
+}
+
+tr_status tr_lock_take(tr_lock *lock, const char *path, bool durable, tr_error *err) {
+    enum { MOST_TRIES = 8 };
+    tr_path directory, final;
+    tr_path_directory(path, &directory);
+    lock->busy = false;
+    tr_status rc = tr_make_directories(directory.text, durable, err);
+    if (rc == TR_OK) rc = tr_follow_links(path, &final, err);
+    if (rc == TR_OK) rc = tr_path_printf(&lock->path, err, "%s.writing", final.text);
+    if (rc != TR_OK) return rc;
+    for (int tries = 0; !lock->busy && !lock->held && tries < MOST_TRIES; tries++) {
+        int flags = O_RDWR | O_NOFOLLOW | O_CLOEXEC;
+        lock->fd = open(lock->path.text, flags | O_CREAT | O_EXCL, 0666);
+        lock->abandoned = lock->fd < 0 && errno == EEXIST;
+        if (lock->abandoned) lock->fd = open(lock->path.text, flags);
+        if (lock->fd < 0 && errno == ENOENT) continue;
+        if (lock->fd < 0) break; /* If the output cannot be written either, that will tell why. */
+        lock->busy = is_locked_by_another(lock->fd);
+        /* The writer before may have removed the file between the two calls. */
+        lock->held = !lock->busy && has_name(lock->fd, lock->path.text);
+        if (!lock->held) close(lock->fd);
+    }
+    lock->abandoned &= lock->held;
+    size_t bytes = sizeof lock->tempfile_number;
+    if (!lock->abandoned || pread(lock->fd, &lock->tempfile_number, bytes, 0) != (ssize_t)bytes)
+        lock->tempfile_number = 0;
+    return lock->busy ? tr_fail_busy(final.text, err) : TR_OK;
+}
+
+void tr_lock_note(tr_lock *lock, uint32_t tempfile_number) {
+    /* Without the note, a kill only leaves a temporary file behind. */
+    if (lock->held && tempfile_number != lock->tempfile_number &&
+        pwrite(lock->fd, &tempfile_number, sizeof tempfile_number, 0) > 0)
+        lock->tempfile_number = tempfile_number;
+}
+
+tr_status tr_fail_busy(const char *path, tr_error *err) {
+    return tr_fail(
+        err, TR_ERR_IO,
+        "another writer is creating or changing %s; give each stream, rank and job that writes "
+        "alone a file name of its own",
+        path);
+}
+
+void tr_lock_release(tr_lock *lock) {
+    if (!lock->held) return;
+    /* If the folder was removed meanwhile, the name may be another writer's by now. */
+    if (has_name(lock->fd, lock->path.text)) unlink(lock->path.text);
+    close(lock->fd);
+    lock->held = false;
+}
