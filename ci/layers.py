@@ -44,9 +44,8 @@ Graph = dict[str, set[str]]
 
 
 def tracked(*patterns: str) -> dict[str, str]:
-    listing = ["git", "ls-files", *patterns, ":!*/tests/*", ":!*/fuzz/*"]
-    paths = subprocess.check_output(listing, text=True).splitlines()
-    return {path: Path(path).read_text() for path in paths}
+    paths = subprocess.check_output(["git", "ls-files", *patterns], text=True).splitlines()
+    return {path: Path(path).read_text() for path in paths if not re.search("/(tests|fuzz)/", path)}
 
 
 def complaint(path: str, header: str) -> str | None:

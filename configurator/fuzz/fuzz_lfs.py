@@ -12,8 +12,8 @@ import importlib
 import sys
 
 from tailrace_configurator.errors import InputError
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.sites.importing import Pasted, import_lfs
-from tailrace_configurator.sites.profile import Profile
 
 LIMITS = ["-timeout=20", "-max_len=4096"]
 

@@ -1,7 +1,7 @@
 """Small strategies and sites for tests. `x` has `n` doubles on each rank."""
 
 from tailrace_configurator.documents.tree import parse
-from tailrace_configurator.sites.profile import Profile
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.strategy.job import Job
 
 MIB, GIB = 1 << 20, 1 << 30

@@ -17,8 +17,8 @@ from strategies import stream
 from tailrace_configurator.kit.assemble import make_kit, write_kit
 from tailrace_configurator.kit.model import KitJob
 from tailrace_configurator.kit.shell import expanding, literal
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.sites.catalog import SHIPPED, read_profile
-from tailrace_configurator.sites.profile import Profile
 
 SITES = sorted(path.stem for path in SHIPPED.glob("*.yaml"))
 AWKWARD = "a b'\"`touch x`$(touch x)\\;{{ BASE }} #: \u201cé"

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tailrace_configurator.errors import InputError
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.sites.importing import Pasted, import_lfs
 from tailrace_configurator.sites.lfs import read_df, read_getstripe
-from tailrace_configurator.sites.profile import Profile
 
 SAMPLES = Path(__file__).parents[3] / "shared/data/lustre"
 needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason=f"needs {SAMPLES}")

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.sites.probe import Machine, probe
-from tailrace_configurator.sites.profile import Profile
 
 LFS = """\
 case "$1 $2" in

@@ -1,9 +1,9 @@
 import pytest
 
 from tailrace_configurator.errors import InputError, NotFoundError
+from tailrace_configurator.profiles.difference import compare_profiles
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.sites.catalog import SHIPPED, Catalog, read_profile
-from tailrace_configurator.sites.difference import compare_profiles
-from tailrace_configurator.sites.profile import Profile
 
 EXAMPLE = """\
 tailrace_profile: 1

@@ -3,9 +3,9 @@
 import pytest
 from strategies import site
 
+from tailrace_configurator.profiles.profile import Profile
+from tailrace_configurator.profiles.provenance import credit_edits
 from tailrace_configurator.sites.importing import Pasted, import_lfs
-from tailrace_configurator.sites.profile import Profile
-from tailrace_configurator.sites.provenance import credit_edits
 
 GUIDE = [{"title": "The guide", "date": "2024-01-01", "facts": ["nodes", "filesystems"]}]
 ROWS = [f"pike-OST000{n}_UUID 10.0T 1.0T 9.0T 10% /lus/pike[OST:{n}]\n" for n in range(4)]

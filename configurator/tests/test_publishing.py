@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from tailrace_configurator.errors import ConflictError, UnavailableError
-from tailrace_configurator.sites.profile import Profile
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.store import database
 from tailrace_configurator.store.database import Database
 from tailrace_configurator.store.revisions import Revisions

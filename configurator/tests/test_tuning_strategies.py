@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from strategies import content, site, stream
 
-from tailrace_configurator.sites.profile import Profile
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.tuning import tune
 
 MINE = stream("rearrange: {method: none}  # from an old note; append: false", "out.nc")

@@ -17,8 +17,8 @@ pytest.importorskip("tailrace_configurator", reason="needs `make configurator`")
 from tailrace_configurator.advice.advise import advise
 from tailrace_configurator.advice.includes import with_absolute_includes
 from tailrace_configurator.check import check
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.sites.catalog import SHIPPED, read_profile
-from tailrace_configurator.sites.profile import Profile
 from tailrace_configurator.strategy.compiler import StrategyText
 from tailrace_configurator.strategy.job import Job as JobSize
 

@@ -8,7 +8,7 @@ import yaml
 from tailrace_configurator.check import check
 from tailrace_configurator.documents.typed import load_model
 from tailrace_configurator.errors import InputError, TailraceError
-from tailrace_configurator.sites.profile import Profile
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.strategy.compiler import StrategyText
 from tailrace_configurator.strategy.job import Job
 from tailrace_configurator.workloads.model import Workload

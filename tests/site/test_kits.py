@@ -7,8 +7,8 @@ from harness import Job, needs_plugin
 pytest.importorskip("tailrace_configurator")
 from tailrace_configurator.kit.assemble import make_kit, write_kit
 from tailrace_configurator.kit.model import KitJob
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.sites.catalog import SHIPPED, read_profile
-from tailrace_configurator.sites.profile import Profile
 
 pytestmark = needs_plugin("hdf5")
 

@@ -8,8 +8,8 @@ from tailrace_configurator.documents.edit import Edit, apply_edits, remove_at, r
 from tailrace_configurator.documents.tree import Node, parse
 from tailrace_configurator.errors import InputError
 from tailrace_configurator.model import Model
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.rules.base import RULES, Fix, Problem, Rule
-from tailrace_configurator.sites.profile import Profile
 from tailrace_configurator.strategy.compiler import (
     Diagnostic,
     Severity,

@@ -21,7 +21,7 @@ from tailrace_configurator.documents.edit import apply_edits, set_at
 from tailrace_configurator.documents.tree import parse
 from tailrace_configurator.errors import InputError, UsageError
 from tailrace_configurator.model import Model
-from tailrace_configurator.sites.profile import Profile
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.strategy.compiler import StrategyText
 from tailrace_configurator.strategy.job import Job
 from tailrace_configurator.strategy.plan import Plan

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from tailrace_configurator.advice.choice import Choice, choose, leave
 from tailrace_configurator.advice.streams import has_spare_core
 from tailrace_configurator.documents.edit import Edit
+from tailrace_configurator.profiles.storage import LocalStorage
 from tailrace_configurator.rules.base import change
 from tailrace_configurator.rules.checkpoints import GLOBAL_EVERY, folder_name, global_only
-from tailrace_configurator.sites.storage import LocalStorage
 from tailrace_configurator.strategy.location import as_template
 from tailrace_configurator.strategy.plan import CheckpointPlan
 from tailrace_configurator.strategy.suitable import (

@@ -12,10 +12,10 @@ from tailrace_configurator.convert import Conversion, convert
 from tailrace_configurator.documents.edit import Edit, apply_edits
 from tailrace_configurator.documents.tree import parse
 from tailrace_configurator.errors import UsageError
+from tailrace_configurator.fields import Line, SiteName
 from tailrace_configurator.model import Model
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.sites.catalog import Catalog
-from tailrace_configurator.sites.fields import Line, SiteName
-from tailrace_configurator.sites.profile import Profile
 from tailrace_configurator.strategy.compiler import StrategyText
 from tailrace_configurator.strategy.job import Job
 from tailrace_configurator.strategy.summary import PlanSummary, summarize

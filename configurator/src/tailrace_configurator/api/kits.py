@@ -8,15 +8,15 @@ from pydantic import Field
 
 from tailrace_configurator.api.access import CatalogDep
 from tailrace_configurator.errors import UsageError
+from tailrace_configurator.fields import Line, SiteName
 from tailrace_configurator.kit.assemble import archive, archive_name, make_kit, placed_inside
 from tailrace_configurator.kit.job_script import job_script
 from tailrace_configurator.kit.model import Kit, KitFile, KitJob
 from tailrace_configurator.kit.needs import fitted_job
 from tailrace_configurator.kit.target import Target
 from tailrace_configurator.model import Model
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.sites.catalog import Catalog
-from tailrace_configurator.sites.fields import Line, SiteName
-from tailrace_configurator.sites.profile import Profile
 from tailrace_configurator.strategy.compiler import StrategyText
 
 router = APIRouter(prefix="/kit", tags=["kits"])

@@ -5,12 +5,12 @@ from typing import Self
 from fastapi import APIRouter
 from pydantic import model_validator
 
+from tailrace_configurator.fields import Line
 from tailrace_configurator.model import Model
-from tailrace_configurator.sites.difference import ProfileDifference, compare_profiles
+from tailrace_configurator.profiles.difference import ProfileDifference, compare_profiles
+from tailrace_configurator.profiles.profile import Fact, Profile
 from tailrace_configurator.sites.draft import Draft
-from tailrace_configurator.sites.fields import Line
 from tailrace_configurator.sites.importing import Pasted, import_lfs
-from tailrace_configurator.sites.profile import Fact, Profile
 from tailrace_configurator.sites.survey import lay_over
 
 router = APIRouter(prefix="/profiles", tags=["profiles"])

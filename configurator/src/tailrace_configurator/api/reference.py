@@ -5,9 +5,9 @@ from typing import Any
 from fastapi import APIRouter
 
 from tailrace_configurator.model import Model
+from tailrace_configurator.profiles.schema import profile_schema
 from tailrace_configurator.rules import TOPICS
 from tailrace_configurator.rules.base import RULES
-from tailrace_configurator.sites.schema import profile_schema
 from tailrace_configurator.strategy.compiler import Severity
 from tailrace_configurator.strategy.options import OptionTables, option_tables
 from tailrace_configurator.strategy.schema import strategy_schema

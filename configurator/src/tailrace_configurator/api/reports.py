@@ -6,11 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import Field
 
+from tailrace_configurator.fields import Line
 from tailrace_configurator.model import Model
+from tailrace_configurator.presentation.pages import report_page, tuning_page
 from tailrace_configurator.reports.analysis import Analysis, analyze
-from tailrace_configurator.reports.pages import report_page, tuning_page
 from tailrace_configurator.reports.run import parse_report
-from tailrace_configurator.sites.fields import Line
 from tailrace_configurator.strategy.compiler import StrategyText
 from tailrace_configurator.tuning.attaching import Attached, attach
 from tailrace_configurator.tuning.result import parse_tuning

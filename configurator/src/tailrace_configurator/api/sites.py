@@ -8,11 +8,11 @@ from pydantic import StringConstraints
 from tailrace_configurator.api.access import CallerDep, CatalogDep, require_administrator
 from tailrace_configurator.api.profiles import ProfileInput, ProfileView
 from tailrace_configurator.errors import InputError
+from tailrace_configurator.fields import NAME_PATTERN, Tally
+from tailrace_configurator.profiles.difference import ProfileDifference, compare_profiles
+from tailrace_configurator.profiles.profile import Profile
+from tailrace_configurator.profiles.provenance import credit_edits
 from tailrace_configurator.sites.catalog import Catalog, SiteSummary
-from tailrace_configurator.sites.difference import ProfileDifference, compare_profiles
-from tailrace_configurator.sites.fields import NAME_PATTERN, Tally
-from tailrace_configurator.sites.profile import Profile
-from tailrace_configurator.sites.provenance import credit_edits
 from tailrace_configurator.sites.publishing import require_usable_tuning
 from tailrace_configurator.store.revisions import Revision
 

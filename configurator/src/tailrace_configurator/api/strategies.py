@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 
 from tailrace_configurator.api.access import CatalogDep
-from tailrace_configurator.sites.fields import Count
+from tailrace_configurator.fields import Count
 from tailrace_configurator.store.strategies import (
     SavedStrategy,
     Strategies,

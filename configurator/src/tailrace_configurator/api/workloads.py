@@ -13,7 +13,7 @@ from tailrace_configurator.darshan.convert import FileFamily, Note, convert_log
 from tailrace_configurator.darshan.families import LayerChoice
 from tailrace_configurator.errors import UnavailableError
 from tailrace_configurator.model import Model
-from tailrace_configurator.reports.pages import workload_page
+from tailrace_configurator.presentation.pages import workload_page
 from tailrace_configurator.units import MIB
 from tailrace_configurator.workloads.commands import Commands, Target, commands
 from tailrace_configurator.workloads.library import shipped_names, shipped_text

@@ -8,7 +8,7 @@ import typer
 from tailrace_configurator.errors import UsageError
 
 if TYPE_CHECKING:
-    from tailrace_configurator.sites.profile import Profile
+    from tailrace_configurator.profiles.profile import Profile
     from tailrace_configurator.strategy.job import Job
 
 SiteOption = typer.Option("--site", help="A site's name, NAME@REVISION, or a profile file.")

@@ -28,7 +28,7 @@ def schema(of: Described) -> None:
 
         show_json(strategy_schema())
     elif of is Described.PROFILE:
-        from tailrace_configurator.sites.schema import profile_schema
+        from tailrace_configurator.profiles.schema import profile_schema
 
         show_json(profile_schema())
     else:

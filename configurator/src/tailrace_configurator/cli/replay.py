@@ -104,7 +104,7 @@ def _percent(fraction: float | None) -> str | None:
 
 
 def _print_outcome(outcome: "Outcome") -> None:
-    from tailrace_configurator.reports.tables import INCOMPLETE, rate
+    from tailrace_configurator.presentation.tables import INCOMPLETE, rate
     from tailrace_configurator.units import about_bytes, counted
 
     times = outcome.seconds

@@ -16,7 +16,7 @@ app = typer.Typer()
 
 
 def _print_analysis(analysis: "Analysis") -> None:
-    from tailrace_configurator.reports import tables
+    from tailrace_configurator.presentation import tables
 
     for run in analysis.runs:
         show("\n" * (run is not analysis.runs[0]))
@@ -41,7 +41,7 @@ def report(
     """Show where a run's time went and what to change. Several reports are compared."""
     from tailrace_configurator.errors import UsageError
     from tailrace_configurator.files import read_text, replace_text
-    from tailrace_configurator.reports import pages, tables
+    from tailrace_configurator.presentation import pages, tables
     from tailrace_configurator.reports.analysis import analyze
     from tailrace_configurator.reports.run import parse_json, parse_report
     from tailrace_configurator.tuning.result import parse_tuning

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tailrace_configurator.cli.output import show, show_table
 
 if TYPE_CHECKING:
-    from tailrace_configurator.reports.tables import Table
+    from tailrace_configurator.presentation.tables import Table
 
 
 def _printable(text: str) -> str:

@@ -134,8 +134,8 @@ def publish_site(
 
     from tailrace_configurator.documents.edit import apply_edits, set_at
     from tailrace_configurator.files import read_text, replace_text
-    from tailrace_configurator.sites.profile import Profile
-    from tailrace_configurator.sites.provenance import credit_edits
+    from tailrace_configurator.profiles.profile import Profile
+    from tailrace_configurator.profiles.provenance import credit_edits
     from tailrace_configurator.sites.publishing import require_usable_tuning
     from tailrace_configurator.sites.remote import Remote
 
@@ -201,8 +201,8 @@ def show_difference(
     before: NameOrFile, after: NameOrFile, server: Server = None, token: Secret = None
 ) -> None:
     """Print how two profiles differ. With a server, NAME@REVISION is the server's."""
-    from tailrace_configurator.sites.difference import compare_profiles
-    from tailrace_configurator.sites.profile import Profile
+    from tailrace_configurator.profiles.difference import compare_profiles
+    from tailrace_configurator.profiles.profile import Profile
     from tailrace_configurator.sites.remote import Remote
 
     def fetch(argument: str) -> Profile:

@@ -32,7 +32,7 @@ def create_token(
     """Print a new token. Only its hash is kept, so it cannot be shown again."""
     import getpass
 
-    from tailrace_configurator.sites.fields import NAME_PATTERN
+    from tailrace_configurator.fields import NAME_PATTERN
 
     if not re.fullmatch(NAME_PATTERN, site.lower()):
         raise UsageError(f"{site!r} cannot name a site; use up to 63 letters, digits, - and _")

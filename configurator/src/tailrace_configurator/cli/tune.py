@@ -165,8 +165,8 @@ def tune(
     After an interruption, run it again.
     """
     from tailrace_configurator.files import replace_text
+    from tailrace_configurator.presentation.pages import tuning_page
     from tailrace_configurator.replay.launch import available_ranks, launcher_words
-    from tailrace_configurator.reports.pages import tuning_page
     from tailrace_configurator.sites.catalog import read_profile
     from tailrace_configurator.tuning.attaching import require_same_site
     from tailrace_configurator.tuning.campaign import tune_strategy, tune_workload

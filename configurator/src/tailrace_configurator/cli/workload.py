@@ -59,7 +59,7 @@ def show_workload(
 ) -> None:
     """Show a workload's totals and its timeline."""
     from tailrace_configurator.files import replace_text
-    from tailrace_configurator.reports import pages, tables
+    from tailrace_configurator.presentation import pages, tables
     from tailrace_configurator.workloads.library import load_workload
     from tailrace_configurator.workloads.timeline import summarize
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from tailrace_configurator.documents.tree import parse
 from tailrace_configurator.errors import InputError
-from tailrace_configurator.sites.fields import PATTERN_WORDS
+from tailrace_configurator.fields import PATTERN_WORDS
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -17,7 +17,7 @@ from tailrace_configurator.kit.model import Kit, KitFile, KitJob
 from tailrace_configurator.kit.readme import readme
 from tailrace_configurator.kit.spack import spack_environment
 from tailrace_configurator.kit.target import Target
-from tailrace_configurator.sites.profile import Profile
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.sites.publishing import require_usable_tuning
 
 

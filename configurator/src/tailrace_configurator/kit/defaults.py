@@ -7,7 +7,7 @@ from tailrace_configurator.documents.typed import dump, plain
 from tailrace_configurator.kit.model import KitFile
 from tailrace_configurator.kit.shell import HOST_VARIABLE
 from tailrace_configurator.kit.target import Target, roots
-from tailrace_configurator.sites.storage import FileSystem, StripeBand
+from tailrace_configurator.profiles.storage import FileSystem, StripeBand
 from tailrace_configurator.units import MIB, spell_bytes
 
 DEFAULTS_VERSION = 1

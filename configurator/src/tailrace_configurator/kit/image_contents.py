@@ -3,7 +3,7 @@
 import re
 
 from tailrace_configurator.errors import InputError
-from tailrace_configurator.sites.profile import Profile
+from tailrace_configurator.profiles.profile import Profile
 
 
 def mpi_abi(site: Profile) -> str | None:

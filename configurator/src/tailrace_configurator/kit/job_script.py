@@ -8,8 +8,8 @@ from tailrace_configurator.kit.image_contents import absent_from_image
 from tailrace_configurator.kit.model import Blank, KitFile
 from tailrace_configurator.kit.shell import Lines, comment, expanding, literal, path_word
 from tailrace_configurator.kit.target import Target
-from tailrace_configurator.sites.profile import Profile
-from tailrace_configurator.sites.storage import StripeBand
+from tailrace_configurator.profiles.profile import Profile
+from tailrace_configurator.profiles.storage import StripeBand
 from tailrace_configurator.strategy.suitable import MOST_STRIPES_UNCOUNTED, Layout
 from tailrace_configurator.units import parse_bytes
 

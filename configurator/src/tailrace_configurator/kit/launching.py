@@ -2,7 +2,7 @@
 
 from tailrace_configurator.kit.shell import Lines, comment, expanding, literal, words
 from tailrace_configurator.kit.target import IMAGE_PREFIX, Target
-from tailrace_configurator.sites.software import ContainerLaunch
+from tailrace_configurator.profiles.software import ContainerLaunch
 
 _NODES = {
     "slurm": "${SLURM_JOB_NUM_NODES:?submit this script with sbatch}",

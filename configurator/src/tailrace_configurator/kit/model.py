@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
+from tailrace_configurator.fields import Line
 from tailrace_configurator.model import Model
-from tailrace_configurator.sites.fields import Line
 from tailrace_configurator.strategy.job import MAX_NODES, MAX_RANKS_PER_NODE
 from tailrace_configurator.units import Bytes
 

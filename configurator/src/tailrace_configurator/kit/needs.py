@@ -2,7 +2,7 @@
 
 from tailrace_configurator.check import check
 from tailrace_configurator.kit.model import KitJob
-from tailrace_configurator.sites.profile import Profile
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.strategy.compiler import StrategyText
 from tailrace_configurator.strategy.job import Job
 

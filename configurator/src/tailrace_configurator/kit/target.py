@@ -9,9 +9,9 @@ from tailrace_configurator.kit.image_contents import absent_from_image, mpi_abi
 from tailrace_configurator.kit.model import KitJob
 from tailrace_configurator.kit.shell import command_words, literal, with_home
 from tailrace_configurator.kit.time_limit import limit_seconds
-from tailrace_configurator.sites.profile import Profile
-from tailrace_configurator.sites.software import ContainerLaunch
-from tailrace_configurator.sites.storage import FileSystem, LocalStorage
+from tailrace_configurator.profiles.profile import Profile
+from tailrace_configurator.profiles.software import ContainerLaunch
+from tailrace_configurator.profiles.storage import FileSystem, LocalStorage
 
 IMAGE_PREFIX = PurePosixPath("/tailrace")
 SIF_RUNTIMES = ("apptainer", "singularity")

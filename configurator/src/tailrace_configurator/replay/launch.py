@@ -12,8 +12,8 @@ from pathlib import Path
 
 from tailrace_configurator.errors import TailraceError, UnavailableError, UsageError
 from tailrace_configurator.kit.job_script import node_requests
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.replay.strategy import DATA_FOLDER, REPORT_FILE
-from tailrace_configurator.sites.profile import Profile
 
 PROGRAM = "tailrace-replay"
 _LINES_SHOWN, _GRACE_SECONDS = 12, 10

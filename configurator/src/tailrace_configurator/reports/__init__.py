@@ -1,1 +1,1 @@
-"""What run reports and tuning results say, as data, text and HTML."""
+"""What run reports say, and what follows from them."""

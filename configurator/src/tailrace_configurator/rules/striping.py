@@ -2,13 +2,13 @@
 
 from difflib import get_close_matches
 
-from tailrace_configurator.rules import sources
-from tailrace_configurator.rules.base import Fix, Problem, change, output_rule
-from tailrace_configurator.sites.storage import (
+from tailrace_configurator.profiles.storage import (
     LUSTRE_STRIPE_SIZE_LIMIT,
     LUSTRE_STRIPE_UNIT,
     is_stripe_size,
 )
+from tailrace_configurator.rules import sources
+from tailrace_configurator.rules.base import Fix, Problem, change, output_rule
 from tailrace_configurator.strategy.plan import Output
 from tailrace_configurator.strategy.suitable import Layout, suitable_layout
 from tailrace_configurator.units import GIB, MIB, about_bytes, counted, spell_bytes

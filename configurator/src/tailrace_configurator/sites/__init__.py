@@ -1,1 +1,1 @@
-"""Site profiles: their model, where they are found, and how they are made."""
+"""Where site profiles are found, and how they are made and published."""

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Literal, Self
 
 from tailrace_configurator.errors import InputError, NotFoundError
+from tailrace_configurator.fields import NAME_PATTERN
 from tailrace_configurator.files import home_folder, read_text, replace_text
 from tailrace_configurator.model import Model
-from tailrace_configurator.sites.fields import NAME_PATTERN
-from tailrace_configurator.sites.profile import Profile
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.store.database import Database
 from tailrace_configurator.store.revisions import Revisions
 

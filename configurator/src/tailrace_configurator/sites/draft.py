@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from tailrace_configurator.documents.typed import describe_mistake
 from tailrace_configurator.errors import InputError
-from tailrace_configurator.sites.profile import PROFILE_VERSION, Profile
+from tailrace_configurator.profiles.profile import PROFILE_VERSION, Profile
 
 
 @dataclass(frozen=True)

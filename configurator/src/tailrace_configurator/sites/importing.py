@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 
 from tailrace_configurator.documents.typed import plain
 from tailrace_configurator.errors import InputError
+from tailrace_configurator.profiles.profile import Profile
+from tailrace_configurator.profiles.storage import FileSystem
 from tailrace_configurator.sites import lfs
 from tailrace_configurator.sites.draft import Draft, draft_profile
-from tailrace_configurator.sites.profile import Profile
-from tailrace_configurator.sites.storage import FileSystem
 from tailrace_configurator.sites.survey import known_as, lay_over
 
 

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from tailrace_configurator.documents.typed import describe_mistake
 from tailrace_configurator.errors import InputError
-from tailrace_configurator.sites.storage import Component, FileSystem
+from tailrace_configurator.profiles.storage import Component, FileSystem
 from tailrace_configurator.units import counted
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[mK]")

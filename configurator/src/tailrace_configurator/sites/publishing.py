@@ -3,7 +3,7 @@
 import json
 
 from tailrace_configurator.errors import InputError
-from tailrace_configurator.sites.profile import Profile
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.strategy.compiler import StrategyText, compile_strategy
 
 

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from tailrace_configurator import errors
 from tailrace_configurator.documents.typed import plain
-from tailrace_configurator.sites.profile import Profile
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.store.revisions import Revision
 
 T = TypeVar("T")

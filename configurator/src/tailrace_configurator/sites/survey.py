@@ -5,10 +5,10 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from tailrace_configurator.documents.typed import plain
+from tailrace_configurator.profiles.profile import Profile, leaves
+from tailrace_configurator.profiles.provenance import cite
+from tailrace_configurator.profiles.storage import FileSystem
 from tailrace_configurator.sites.draft import Draft, draft_profile
-from tailrace_configurator.sites.profile import Profile, leaves
-from tailrace_configurator.sites.provenance import cite
-from tailrace_configurator.sites.storage import FileSystem
 
 Facts = dict[str, Any]
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from tailrace_configurator.errors import ConflictError, NotFoundError
 from tailrace_configurator.model import Model
-from tailrace_configurator.sites.profile import Profile
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.store.database import Database, now
 
 

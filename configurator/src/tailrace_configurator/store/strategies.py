@@ -9,8 +9,8 @@ import sqlite3
 from datetime import datetime
 
 from tailrace_configurator.errors import ConflictError, NotFoundError
+from tailrace_configurator.fields import Line, SiteName
 from tailrace_configurator.model import Model
-from tailrace_configurator.sites.fields import Line, SiteName
 from tailrace_configurator.store.database import Database, now
 from tailrace_configurator.strategy.job import Job
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
+from tailrace_configurator.fields import Line
 from tailrace_configurator.model import Model
-from tailrace_configurator.sites.fields import Line
 from tailrace_configurator.units import Seconds
 
 MAX_NODES = 200_000

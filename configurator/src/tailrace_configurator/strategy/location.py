@@ -4,8 +4,8 @@ import posixpath
 import re
 from dataclasses import dataclass
 
-from tailrace_configurator.sites.profile import Profile
-from tailrace_configurator.sites.storage import FileSystem, LocalStorage
+from tailrace_configurator.profiles.profile import Profile
+from tailrace_configurator.profiles.storage import FileSystem, LocalStorage
 
 _VARIABLE = re.compile(r"\$\{?(?:env\.)?([A-Za-z_]\w*)\}?")
 _STRATEGY_VARIABLE = re.compile(r"\$\{env\.(\w+)\}")

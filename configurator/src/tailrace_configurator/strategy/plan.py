@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from tailrace_configurator.sites.profile import Profile
-from tailrace_configurator.sites.storage import Component, FileSystem, LocalStorage
-from tailrace_configurator.sites.tuned import Tuned
+from tailrace_configurator.profiles.profile import Profile
+from tailrace_configurator.profiles.storage import Component, FileSystem, LocalStorage
+from tailrace_configurator.profiles.tuned import Tuned
 from tailrace_configurator.strategy.compiler import Checkpoint, Strategy, Stream, Transfer
 from tailrace_configurator.strategy.job import Job
 from tailrace_configurator.strategy.location import Location, Locator

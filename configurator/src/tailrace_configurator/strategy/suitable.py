@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from tailrace_configurator.sites.storage import FileSystem, LocalStorage, StripeBand
+from tailrace_configurator.profiles.storage import FileSystem, LocalStorage, StripeBand
 from tailrace_configurator.strategy.plan import CheckpointPlan, Output, Plan
 from tailrace_configurator.units import GIB, MIB, about_bytes, counted, spell_bytes
 

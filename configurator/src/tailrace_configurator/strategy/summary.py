@@ -3,7 +3,7 @@
 from typing import Literal
 
 from tailrace_configurator.model import Model
-from tailrace_configurator.sites.storage import FileSystemKind, LocalKind
+from tailrace_configurator.profiles.storage import FileSystemKind, LocalKind
 from tailrace_configurator.strategy.plan import CheckpointPlan, Output, Plan
 
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from tailrace_configurator.advice.advise import advise
+from tailrace_configurator.profiles.profile import Profile
+from tailrace_configurator.profiles.storage import FileSystem
 from tailrace_configurator.replay.layout import Layout, Replay, lay_out
 from tailrace_configurator.replay.settings import Settings, strategy_style
 from tailrace_configurator.replay.strategy import run_strategy
-from tailrace_configurator.sites.profile import Profile
-from tailrace_configurator.sites.storage import FileSystem
 from tailrace_configurator.strategy.compiler import StrategyText
 from tailrace_configurator.strategy.job import Job
 from tailrace_configurator.strategy.location import Locator

@@ -6,9 +6,9 @@ from typing import Any, get_args
 from tailrace_configurator.documents.edit import apply_edits, set_at
 from tailrace_configurator.documents.typed import plain
 from tailrace_configurator.errors import InputError
-from tailrace_configurator.sites.profile import Profile
-from tailrace_configurator.sites.storage import FileSystem, FileSystemKind
-from tailrace_configurator.sites.tuned import Tuned
+from tailrace_configurator.profiles.profile import Profile
+from tailrace_configurator.profiles.storage import FileSystem, FileSystemKind
+from tailrace_configurator.profiles.tuned import Tuned
 from tailrace_configurator.tuning.result import TuningResult
 from tailrace_configurator.tuning.summary import profile_entry, summarize_tuning
 from tailrace_configurator.units import about_bytes

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from tailrace_configurator.errors import InputError
+from tailrace_configurator.fields import Count, Line
 from tailrace_configurator.model import Model
 from tailrace_configurator.replay.settings import Settings
 from tailrace_configurator.reports.run import Amount, parse_json, validated
-from tailrace_configurator.sites.fields import Count, Line
 
 TUNING_VERSION = 2
 

@@ -5,8 +5,8 @@ from typing import Literal, get_args
 from pydantic import ValidationError
 
 from tailrace_configurator.model import Model
+from tailrace_configurator.profiles.tuned import Measurement, TunableKey, TunableSettings, Tuned
 from tailrace_configurator.replay.settings import Settings, changed, nested
-from tailrace_configurator.sites.tuned import Measurement, TunableKey, TunableSettings, Tuned
 from tailrace_configurator.tuning.noise import Speedup, speedup, typical
 from tailrace_configurator.tuning.result import Candidate, TuningResult
 from tailrace_configurator.units import about_bytes

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tailrace_configurator.errors import InputError, TailraceError, UsageError
 from tailrace_configurator.files import read_text, replace_text
+from tailrace_configurator.profiles.profile import Profile
 from tailrace_configurator.replay.folder import replay_folder
 from tailrace_configurator.replay.launch import launch
 from tailrace_configurator.replay.layout import Replay, lay_out
@@ -17,7 +18,6 @@ from tailrace_configurator.replay.outcome import measure, report_of
 from tailrace_configurator.replay.settings import Settings, Style
 from tailrace_configurator.replay.strategy import run_strategy, strategies
 from tailrace_configurator.reports.settings import effective_settings
-from tailrace_configurator.sites.profile import Profile
 from tailrace_configurator.tuning import advised, search
 from tailrace_configurator.tuning.result import TUNING_VERSION, TuningResult, parse_tuning
 from tailrace_configurator.tuning.space import Axes, Space, spelled

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from tailrace_configurator.fields import Count, Line, SiteName
 from tailrace_configurator.kit.shell import path_word
 from tailrace_configurator.model import Model
-from tailrace_configurator.sites.fields import Count, Line, SiteName
 from tailrace_configurator.workloads.timeline import WorkloadSummary
 
 

@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field, StringConstraints, field_validator,
 
 from tailrace_configurator.documents.flow import flow_value
 from tailrace_configurator.documents.typed import load_model, plain
+from tailrace_configurator.fields import Count, Line
 from tailrace_configurator.model import Model
-from tailrace_configurator.sites.fields import Count, Line
 from tailrace_configurator.units import Bytes
 
 WORKLOAD_VERSION = 1

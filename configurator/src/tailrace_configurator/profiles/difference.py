@@ -9,7 +9,7 @@ from typing import Any
 from tailrace_configurator.documents.flow import flow_value
 from tailrace_configurator.documents.typed import plain
 from tailrace_configurator.model import Model
-from tailrace_configurator.sites.profile import Profile, leaves
+from tailrace_configurator.profiles.profile import Profile, leaves
 
 
 class FactChange(Model):

@@ -6,8 +6,8 @@ has a meaning to a shell.
 
 from typing import Annotated, Literal
 
+from tailrace_configurator.fields import AbsolutePath, AnyCase, Line, VariableName
 from tailrace_configurator.model import Model
-from tailrace_configurator.sites.fields import AbsolutePath, AnyCase, Line, VariableName
 
 
 class Scheduler(Model):

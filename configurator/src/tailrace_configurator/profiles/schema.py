@@ -6,7 +6,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from tailrace_configurator.sites.profile import Profile
+from tailrace_configurator.profiles.profile import Profile
 
 
 class _AsYaml(GenerateJsonSchema):

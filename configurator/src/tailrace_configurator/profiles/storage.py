@@ -4,8 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from tailrace_configurator.model import Model
-from tailrace_configurator.sites.fields import (
+from tailrace_configurator.fields import (
     AbsolutePath,
     AnyCase,
     Count,
@@ -14,6 +13,7 @@ from tailrace_configurator.sites.fields import (
     Tally,
     VariableName,
 )
+from tailrace_configurator.model import Model
 from tailrace_configurator.units import GIB, KIB, Bytes, Rate, Seconds
 
 LUSTRE_MAX_STRIPES = 2000

@@ -7,7 +7,7 @@ whatever covered the old one, unless a closer source is named for it.
 import datetime
 from collections.abc import Mapping, Sequence
 
-from tailrace_configurator.sites.profile import Profile, Source
+from tailrace_configurator.profiles.profile import Profile, Source
 
 _Identity = tuple[str, datetime.date | None]
 

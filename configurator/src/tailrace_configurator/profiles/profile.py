@@ -10,11 +10,11 @@ from pydantic import field_validator, model_validator
 
 from tailrace_configurator.documents.typed import dump, load_model, plain, require_modest
 from tailrace_configurator.errors import NotFoundError
+from tailrace_configurator.fields import Count, Line, SiteName, Tally
 from tailrace_configurator.model import Model
-from tailrace_configurator.sites.fields import Count, Line, SiteName, Tally
-from tailrace_configurator.sites.software import Container, Mpi, Scheduler, Spack
-from tailrace_configurator.sites.storage import FileSystem, LocalStorage
-from tailrace_configurator.sites.tuned import Tuned
+from tailrace_configurator.profiles.software import Container, Mpi, Scheduler, Spack
+from tailrace_configurator.profiles.storage import FileSystem, LocalStorage
+from tailrace_configurator.profiles.tuned import Tuned
 from tailrace_configurator.units import Bytes, Seconds
 
 PROFILE_VERSION = 1

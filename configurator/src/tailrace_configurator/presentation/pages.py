@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from html import escape
 from pathlib import Path
 
-from tailrace_configurator.reports import tables
-from tailrace_configurator.reports.analysis import PHASES, Analysis, PartAnalysis, RunAnalysis
-from tailrace_configurator.reports.charts import (
+from tailrace_configurator.presentation import tables
+from tailrace_configurator.presentation.charts import (
     COLOURS,
     Bar,
     Lane,
@@ -17,6 +16,7 @@ from tailrace_configurator.reports.charts import (
     lane_chart,
     legend,
 )
+from tailrace_configurator.reports.analysis import PHASES, Analysis, PartAnalysis, RunAnalysis
 from tailrace_configurator.tuning.summary import TuningSummary
 from tailrace_configurator.units import about_bytes
 from tailrace_configurator.workloads.timeline import WorkloadSummary

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from tailrace_configurator.fields import Count, Line
 from tailrace_configurator.model import Model
-from tailrace_configurator.sites.fields import Count, Line
 from tailrace_configurator.units import Bytes, Rate
 
 Scalar = bool | int | Line

@@ -1,0 +1,1 @@
+"""Reports, tuning results and workloads as text and HTML."""
