@@ -28,7 +28,7 @@ static PyObject *describe_symbol(const tr_symbol *symbol) {
     tr_kind element = tr_type_spec_element(symbol->type);
     return Py_BuildValue("(NNOsisL)", tr_py_text(symbol->name), tr_py_place(symbol->where),
                          symbol->metadata ? Py_True : Py_False, layouts[symbol->global.kind],
-                         tr_type_spec_rank(symbol->type), tr_kind_name(element),
+                         tr_type_spec_ndims(symbol->type), tr_kind_name(element),
                          scalar_bytes(element));
 }
 

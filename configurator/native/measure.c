@@ -23,11 +23,11 @@ static tr_kind kind_named(const char *name) {
 static tr_status type_of_value(given *known, tr_kind kind, PyObject *shape, int64_t bytes,
                                const tr_type **type, tr_error *err) {
     int64_t sizes[TR_MAX_DIMS];
-    Py_ssize_t rank = PyTuple_Size(shape);
+    Py_ssize_t ndims = PyTuple_Size(shape);
     *type = kind == TR_STRING ? tr_type_string(&known->arena, bytes) : tr_scalar_type(kind);
-    if (!*type || rank > TR_MAX_DIMS) return tr_fail(err, TR_ERR_VALUE, "unusable value");
-    for (Py_ssize_t i = 0; i < rank; i++) sizes[i] = PyLong_AsLongLong(PyTuple_GetItem(shape, i));
-    if (rank && tr_type_array(&known->arena, *type, (int)rank, sizes, type, err))
+    if (!*type || ndims > TR_MAX_DIMS) return tr_fail(err, TR_ERR_VALUE, "unusable value");
+    for (Py_ssize_t i = 0; i < ndims; i++) sizes[i] = PyLong_AsLongLong(PyTuple_GetItem(shape, i));
+    if (ndims && tr_type_array(&known->arena, *type, (int)ndims, sizes, type, err))
         return err->status;
     return (*type)->bytes == bytes ? TR_OK : tr_fail(err, TR_ERR_VALUE, "wrong count of values");
 }
@@ -85,9 +85,9 @@ static PyObject *measure_type(given *known, const tr_type_spec *spec, const tr_s
 }
 
 static PyObject *measure_dims(tr_dims dims, const tr_scope *scope) {
-    if (!dims.rank) Py_RETURN_NONE;
+    if (!dims.ndims) Py_RETURN_NONE;
     PyObject *sizes = PyList_New(0);
-    for (int i = 0; i < dims.rank; i++) {
+    for (int i = 0; i < dims.ndims; i++) {
         int64_t size = 0;
         tr_error err;
         if (tr_expr_integer(dims.at[i], scope, &size, &err)) {

@@ -3,8 +3,8 @@ add_library(tailrace_checkpoint_files OBJECT file.c folder.c manifest.c placemen
 target_link_libraries(tailrace_checkpoint_files PUBLIC tailrace_filter tailrace_storage)
 
 add_library(tailrace_checkpoint OBJECT
-  catalogue.c erasure.c ferry.c forms.c global_restore.c global_save.c guest.c image.c
-  local_restore.c local_save.c parcel.c pieces.c protect.c restore.c retention.c series.c)
+  catalogue.c erasure.c partner_copy.c distributions.c global_restore.c global_save.c external.c serialized.c
+  local_restore.c local_save.c forward.c rank_files.c protect.c restore.c retention.c set.c)
 target_link_libraries(tailrace_checkpoint PUBLIC tailrace_checkpoint_files)
 add_subdirectory(fti)
 if(BUILD_TESTING)

@@ -1,8 +1,9 @@
-/* Reed-Solomon codes over a set of seats, with the parity rotated as in RAID 6 (see placement.h).
+/* Reed-Solomon codes over a set of members, with the parity rotated as in RAID 6 (see placement.h).
  *
- * In round t, each seat that lacks its symbol t gathers as many symbols of that stripe as there are
- * data chunks, and combines them. So all seats work at once, and each writes its piece in order. */
-#include "checkpoint/pieces.h"
+ * In round t, each member that lacks its symbol t gathers as many symbols of that stripe as there
+ * are data chunks, and combines them. So all members work at once, and each writes its rank file in
+ * order. */
+#include "checkpoint/rank_files.h"
 
 #include "base/error.h"
 #include "comm/tags.h"
@@ -10,22 +11,22 @@
 #include <isa-l/erasure_code.h>
 #include <stdlib.h>
 
-enum { MOST_SEATS = 256, TABLE_BYTES = 32 };
+enum { MOST_MEMBERS = 256, TABLE_BYTES = 32 };
 
 typedef struct coder {
-    tr_workshop *shop;
-    const tr_set *set;
+    tr_save_state *state;
+    const tr_redundancy_set *set;
     const bool *present;
-    int member, chunks; /* This rank's seat in the set, and the data symbols of a stripe. */
-    tr_spring *data, *parity;
-    tr_sink *sink;
+    int member, chunks; /* This rank's member in the set, and the data symbols of a stripe. */
+    tr_rank_file_reader *data, *parity;
+    tr_rank_file_writer *writer;
     int64_t unwritten;
     uint64_t sum;
-    unsigned char tables[TABLE_BYTES * MOST_SEATS];
+    unsigned char tables[TABLE_BYTES * MOST_MEMBERS];
 } coder;
 
 static bool has(const coder *c, int stripe, int symbol) {
-    return tr_set_has_symbol(&c->shop->placement, c->set, c->present, stripe, symbol);
+    return tr_redundancy_set_has_symbol(&c->state->placement, c->set, c->present, stripe, symbol);
 }
 
 static int stripe_of(const coder *c, int symbol) {
@@ -33,8 +34,8 @@ static int stripe_of(const coder *c, int symbol) {
 }
 
 static int rank_with(const coder *c, int stripe, int symbol) {
-    int seat = c->set->first_seat + (stripe + symbol) % c->set->size;
-    return tr_workshop_host(c->shop, c->shop->placement.seats[seat].rank);
+    int member = c->set->first_member + (stripe + symbol) % c->set->size;
+    return tr_save_state_host(c->state, c->state->placement.members[member].rank);
 }
 
 /* The symbols that a stripe's others are made from: the first that are present. */
@@ -47,7 +48,7 @@ static bool is_source(const coder *c, int stripe, int symbol) {
 /* The code is a Cauchy matrix below the identity, so any `chunks` of its rows can be inverted. */
 static tr_status make_tables(coder *c, const int *sources, int wanted, tr_error *err) {
     size_t k = (size_t)c->chunks, n = (size_t)c->set->size;
-    unsigned char *code = malloc((n + 2 * k) * k), row[MOST_SEATS] = {0};
+    unsigned char *code = malloc((n + 2 * k) * k), row[MOST_MEMBERS] = {0};
     if (!code) return tr_fail_memory(err);
     unsigned char *chosen = code + n * k, *inverse = chosen + k * k;
     gf_gen_cauchy1_matrix(code, (int)n, (int)k);
@@ -64,22 +65,22 @@ static tr_status make_tables(coder *c, const int *sources, int wanted, tr_error 
 static void combine(coder *c, unsigned char **sources, int64_t bytes) {
     bytes = tr_min(bytes, c->unwritten); /* The rest is the zeros that fill the last chunk. */
     if (bytes == 0) return;
-    char *room = tr_sink_room(c->shop, c->sink, bytes);
+    char *room = tr_writer_buffer(c->state, c->writer, bytes);
     ec_encode_data((int)bytes, c->chunks, 1, c->tables, sources, (unsigned char **)&room);
     c->sum = tr_checksum(c->sum, room, bytes);
-    tr_sink_put(c->shop, c->sink, room, bytes);
+    tr_writer_put(c->state, c->writer, room, bytes);
     c->unwritten -= bytes;
 }
 
 static void read_symbol(coder *c, int symbol, int64_t offset, char *block, int64_t bytes) {
     bool parity = symbol >= c->chunks;
-    tr_spring_read(c->shop, parity ? c->parity : c->data,
+    tr_reader_read(c->state, parity ? c->parity : c->data,
                    (parity ? symbol - c->chunks : symbol) * c->set->chunk_bytes + offset, block,
                    bytes);
 }
 
 static void play_round(coder *c, int wanted) {
-    int own = stripe_of(c, wanted), sources[MOST_SEATS] = {0}, sent[MOST_SEATS];
+    int own = stripe_of(c, wanted), sources[MOST_MEMBERS] = {0}, sent[MOST_MEMBERS];
     int source_count = 0, sent_count = 0;
     for (int s = 0; s < c->set->size; s++) {
         if (!has(c, own, wanted) && is_source(c, own, s)) sources[source_count++] = s;
@@ -87,15 +88,15 @@ static void play_round(coder *c, int wanted) {
             sent[sent_count++] = s;
     }
     tr_error err;
-    if (source_count) tr_workshop_note(c->shop, make_tables(c, sources, wanted, &err), &err);
-    MPI_Comm comm = c->shop->group->comm;
+    if (source_count) tr_save_state_note(c->state, make_tables(c, sources, wanted, &err), &err);
+    MPI_Comm comm = c->state->group->comm;
     int64_t step = TR_BLOCK_BYTES / c->set->size / 4096 * 4096;
     for (int64_t offset = 0; offset < c->set->chunk_bytes; offset += step) {
         int bytes = (int)tr_min(step, c->set->chunk_bytes - offset), posted = 0;
-        MPI_Request requests[2 * MOST_SEATS];
-        MPI_Status statuses[2 * MOST_SEATS];
-        unsigned char *blocks[MOST_SEATS];
-        char *block = c->shop->messages->data;
+        MPI_Request requests[2 * MOST_MEMBERS];
+        MPI_Status statuses[2 * MOST_MEMBERS];
+        unsigned char *blocks[MOST_MEMBERS];
+        char *block = c->state->messages->data;
         for (int i = 0; i < source_count; i++, block += step) {
             blocks[i] = (unsigned char *)block;
             MPI_Irecv(block, bytes, MPI_BYTE, rank_with(c, own, sources[i]), TR_TAG_CHECKPOINT,
@@ -112,30 +113,31 @@ static void play_round(coder *c, int wanted) {
 }
 
 static void complete_set(coder *c, bool parity) {
-    tr_workshop *shop = c->shop;
-    int number = c->set->first_seat + c->member;
-    const tr_seat *seat = &shop->placement.seats[number];
-    size_t data = (size_t)seat->rank, share = (size_t)shop->placement.ranks + (size_t)number;
-    if (seat->has_data && c->present[data]) c->data = tr_spring_open(shop, data, false);
-    if (c->present[share]) c->parity = tr_spring_open(shop, share, false);
-    if (parity || (seat->has_data && !c->present[data])) {
-        c->sink = tr_sink_open(shop, parity ? share : data, false);
-        c->unwritten = shop->manifest.pieces[parity ? share : data].bytes;
+    tr_save_state *state = c->state;
+    int number = c->set->first_member + c->member;
+    const tr_set_member *member = &state->placement.members[number];
+    size_t data = (size_t)member->rank, share = (size_t)state->placement.ranks + (size_t)number;
+    if (member->has_data && c->present[data]) c->data = tr_reader_open(state, data, false);
+    if (c->present[share]) c->parity = tr_reader_open(state, share, false);
+    if (parity || (member->has_data && !c->present[data])) {
+        c->writer = tr_writer_open(state, parity ? share : data, false);
+        c->unwritten = state->manifest.rank_files[parity ? share : data].bytes;
     }
     for (int t = parity ? c->chunks : 0; t < (parity ? c->set->size : c->chunks); t++)
         play_round(c, t);
-    tr_sink_close(shop, c->sink, c->sum, !parity);
-    tr_spring_close(c->data);
-    tr_spring_close(c->parity);
+    tr_writer_close(state, c->writer, c->sum, !parity);
+    tr_reader_close(c->data);
+    tr_reader_close(c->parity);
 }
 
-void tr_erasure_complete(tr_workshop *shop, const bool *present, bool parity) {
-    const tr_placement *placement = &shop->placement;
-    for (const tr_set *set = placement->sets; set < placement->sets + placement->set_count; set++)
+void tr_erasure_complete(tr_save_state *state, const bool *present, bool parity) {
+    const tr_placement *placement = &state->placement;
+    for (const tr_redundancy_set *set = placement->sets;
+         set < placement->sets + placement->set_count; set++)
         for (int member = 0; member < set->size; member++) {
-            int rank = placement->seats[set->first_seat + member].rank;
-            if (tr_workshop_host(shop, rank) != shop->group->rank) continue;
-            coder c = {.shop = shop,
+            int rank = placement->members[set->first_member + member].rank;
+            if (tr_save_state_host(state, rank) != state->group->rank) continue;
+            coder c = {.state = state,
                        .set = set,
                        .present = present,
                        .member = member,

@@ -27,7 +27,8 @@ static tr_status read_memory(void *from, int64_t offset, char *data, int64_t byt
 
 tr_bytes tr_bytes_at(char *memory, int64_t size) { return (tr_bytes){read_memory, memory, size}; }
 
-tr_status tr_piece_file_open(tr_piece_file *file, const char *path, int64_t bytes, tr_error *err) {
+tr_status tr_stored_file_open(tr_stored_file *file, const char *path, int64_t bytes,
+                              tr_error *err) {
     file->storage = (tr_storage){0};
     tr_status rc = tr_path_printf(&file->path, err, "%s", path);
     if (rc != TR_OK) return rc;
@@ -48,36 +49,36 @@ tr_status tr_piece_file_open(tr_piece_file *file, const char *path, int64_t byte
                      (int64_t)facts.st_size, bytes);
     else
         file->bytes = facts.st_size;
-    if (rc != TR_OK) tr_piece_file_close(file);
+    if (rc != TR_OK) tr_stored_file_close(file);
     return rc;
 }
 
-tr_status tr_piece_file_read(tr_piece_file *file, int64_t offset, char *data, int64_t bytes,
-                             tr_error *err) {
+tr_status tr_stored_file_read(tr_stored_file *file, int64_t offset, char *data, int64_t bytes,
+                              tr_error *err) {
     return tr_storage_transfer(&file->storage, offset, data, bytes, err);
 }
 
 static tr_status read_file(void *file, int64_t offset, char *data, int64_t bytes, tr_error *err) {
-    return tr_piece_file_read(file, offset, data, bytes, err);
+    return tr_stored_file_read(file, offset, data, bytes, err);
 }
 
-tr_bytes tr_piece_file_bytes(tr_piece_file *file) {
+tr_bytes tr_stored_file_bytes(tr_stored_file *file) {
     return (tr_bytes){read_file, file, file->bytes};
 }
 
-void tr_piece_file_close(tr_piece_file *file) {
+void tr_stored_file_close(tr_stored_file *file) {
     tr_error ignored; /* Nothing was written. */
     tr_storage_close(&file->storage, &ignored);
 }
 
-static tr_status sum_range(tr_piece_file *file, int64_t offset, int64_t bytes, uint64_t *sum,
+static tr_status sum_range(tr_stored_file *file, int64_t offset, int64_t bytes, uint64_t *sum,
                            tr_error *err) {
     tr_pages buffer = {0};
     tr_status rc = tr_pages_reserve(&buffer, tr_min(bytes, TR_STEP_BYTES), err);
     *sum = 0;
     for (int64_t done = 0; rc == TR_OK && done < bytes; done += TR_STEP_BYTES) {
         int64_t step = tr_min(TR_STEP_BYTES, bytes - done);
-        rc = tr_piece_file_read(file, offset + done, buffer.data, step, err);
+        rc = tr_stored_file_read(file, offset + done, buffer.data, step, err);
         if (rc == TR_OK) *sum = tr_checksum(*sum, buffer.data, step);
     }
     tr_pages_free(&buffer);
@@ -88,31 +89,31 @@ tr_status tr_fail_checksum(const char *path, tr_error *err) {
     return tr_fail(err, TR_ERR_CORRUPT, "%s does not match its checksum", path);
 }
 
-tr_status tr_piece_file_verify(tr_piece_file *file, const char *path, const tr_piece *piece,
-                               tr_error *err) {
-    tr_status rc = tr_piece_file_open(file, path, piece->bytes, err);
+tr_status tr_stored_file_verify(tr_stored_file *file, const char *path,
+                                const tr_rank_file *rank_file, tr_error *err) {
+    tr_status rc = tr_stored_file_open(file, path, rank_file->bytes, err);
     if (rc != TR_OK) return rc;
     (void)posix_fadvise(file->storage.fd, 0, 0, POSIX_FADV_SEQUENTIAL);
     uint64_t sum;
-    rc = sum_range(file, 0, piece->bytes, &sum, err);
-    if (rc == TR_OK && sum != piece->checksum) rc = tr_fail_checksum(path, err);
-    if (rc != TR_OK) tr_piece_file_close(file);
+    rc = sum_range(file, 0, rank_file->bytes, &sum, err);
+    if (rc == TR_OK && sum != rank_file->checksum) rc = tr_fail_checksum(path, err);
+    if (rc != TR_OK) tr_stored_file_close(file);
     return rc;
 }
 
 static tr_status sum_blocks(const char *folder, const tr_saved_file *saved, int64_t first,
                             int64_t end, uint64_t *total, tr_error *err) {
     tr_path path;
-    tr_piece_file file = {0};
+    tr_stored_file file = {0};
     tr_status rc = tr_path_printf(&path, err, "%s/%s", folder, saved->path);
-    if (rc == TR_OK) rc = tr_piece_file_open(&file, path.text, saved->bytes, err);
+    if (rc == TR_OK) rc = tr_stored_file_open(&file, path.text, saved->bytes, err);
     for (int64_t block = first; rc == TR_OK && block < end; block++) {
         int64_t offset = block * SUM_BLOCK_BYTES;
         uint64_t sum;
         rc = sum_range(&file, offset, tr_min(SUM_BLOCK_BYTES, saved->bytes - offset), &sum, err);
         *total += tr_checksum_at(block, sum);
     }
-    tr_piece_file_close(&file);
+    tr_stored_file_close(&file);
     return rc;
 }
 
@@ -131,7 +132,7 @@ tr_status tr_files_sum(const char *folder, const tr_saved_file *files, size_t co
     return rc;
 }
 
-tr_status tr_draft_create(tr_storage *storage, int64_t bytes, tr_error *err) {
+tr_status tr_temporary_create(tr_storage *storage, int64_t bytes, tr_error *err) {
     tr_path directory;
     tr_path_directory(storage->path, &directory);
     tr_status rc = tr_make_directories(directory.text, true, err);
@@ -151,14 +152,14 @@ tr_status tr_draft_create(tr_storage *storage, int64_t bytes, tr_error *err) {
     return bytes > 0 ? tr_storage_allocate(storage, 0, bytes, err) : TR_OK;
 }
 
-tr_status tr_draft_publish(tr_storage *storage, tr_error *err) {
+tr_status tr_temporary_publish(tr_storage *storage, tr_error *err) {
     tr_status rc = tr_storage_sync(storage, err);
     if (rc == TR_OK) rc = tr_storage_close(storage, err);
     if (rc == TR_OK) rc = tr_publish(storage->path, storage->name, false, err);
     return rc == TR_OK ? tr_sync_name(storage->name, err) : rc;
 }
 
-void tr_draft_abandon(tr_storage *storage) {
+void tr_temporary_abandon(tr_storage *storage) {
     tr_error ignored;
     tr_storage_close(storage, &ignored);
     (void)unlink(storage->path);

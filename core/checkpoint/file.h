@@ -19,23 +19,24 @@ typedef struct tr_bytes {
 tr_bytes tr_bytes_at(char *memory, int64_t size);
 
 /* A file open for reading. A zeroed one is closed. */
-typedef struct tr_piece_file {
+typedef struct tr_stored_file {
     tr_path path;
     tr_storage storage;
     int64_t bytes;
-} tr_piece_file;
+} tr_stored_file;
 
 /* TR_ERR_NOT_FOUND if it is missing; TR_ERR_CORRUPT if `bytes` is not its size, unless that is -1.
  */
-tr_status tr_piece_file_open(tr_piece_file *file, const char *path, int64_t bytes, tr_error *err);
-tr_status tr_piece_file_read(tr_piece_file *file, int64_t offset, char *data, int64_t bytes,
-                             tr_error *err);
-tr_bytes tr_piece_file_bytes(tr_piece_file *file);
-void tr_piece_file_close(tr_piece_file *file);
+tr_status tr_stored_file_open(tr_stored_file *file, const char *path, int64_t bytes, tr_error *err);
+tr_status tr_stored_file_read(tr_stored_file *file, int64_t offset, char *data, int64_t bytes,
+                              tr_error *err);
+tr_bytes tr_stored_file_bytes(tr_stored_file *file);
+void tr_stored_file_close(tr_stored_file *file);
 
-/* Open a piece, and read all of it to compare its checksum. It stays open only if it is intact. */
-tr_status tr_piece_file_verify(tr_piece_file *file, const char *path, const tr_piece *piece,
-                               tr_error *err);
+/* Open a rank file, and read all of it to compare its checksum. It stays open only if it is intact.
+ */
+tr_status tr_stored_file_verify(tr_stored_file *file, const char *path,
+                                const tr_rank_file *rank_file, tr_error *err);
 tr_status tr_fail_checksum(const char *path, tr_error *err);
 
 /* Add share `share` of `shares` to the checksum of each of a global checkpoint's files. Whoever has
@@ -45,8 +46,8 @@ tr_status tr_files_sum(const char *folder, const tr_saved_file *files, size_t co
 
 /* A new file is written at the storage's `path`, and gets its `name` once it is on stable storage.
  * Its directory is made if need be, and `bytes` are set aside. */
-tr_status tr_draft_create(tr_storage *storage, int64_t bytes, tr_error *err);
-tr_status tr_draft_publish(tr_storage *storage, tr_error *err);
-void tr_draft_abandon(tr_storage *storage);
+tr_status tr_temporary_create(tr_storage *storage, int64_t bytes, tr_error *err);
+tr_status tr_temporary_publish(tr_storage *storage, tr_error *err);
+void tr_temporary_abandon(tr_storage *storage);
 
 #endif

@@ -79,31 +79,32 @@ tr_status tr_directory_list(const char *directory, tr_arena *arena, const char *
     return TR_OK;
 }
 
-tr_status tr_piece_path(const char *folder, int ranks, size_t piece, bool copy, tr_path *path,
-                        tr_error *err) {
-    if (piece >= (size_t)ranks)
-        return tr_path_printf(path, err, "%s/parity-%zu", folder, piece - (size_t)ranks);
-    return tr_path_printf(path, err, "%s/%s-%zu", folder, copy ? "copy" : "data", piece);
+tr_status tr_rank_file_path(const char *folder, int ranks, size_t rank_file, bool copy,
+                            tr_path *path, tr_error *err) {
+    if (rank_file >= (size_t)ranks)
+        return tr_path_printf(path, err, "%s/parity-%zu", folder, rank_file - (size_t)ranks);
+    return tr_path_printf(path, err, "%s/%s-%zu", folder, copy ? "copy" : "data", rank_file);
 }
 
-bool tr_piece_recognise(const char *name, const tr_manifest *manifest, size_t *piece, bool *copy) {
+bool tr_rank_file_recognise(const char *name, const tr_manifest *manifest, size_t *rank_file,
+                            bool *copy) {
     const char *dash = strchr(name, '-');
     if (!dash) return false;
     *copy = name[0] == 'c';
-    *piece = strtoul(dash + 1, NULL, 10) + (name[0] == 'p' ? (size_t)manifest->ranks : 0);
+    *rank_file = strtoul(dash + 1, NULL, 10) + (name[0] == 'p' ? (size_t)manifest->ranks : 0);
     tr_path again;
     tr_error ignored;
-    return *piece < manifest->piece_count &&
-           tr_piece_path("", manifest->ranks, *piece, *copy, &again, &ignored) == TR_OK &&
+    return *rank_file < manifest->rank_file_count &&
+           tr_rank_file_path("", manifest->ranks, *rank_file, *copy, &again, &ignored) == TR_OK &&
            strcmp(again.text + 1, name) == 0;
 }
 
 tr_status tr_manifest_read(const char *folder, tr_arena *arena, tr_manifest *manifest,
                            tr_error *err) {
     tr_path path;
-    tr_piece_file file = {0};
+    tr_stored_file file = {0};
     tr_status rc = tr_path_printf(&path, err, "%s/manifest", folder);
-    if (rc == TR_OK) rc = tr_piece_file_open(&file, path.text, -1, err);
+    if (rc == TR_OK) rc = tr_stored_file_open(&file, path.text, -1, err);
     if (rc != TR_OK) return rc;
     bool fits = file.bytes <= TR_MANIFEST_MAX_BYTES;
     char *data = fits ? TR_NEW(arena, char, file.bytes + 1) : NULL;
@@ -111,8 +112,8 @@ tr_status tr_manifest_read(const char *folder, tr_arena *arena, tr_manifest *man
         rc = tr_fail(err, TR_ERR_CORRUPT, "%s is too large for a manifest", path.text);
     else if (!data)
         rc = tr_fail_memory(err);
-    if (rc == TR_OK) rc = tr_piece_file_read(&file, 0, data, file.bytes, err);
-    tr_piece_file_close(&file);
+    if (rc == TR_OK) rc = tr_stored_file_read(&file, 0, data, file.bytes, err);
+    tr_stored_file_close(&file);
     if (rc != TR_OK) return rc;
     rc = tr_manifest_parse(data, (size_t)file.bytes, arena, manifest, err);
     return rc == TR_OK ? rc : tr_fail_within(err, "%s", path.text);
@@ -129,18 +130,18 @@ tr_status tr_manifest_read_of(const char *path, const tr_folder *folder, tr_aren
 
 tr_status tr_manifest_write(const char *folder, const tr_manifest *manifest, int writer,
                             tr_error *err) {
-    tr_path path, draft;
+    tr_path path, temporary;
     char *text = NULL;
     size_t bytes = 0;
     tr_status rc = tr_path_printf(&path, err, "%s/manifest", folder);
-    if (rc == TR_OK) rc = tr_path_printf(&draft, err, "%s-%d.partial", path.text, writer);
+    if (rc == TR_OK) rc = tr_path_printf(&temporary, err, "%s-%d.partial", path.text, writer);
     if (rc == TR_OK) rc = tr_manifest_format(manifest, &text, &bytes, err);
     if (rc != TR_OK) return rc;
-    tr_storage storage = {.path = draft.text, .name = path.text};
-    rc = tr_draft_create(&storage, 0, err);
+    tr_storage storage = {.path = temporary.text, .name = path.text};
+    rc = tr_temporary_create(&storage, 0, err);
     if (rc == TR_OK) rc = tr_storage_transfer(&storage, 0, text, (int64_t)bytes, err);
-    if (rc == TR_OK) rc = tr_draft_publish(&storage, err);
-    if (rc != TR_OK) tr_draft_abandon(&storage);
+    if (rc == TR_OK) rc = tr_temporary_publish(&storage, err);
+    if (rc != TR_OK) tr_temporary_abandon(&storage);
     free(text);
     return rc;
 }

@@ -30,12 +30,13 @@ bool tr_folder_recognise(const char *name, tr_folder *folder);
 tr_status tr_directory_list(const char *directory, tr_arena *arena, const char ***names,
                             size_t *count, tr_error *err);
 
-/* The file of a piece: data-RANK or parity-SEAT, or with `copy` the partner's copy-RANK. */
-tr_status tr_piece_path(const char *folder, int ranks, size_t piece, bool copy, tr_path *path,
-                        tr_error *err);
+/* The path of a rank file: data-RANK or parity-MEMBER, or with `copy` the partner's copy-RANK. */
+tr_status tr_rank_file_path(const char *folder, int ranks, size_t rank_file, bool copy,
+                            tr_path *path, tr_error *err);
 
-/* False if `name` is not that of one of the manifest's pieces. */
-bool tr_piece_recognise(const char *name, const tr_manifest *manifest, size_t *piece, bool *copy);
+/* False if `name` is not that of one of the manifest's rank files. */
+bool tr_rank_file_recognise(const char *name, const tr_manifest *manifest, size_t *rank_file,
+                            bool *copy);
 
 /* TR_ERR_NOT_FOUND if the folder has no manifest. */
 tr_status tr_manifest_read(const char *folder, tr_arena *arena, tr_manifest *manifest,
@@ -48,7 +49,7 @@ tr_status tr_manifest_write(const char *folder, const tr_manifest *manifest, int
                             tr_error *err);
 tr_status tr_manifest_remove(const char *folder, tr_error *err);
 
-/* Remove pieces and manifests by their names, and then the folder if nothing else is in it. */
+/* Remove rank files and manifests by their names, and then the folder if nothing else is in it. */
 tr_status tr_folder_remove(const char *folder, tr_error *err);
 /* Remove the files that a manifest lists, and the directories that they leave empty. */
 tr_status tr_folder_remove_listed(const char *folder, const tr_manifest *manifest, tr_error *err);

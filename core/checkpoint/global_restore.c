@@ -20,21 +20,21 @@ static tr_status verify(const tr_group *group, const char *folder, const tr_mani
     return TR_OK;
 }
 
-static tr_status read_items(tr_series *series, const tr_manifest *manifest, tr_request *request,
-                            tr_status rc, tr_error *err) {
-    const tr_series_config *config = &series->config;
+static tr_status read_items(tr_checkpoint_set *set, const tr_manifest *manifest,
+                            tr_request *request, tr_status rc, tr_error *err) {
+    const tr_checkpoint_set_config *config = &set->config;
     tr_stream_config reading = {
         .file = {.plugin = config->plugin, .hints.options = config->options, .reading = true}};
     if (rc == TR_OK && strcmp(manifest->writer, config->plugin->info->name) != 0) {
         reading.file.hints.options = tr_setting_at(config->options, "-"); /* None. */
         rc = config->find_backend(config->context, manifest->writer, &reading.file.plugin, err);
     }
-    rc = tr_group_agree(series->group, rc, err);
+    rc = tr_group_agree(set->group, rc, err);
     tr_stream *reader = NULL;
     tr_stats stats = {0};
     if (rc == TR_OK)
-        rc = tr_stream_open(config->name, &reading, series->group, series->services, &stats,
-                            &reader, err);
+        rc =
+            tr_stream_open(config->name, &reading, set->group, set->services, &stats, &reader, err);
     if (rc == TR_OK) rc = tr_stream_read(reader, request, TR_OK, err);
     tr_error ignored;
     tr_stream_close(reader, &ignored);
@@ -42,14 +42,14 @@ static tr_status read_items(tr_series *series, const tr_manifest *manifest, tr_r
     return rc;
 }
 
-tr_status tr_global_restore(tr_series *series, const tr_entry *entry, tr_attempt *attempt,
+tr_status tr_global_restore(tr_checkpoint_set *set, const tr_entry *entry, tr_attempt *attempt,
                             tr_error *err) {
-    const tr_group *group = series->group;
-    tr_request request = *attempt->request; /* The forms and the stream change its items. */
+    const tr_group *group = set->group;
+    tr_request request = *attempt->request; /* The distributions and the stream change its items. */
     tr_manifest manifest;
     tr_path folder, file;
-    tr_status rc = tr_catalogue_manifest(series, entry, request.arena, &manifest, err);
-    if (rc == TR_OK) rc = tr_series_folder(series, entry, &folder, err);
+    tr_status rc = tr_catalogue_manifest(set, entry, request.arena, &manifest, err);
+    if (rc == TR_OK) rc = tr_checkpoint_set_folder(set, entry, &folder, err);
     if (rc == TR_OK) rc = tr_path_printf(&file, err, "%s/%s", folder.text, manifest.data_file);
     if (rc == TR_OK) rc = verify(group, folder.text, &manifest, request.arena, err);
     if (rc != TR_OK) return rc;
@@ -57,8 +57,9 @@ tr_status tr_global_restore(tr_series *series, const tr_entry *entry, tr_attempt
     request.items =
         tr_arena_copy(request.arena, request.items, request.item_count * sizeof *request.items);
     rc = tr_group_agree(group, request.items ? TR_OK : tr_fail_memory(err), err);
-    if (rc == TR_OK) rc = tr_forms_follow(group, &manifest, &request, &attempt->image, err);
-    rc = read_items(series, &manifest, &request, rc, err);
+    if (rc == TR_OK)
+        rc = tr_distributions_follow(group, &manifest, &request, &attempt->serialized, err);
+    rc = read_items(set, &manifest, &request, rc, err);
     attempt->source = tr_level_names[TR_GLOBAL];
     attempt->touched |= rc == TR_ERR_IO;
     if (rc == TR_ERR_VALUE && manifest.ranks != group->size)

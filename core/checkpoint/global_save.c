@@ -10,12 +10,12 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-tr_status tr_global_file(const tr_series *series, const char *folder, tr_path *path,
+tr_status tr_global_file(const tr_checkpoint_set *set, const char *folder, tr_path *path,
                          tr_error *err) {
-    const tr_plugin_info *info = series->config.plugin->info;
+    const tr_plugin_info *info = set->config.plugin->info;
     bool known = info->extensions && info->extensions[0];
     /* netCDF-4 leaves its extension to PnetCDF, which a stream gets by default. */
-    return tr_path_printf(path, err, "%s/%s%s", folder, series->folder.stem,
+    return tr_path_printf(path, err, "%s/%s%s", folder, set->folder.stem,
                           known                               ? info->extensions[0]
                           : strcmp(info->name, "netcdf") == 0 ? ".nc"
                                                               : ".data");
@@ -26,32 +26,33 @@ static void written(void *context, tr_status status) {
     ((tr_global_save *)context)->written = true;
 }
 
-static tr_status abandon(tr_series *series, tr_status rc, const tr_error *err) {
-    series->global.step = TR_GLOBAL_IDLE;
-    tr_entry entry = tr_series_entry(series, TR_FOLDER_GLOBAL, TR_GLOBAL_BIT);
+static tr_status abandon(tr_checkpoint_set *set, tr_status rc, const tr_error *err) {
+    set->global.step = TR_GLOBAL_IDLE;
+    tr_entry entry = tr_checkpoint_set_entry(set, TR_FOLDER_GLOBAL, TR_GLOBAL_BIT);
     tr_error agreed = *err;
-    tr_retention_conclude(series, &entry, rc, &agreed);
+    tr_retention_complete(set, &entry, rc, &agreed);
     return rc;
 }
 
-tr_status tr_global_begin(tr_series *series, tr_request *request, tr_image *image, tr_error *err) {
-    tr_global_save *save = &series->global;
+tr_status tr_global_begin(tr_checkpoint_set *set, tr_request *request,
+                          tr_serialized_state *serialized, tr_error *err) {
+    tr_global_save *save = &set->global;
     tr_arena_reset(&save->arena);
     *save = (tr_global_save){
         .arena = save->arena,
-        .manifest = tr_series_manifest(series, TR_GLOBAL_BIT, series->config.plugin->info->name),
-        .group = series->group,
-        .queued.queue = series->config.background ? series->services->files.queue : NULL};
-    tr_entry entry = tr_series_entry(series, TR_FOLDER_GLOBAL, TR_GLOBAL_BIT);
-    tr_status rc =
-        tr_forms_choose(series->group, request, image, &save->arena, &save->manifest, err);
-    if (rc == TR_OK) rc = tr_series_folder(series, &entry, &save->folder, err);
-    if (rc == TR_OK) rc = tr_global_file(series, save->folder.text, &save->file, err);
+        .manifest = tr_checkpoint_set_manifest(set, TR_GLOBAL_BIT, set->config.plugin->info->name),
+        .group = set->group,
+        .queued.queue = set->config.background ? set->services->files.queue : NULL};
+    tr_entry entry = tr_checkpoint_set_entry(set, TR_FOLDER_GLOBAL, TR_GLOBAL_BIT);
+    tr_status rc = tr_distributions_choose(set->group, request, serialized, &save->arena,
+                                           &save->manifest, err);
+    if (rc == TR_OK) rc = tr_checkpoint_set_folder(set, &entry, &save->folder, err);
+    if (rc == TR_OK) rc = tr_global_file(set, save->folder.text, &save->file, err);
     request->path = save->file.text;
     request->finished = written;
     request->context = save;
-    rc = tr_stream_write(series->writer, request, rc, err);
-    if (rc != TR_OK) return abandon(series, rc, err);
+    rc = tr_stream_write(set->writer, request, rc, err);
+    if (rc != TR_OK) return abandon(set, rc, err);
     save->step = TR_GLOBAL_WRITING;
     return TR_OK;
 }
@@ -93,12 +94,12 @@ static tr_status list_files(listing *l, const char *directory, const char *prefi
     return rc;
 }
 
-static tr_status describe_files(tr_series *series, tr_error *err) {
-    tr_global_save *save = &series->global;
+static tr_status describe_files(tr_checkpoint_set *set, tr_error *err) {
+    tr_global_save *save = &set->global;
     tr_manifest *manifest = &save->manifest;
     tr_path place;
-    if (!realpath(series->config.global_dir, place.text))
-        return tr_fail_system(err, errno, "look at", series->config.global_dir);
+    if (!realpath(set->config.global_dir, place.text))
+        return tr_fail_system(err, errno, "look at", set->config.global_dir);
     manifest->place = tr_arena_text(&save->arena, place.text);
     manifest->data_file = tr_path_name(save->file.text);
     listing l = {.arena = &save->arena, .folder = save->folder.text};
@@ -117,10 +118,10 @@ static tr_status sum_share(void *context, tr_error *err) {
                         save->group->rank, save->group->size, save->sums, err);
 }
 
-static tr_status start_summing(tr_series *series, tr_error *err) {
-    tr_global_save *save = &series->global;
-    const tr_group *group = series->group;
-    tr_status rc = group->rank == 0 ? describe_files(series, err) : TR_OK;
+static tr_status start_summing(tr_checkpoint_set *set, tr_error *err) {
+    tr_global_save *save = &set->global;
+    const tr_group *group = set->group;
+    tr_status rc = group->rank == 0 ? describe_files(set, err) : TR_OK;
     rc = tr_manifest_share(group, 0, rc, &save->arena, &save->manifest, err);
     if (rc != TR_OK) return rc;
     save->step = TR_GLOBAL_SUMMING;
@@ -133,41 +134,41 @@ static tr_status start_summing(tr_series *series, tr_error *err) {
     return TR_OK;
 }
 
-tr_status tr_global_advance(tr_series *series, bool wait, bool *ready, tr_error *err) {
-    tr_global_save *save = &series->global;
+tr_status tr_global_advance(tr_checkpoint_set *set, bool wait, bool *ready, tr_error *err) {
+    tr_global_save *save = &set->global;
     if (save->step == TR_GLOBAL_WRITING) {
-        tr_status rc = tr_stream_progress(series->writer, wait, err);
+        tr_status rc = tr_stream_progress(set->writer, wait, err);
         if (rc == TR_OK && !save->written) return TR_OK;
-        tr_stats_enter(series->stats, TR_PHASE_CLOSE);
-        if (rc == TR_OK) rc = start_summing(series, err);
-        if (rc != TR_OK) return abandon(series, rc, err);
+        tr_stats_enter(set->stats, TR_PHASE_CLOSE);
+        if (rc == TR_OK) rc = start_summing(set, err);
+        if (rc != TR_OK) return abandon(set, rc, err);
     }
     int64_t busy = 0;
     if (save->queued.queue) {
         tr_error own;
         busy = !wait && !tr_queue_request_done(&save->queued, 0);
         if (!busy && tr_queue_request_wait(&save->queued, &own) != TR_OK) save->failure = own;
-        tr_group_max(series->group, &busy, 1);
+        tr_group_max(set->group, &busy, 1);
     }
     *ready = !busy;
     return TR_OK;
 }
 
-tr_status tr_global_commit(tr_series *series, tr_error *err) {
-    tr_global_save *save = &series->global;
+tr_status tr_global_commit(tr_checkpoint_set *set, tr_error *err) {
+    tr_global_save *save = &set->global;
     tr_manifest *manifest = &save->manifest;
     save->step = TR_GLOBAL_IDLE;
-    series->stats->background_seconds += save->queued.busy_seconds;
+    set->stats->background_seconds += save->queued.busy_seconds;
     *err = save->failure;
-    tr_status rc = tr_group_agree(series->group, err->status, err);
-    if (rc != TR_OK) return abandon(series, rc, err);
-    tr_group_sum(series->group, (int64_t *)save->sums, manifest->file_count);
+    tr_status rc = tr_group_agree(set->group, err->status, err);
+    if (rc != TR_OK) return abandon(set, rc, err);
+    tr_group_sum(set->group, (int64_t *)save->sums, manifest->file_count);
     for (size_t i = 0; i < manifest->file_count; i++) manifest->files[i].checksum = save->sums[i];
-    if (series->group->rank == 0) rc = tr_manifest_write(save->folder.text, manifest, 0, err);
-    tr_entry entry = tr_series_entry(series, TR_FOLDER_GLOBAL, TR_GLOBAL_BIT);
-    rc = tr_retention_conclude(series, &entry, rc, err);
+    if (set->group->rank == 0) rc = tr_manifest_write(save->folder.text, manifest, 0, err);
+    tr_entry entry = tr_checkpoint_set_entry(set, TR_FOLDER_GLOBAL, TR_GLOBAL_BIT);
+    rc = tr_retention_complete(set, &entry, rc, err);
     if (rc == TR_OK)
-        tr_series_log(series, TR_LOG_INFO, "save %" PRId64 " is committed in %s",
-                      series->save.sequence, save->folder.text);
+        tr_checkpoint_set_log(set, TR_LOG_INFO, "save %" PRId64 " is committed in %s",
+                              set->save.sequence, save->folder.text);
     return rc;
 }

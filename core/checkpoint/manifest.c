@@ -15,7 +15,8 @@
 enum { SEAL_BYTES = sizeof "end 0123456789abcdef\n" - 1, MOST_GROUP = 128 };
 
 const char *const tr_level_names[TR_LEVELS] = {"local", "partner", "erasure", "global"};
-static const char *const form_names[TR_FORMS] = {"global", "equal", "stacked", "joined"};
+static const char *const distribution_names[TR_DISTRIBUTIONS] = {"global", "equal", "stacked",
+                                                                 "joined"};
 
 uint64_t tr_checksum(uint64_t seed, const void *data, int64_t bytes) {
     return bytes > 0 ? crc64_ecma_refl(seed, data, (uint64_t)bytes) : seed;
@@ -37,14 +38,15 @@ static void put_text(FILE *out, const char *key, const char *text) {
 }
 
 static void put_lists(FILE *out, const tr_manifest *m) {
-    (void)fprintf(out, "\npieces %zu", m->piece_count);
-    for (size_t i = 0; i < m->piece_count; i++)
-        (void)fprintf(out, "\npiece %" PRId64 " %" PRId64 " " HEX, m->pieces[i].node,
-                      m->pieces[i].bytes, m->pieces[i].checksum);
+    (void)fprintf(out, "\npieces %zu", m->rank_file_count);
+    for (size_t i = 0; i < m->rank_file_count; i++)
+        (void)fprintf(out, "\npiece %" PRId64 " %" PRId64 " " HEX, m->rank_files[i].node,
+                      m->rank_files[i].bytes, m->rank_files[i].checksum);
     (void)fprintf(out, "\nvariables %zu", m->variable_count);
     for (size_t i = 0; i < m->variable_count; i++) {
         put_text(out, "variable", m->variables[i].name);
-        (void)fprintf(out, " %s " HEX, form_names[m->variables[i].form], m->variables[i].shapes);
+        (void)fprintf(out, " %s " HEX, distribution_names[m->variables[i].distribution],
+                      m->variables[i].shapes);
     }
     (void)fprintf(out, "\nfiles %zu", m->file_count);
     for (size_t i = 0; i < m->file_count; i++) {
@@ -61,7 +63,7 @@ tr_status tr_manifest_format(const tr_manifest *m, char **text, size_t *bytes, t
     put_text(out, "name", m->name);
     put_text(out, "id", m->id);
     (void)fprintf(out, "\nnamed %d\nlineage " HEX "\nsequence %" PRId64 "\ntime %" PRId64, m->named,
-                  m->lineage, m->sequence, m->time_ns);
+                  m->run_id, m->sequence, m->time_ns);
     (void)fputs("\nlevels", out);
     for (tr_level level = 0; level < TR_LEVELS; level++)
         if (tr_levels_have(m->levels, level)) (void)fprintf(out, " %s", tr_level_names[level]);
@@ -184,21 +186,23 @@ static const char *get_path(reader *r) {
 static size_t get_count(reader *r) { return (size_t)get_number(r, 0, (r->end - r->at) / 8); }
 
 static void get_lists(reader *r, tr_manifest *m) {
-    m->piece_count = get_count(after(r, "pieces"));
-    require(r, m->piece_count == 0 || m->piece_count >= (size_t)m->ranks);
-    m->pieces = get_room(r, m->piece_count, sizeof *m->pieces);
-    for (size_t i = 0; !r->wrong && i < m->piece_count; i++) {
-        m->pieces[i].node = get_number(after(r, "piece"), 0, m->nodes - 1);
-        m->pieces[i].bytes = get_number(r, 1, LARGEST_BYTES);
-        m->pieces[i].checksum = get_unsigned(r, 16);
+    m->rank_file_count = get_count(after(r, "pieces"));
+    require(r, m->rank_file_count == 0 || m->rank_file_count >= (size_t)m->ranks);
+    m->rank_files = get_room(r, m->rank_file_count, sizeof *m->rank_files);
+    for (size_t i = 0; !r->wrong && i < m->rank_file_count; i++) {
+        m->rank_files[i].node = get_number(after(r, "piece"), 0, m->nodes - 1);
+        m->rank_files[i].bytes = get_number(r, 1, LARGEST_BYTES);
+        m->rank_files[i].checksum = get_unsigned(r, 16);
     }
     m->variable_count = get_count(after(r, "variables"));
     m->variables = get_room(r, m->variable_count, sizeof *m->variables);
     for (size_t i = 0; !r->wrong && i < m->variable_count; i++) {
         tr_saved_variable *variable = &m->variables[i];
         variable->name = get_text(after(r, "variable"));
-        while (variable->form < TR_FORMS && !take(r, form_names[variable->form])) variable->form++;
-        require(r, variable->form < TR_FORMS);
+        while (variable->distribution < TR_DISTRIBUTIONS &&
+               !take(r, distribution_names[variable->distribution]))
+            variable->distribution++;
+        require(r, variable->distribution < TR_DISTRIBUTIONS);
         variable->shapes = get_unsigned(r, 16);
     }
     m->file_count = get_count(after(r, "files"));
@@ -215,7 +219,7 @@ static void get_fields(reader *r, tr_manifest *m) {
     m->name = get_text(after(r, "name"));
     m->id = get_text(after(r, "id"));
     m->named = get_number(after(r, "named"), 0, 1);
-    m->lineage = get_unsigned(after(r, "lineage"), 16);
+    m->run_id = get_unsigned(after(r, "lineage"), 16);
     m->sequence = get_number(after(r, "sequence"), 1, INT64_MAX / 2);
     m->time_ns = get_number(after(r, "time"), 1, INT64_MAX);
     after(r, "levels");

@@ -14,23 +14,23 @@ extern const char *const tr_level_names[TR_LEVELS];
 static inline bool tr_levels_have(unsigned levels, tr_level level) { return levels >> level & 1; }
 
 /* A rank's data, or a share of parity. */
-typedef struct tr_piece {
+typedef struct tr_rank_file {
     int64_t node, bytes;
     uint64_t checksum;
-} tr_piece;
+} tr_rank_file;
 
 /* How the global file holds a variable. */
 typedef enum {
-    TR_FORM_GLOBAL,  /* As its `global` says. The others have no `global`. */
-    TR_FORM_EQUAL,   /* Once, since all ranks had the same. */
-    TR_FORM_STACKED, /* Each rank's along a new first dimension. */
-    TR_FORM_JOINED,  /* Each rank's elements one after another, since their shapes differ. */
-    TR_FORMS
-} tr_form;
+    TR_DISTRIBUTION_GLOBAL,  /* As its `global` says. The others have no `global`. */
+    TR_DISTRIBUTION_EQUAL,   /* Once, since all ranks had the same. */
+    TR_DISTRIBUTION_STACKED, /* Each rank's along a new first dimension. */
+    TR_DISTRIBUTION_JOINED, /* Each rank's elements one after another, since their shapes differ. */
+    TR_DISTRIBUTIONS
+} tr_distribution;
 
 typedef struct tr_saved_variable {
     const char *name;
-    tr_form form;
+    tr_distribution distribution;
     uint64_t shapes; /* A digest of every rank's shape. */
 } tr_saved_variable;
 
@@ -42,16 +42,16 @@ typedef struct tr_saved_file {
 
 typedef struct tr_manifest {
     const char *name, *id;
-    bool named;       /* The strategy gave the id. */
-    uint64_t lineage; /* The owner that began the sequence. It outlasts a move. */
+    bool named;      /* The strategy gave the id. */
+    uint64_t run_id; /* The owner that began the sequence. It outlasts a move. */
     int64_t sequence, time_ns;
     unsigned levels;
     int ranks, nodes;
     const char *writer; /* The engine, or the global level's backend. */
 
     int group, parity; /* 0 without the erasure level. */
-    size_t piece_count;
-    tr_piece *pieces; /* One for each rank, then the parity. */
+    size_t rank_file_count;
+    tr_rank_file *rank_files; /* One for each rank, then the parity. */
 
     const char *place, *data_file; /* The global directory's real path, and the file to open. */
     size_t variable_count, file_count;

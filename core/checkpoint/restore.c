@@ -4,56 +4,56 @@
 #include <inttypes.h>
 #include <time.h>
 
-tr_status tr_attempt_fail_ranks(const tr_series *series, tr_attempt *attempt, int ranks,
+tr_status tr_attempt_fail_ranks(const tr_checkpoint_set *set, tr_attempt *attempt, int ranks,
                                 tr_error *err) {
     attempt->elsewhere = true;
     return tr_fail(err, TR_ERR_VALUE,
                    "it was saved by %d ranks, and this job has %d; run on %d, or restore from a "
                    "portable `global` level",
-                   ranks, series->group->size, ranks);
+                   ranks, set->group->size, ranks);
 }
 
-tr_status tr_attempt_unpack(const tr_series *series, tr_attempt *attempt, tr_bytes stored,
+tr_status tr_attempt_unpack(const tr_checkpoint_set *set, tr_attempt *attempt, tr_bytes stored,
                             tr_error *err) {
     bool moved = false;
-    tr_status rc = tr_image_match(&attempt->image, attempt->request, &stored, &moved, err);
+    tr_status rc =
+        tr_serialized_match(&attempt->serialized, attempt->request, &stored, &moved, err);
     int64_t votes[2] = {moved, rc != TR_OK && !moved};
-    tr_group_max(series->group, votes, 2);
+    tr_group_max(set->group, votes, 2);
     attempt->elsewhere = votes[0] && !votes[1];
-    rc = tr_group_agree(series->group, rc, err);
+    rc = tr_group_agree(set->group, rc, err);
     if (rc != TR_OK) return rc;
     attempt->touched = true;
-    return tr_group_agree(series->group, tr_image_unpack(&attempt->image, &stored, err), err);
+    return tr_group_agree(set->group, tr_serialized_unpack(&attempt->serialized, &stored, err),
+                          err);
 }
 
-typedef struct hunt {
-    tr_series *series;
+typedef struct search {
+    tr_checkpoint_set *set;
     tr_attempt attempt;
-    tr_pages recovered; /* By a guest engine. */
+    tr_pages recovered; /* By an external library. */
     int64_t recovered_bytes;
     bool announced; /* When its sizes were restored. */
     tr_error first; /* Why the newest was passed over. */
-} hunt;
+} search;
 
-static tr_status try_entry(hunt *h, const tr_entry *entry, tr_error *err) {
+static tr_status try_entry(search *h, const tr_entry *entry, tr_error *err) {
     h->attempt.elsewhere = false;
-    if (entry->kind == TR_FOLDER_GLOBAL)
-        return tr_global_restore(h->series, entry, &h->attempt, err);
-    if (entry->kind == TR_FOLDER_LOCAL) return tr_local_restore(h->series, entry, &h->attempt, err);
-    return tr_guest_restore(h->series, entry, &h->recovered, h->recovered_bytes, &h->attempt, err);
+    if (entry->kind == TR_FOLDER_GLOBAL) return tr_global_restore(h->set, entry, &h->attempt, err);
+    if (entry->kind == TR_FOLDER_LOCAL) return tr_local_restore(h->set, entry, &h->attempt, err);
+    return tr_external_restore(h->set, entry, &h->recovered, h->recovered_bytes, &h->attempt, err);
 }
 
 static bool same_save(tr_save a, tr_save b) {
     return a.sequence == b.sequence && a.time_ns == b.time_ns;
 }
 
-static void announce(const hunt *h, const tr_entry *entry, double started) {
-    tr_series *series = h->series;
-    tr_stats_number(series->stats, "restored.sequence", entry->save.sequence);
-    tr_stats_text(series->stats, "restored.level", h->attempt.source);
-    tr_stats_number(series->stats, "restored.milliseconds",
-                    (int64_t)((tr_seconds() - started) * 1e3));
-    if (series->group->rank != 0 || h->announced) return;
+static void announce(const search *h, const tr_entry *entry, double started) {
+    tr_checkpoint_set *set = h->set;
+    tr_stats_number(set->stats, "restored.sequence", entry->save.sequence);
+    tr_stats_text(set->stats, "restored.level", h->attempt.source);
+    tr_stats_number(set->stats, "restored.milliseconds", (int64_t)((tr_seconds() - started) * 1e3));
+    if (set->group->rank != 0 || h->announced) return;
     char when[64] = "an unknown time", text[160];
     struct tm local;
     if (entry->save.time_ns < INT64_MAX &&
@@ -62,15 +62,15 @@ static void announce(const hunt *h, const tr_entry *entry, double started) {
     (void)snprintf(text, sizeof text, "restored save %" PRId64 " from the %s level, saved at %s",
                    entry->save.sequence, h->attempt.source, when);
     if (h->first.status == TR_OK)
-        series->config.announce(series->config.context, text);
+        set->config.announce(set->config.context, text);
     else
-        tr_series_log(series, TR_LOG_WARN, "%s", text);
+        tr_checkpoint_set_log(set, TR_LOG_WARN, "%s", text);
 }
 
 /* Damage, or another rank count, moves on to an older save. Buffers that do not fit do not: an
  * older save that happens to fit is not what the application asked for. */
-static tr_status try_entries(hunt *h, tr_save *save, tr_error *err) {
-    tr_catalogue *c = &h->series->catalogue;
+static tr_status try_entries(search *h, tr_save *save, tr_error *err) {
+    tr_catalogue *c = &h->set->catalogue;
     tr_save only = *save;
     tr_error misfit = {0};
     double started = tr_seconds();
@@ -91,7 +91,7 @@ static tr_status try_entries(hunt *h, tr_save *save, tr_error *err) {
             if (misfit.status == TR_OK) misfit = *err;
         }
         if (h->first.status == TR_OK) h->first = *err;
-        tr_series_log(h->series, TR_LOG_WARN, "skipping %s", err->message);
+        tr_checkpoint_set_log(h->set, TR_LOG_WARN, "skipping %s", err->message);
     }
     if (misfit.status != TR_OK) return (*err = misfit).status;
     if (h->first.status == TR_OK)
@@ -107,8 +107,8 @@ static tr_status try_entries(hunt *h, tr_save *save, tr_error *err) {
 }
 
 /* A manifest that is damaged on one node does not matter if another has it. */
-static void drop_shadows(tr_series *series) {
-    tr_catalogue *c = &series->catalogue;
+static void drop_shadows(tr_checkpoint_set *set) {
+    tr_catalogue *c = &set->catalogue;
     size_t kept = 0;
     for (size_t i = 0; i < c->count; i++) {
         const tr_entry *entry = &c->entries[i];
@@ -116,10 +116,11 @@ static void drop_shadows(tr_series *series) {
         for (size_t k = kept; k > 0 && c->entries[k - 1].save.sequence == entry->save.sequence; k--)
             shadow |= entry->save.time_ns == 0 && c->entries[k - 1].kind == entry->kind;
         if (shadow)
-            tr_series_log(series, TR_LOG_WARN,
-                          "save %" PRId64 ": its manifest is damaged on the node of rank %d; using "
-                          "another node's",
-                          entry->save.sequence, entry->holder);
+            tr_checkpoint_set_log(set, TR_LOG_WARN,
+                                  "save %" PRId64
+                                  ": its manifest is damaged on the node of rank %d; using "
+                                  "another node's",
+                                  entry->save.sequence, entry->holder);
         else
             c->entries[kept++] = *entry;
     }
@@ -128,37 +129,36 @@ static void drop_shadows(tr_series *series) {
 
 /* An ensemble's member is known only by its ranks, so when those change, it cannot tell whether it
  * is new or one of those that saved. */
-static tr_status check_rivals(const tr_series *series, tr_error *err) {
-    if (!series->config.first_id) return TR_OK;
+static tr_status check_rivals(const tr_checkpoint_set *set, tr_error *err) {
+    if (!set->config.first_id) return TR_OK;
     tr_status rc =
-        series->rival[0]
-            ? tr_fail(err, TR_ERR_STATE,
-                      "these ranks are a part of MPI_COMM_WORLD and have no checkpoints, "
-                      "but other ranks have, with the id '%s'; set `id`: to that to "
-                      "continue from them, or else to a name for each member",
-                      series->rival)
-            : TR_OK;
-    return tr_group_agree(series->group, rc, err);
+        set->rival[0] ? tr_fail(err, TR_ERR_STATE,
+                                "these ranks are a part of MPI_COMM_WORLD and have no checkpoints, "
+                                "but other ranks have, with the id '%s'; set `id`: to that to "
+                                "continue from them, or else to a name for each member",
+                                set->rival)
+                      : TR_OK;
+    return tr_group_agree(set->group, rc, err);
 }
 
-tr_status tr_series_restore(tr_series *series, tr_request *request, const tr_error *unusable,
-                            tr_save *save, tr_error *err) {
-    hunt h = {.series = series, .attempt.request = request, .announced = save->sequence != 0};
-    tr_status rc = tr_catalogue_scan(series, err);
+tr_status tr_checkpoint_set_restore(tr_checkpoint_set *set, tr_request *request,
+                                    const tr_error *unusable, tr_save *save, tr_error *err) {
+    search h = {.set = set, .attempt.request = request, .announced = save->sequence != 0};
+    tr_status rc = tr_catalogue_scan(set, err);
     if (rc != TR_OK) return rc;
-    if (!series->catalogue.complete) {
+    if (!set->catalogue.complete) {
         h.first = *err;
-        tr_series_log(series, TR_LOG_WARN, "%s", err->message);
+        tr_checkpoint_set_log(set, TR_LOG_WARN, "%s", err->message);
     }
-    drop_shadows(series);
-    if (series->config.guest) rc = tr_guest_recover(series, &h.recovered, &h.recovered_bytes, err);
-    if (rc == TR_OK && series->catalogue.count)
-        series->tried = series->catalogue.entries[0].save.sequence;
-    if (rc == TR_OK && !series->catalogue.count) rc = check_rivals(series, err);
-    if (rc == TR_OK && (series->catalogue.count || save->sequence || h.first.status != TR_OK)) {
-        rc = unusable ? (*err = *unusable).status
-                      : tr_image_make(request, 0, series->group->rank, &h.attempt.image, err);
-        rc = tr_group_agree(series->group, rc, err);
+    drop_shadows(set);
+    if (set->config.external) rc = tr_external_recover(set, &h.recovered, &h.recovered_bytes, err);
+    if (rc == TR_OK && set->catalogue.count) set->tried = set->catalogue.entries[0].save.sequence;
+    if (rc == TR_OK && !set->catalogue.count) rc = check_rivals(set, err);
+    if (rc == TR_OK && (set->catalogue.count || save->sequence || h.first.status != TR_OK)) {
+        rc = unusable
+                 ? (*err = *unusable).status
+                 : tr_serialized_make(request, 0, set->group->rank, &h.attempt.serialized, err);
+        rc = tr_group_agree(set->group, rc, err);
         if (rc == TR_OK) rc = try_entries(&h, save, err);
         if (rc != TR_OK && h.attempt.touched)
             tr_fail_within(err, "the buffers are partly overwritten");

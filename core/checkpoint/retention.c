@@ -14,12 +14,12 @@ static bool is_same_directory(const char *a, const char *b) {
            x.st_ino == y.st_ino;
 }
 
-static tr_status lock_in(const tr_series *series, const char *directory, tr_lock *lock,
+static tr_status lock_in(const tr_checkpoint_set *set, const char *directory, tr_lock *lock,
                          tr_error *err) {
     tr_path path;
     if (!directory || lock->held) return TR_OK;
-    tr_status rc = tr_path_printf(&path, err, "%s/.%s-%016" PRIx64, directory, series->folder.stem,
-                                  series->folder.owner);
+    tr_status rc = tr_path_printf(&path, err, "%s/.%s-%016" PRIx64, directory, set->folder.stem,
+                                  set->folder.owner);
     if (rc == TR_OK) (void)tr_lock_take(lock, path.text, true, err);
     /* A directory that cannot be written costs only the levels that use it. */
     if (!lock->busy) return rc;
@@ -27,63 +27,63 @@ static tr_status lock_in(const tr_series *series, const char *directory, tr_lock
         err, TR_ERR_IO,
         "another job is saving checkpoints with the id '%s' in %s; give each job an `id` "
         "of its own, or wait for that one to end",
-        series->config.id, directory);
+        set->config.id, directory);
 }
 
-tr_status tr_retention_lock(tr_series *series, tr_error *err) {
-    if (series->locked) return TR_OK;
-    const char *local = series->config.local_dir, *global = series->config.global_dir;
-    if (series->config.guest && !global) global = ".";
+tr_status tr_retention_lock(tr_checkpoint_set *set, tr_error *err) {
+    if (set->locked) return TR_OK;
+    const char *local = set->config.local_dir, *global = set->config.global_dir;
+    if (set->config.external && !global) global = ".";
     tr_status rc = TR_OK;
-    if (series->group->rank == 0) {
-        rc = lock_in(series, global, &series->locks[1], err);
+    if (set->group->rank == 0) {
+        rc = lock_in(set, global, &set->locks[1], err);
         if (rc == TR_OK && !is_same_directory(local, global))
-            rc = lock_in(series, local, &series->locks[0], err);
-        if (rc != TR_OK) tr_lock_release(&series->locks[1]);
+            rc = lock_in(set, local, &set->locks[0], err);
+        if (rc != TR_OK) tr_lock_release(&set->locks[1]);
     }
-    rc = tr_group_agree(series->group, rc, err);
-    series->locked = rc == TR_OK;
-    series->catalogue.complete = false; /* Another job may have saved since it was made. */
+    rc = tr_group_agree(set->group, rc, err);
+    set->locked = rc == TR_OK;
+    set->catalogue.complete = false; /* Another job may have saved since it was made. */
     return rc;
 }
 
-static bool is_inherited(const tr_series *series, const tr_entry *entry) {
-    return entry->save.sequence > series->tried && entry->save.sequence <= series->inherited;
+static bool is_inherited(const tr_checkpoint_set *set, const tr_entry *entry) {
+    return entry->save.sequence > set->tried && entry->save.sequence <= set->inherited;
 }
 
-tr_status tr_retention_check(tr_series *series, tr_error *err) {
-    const tr_catalogue *c = &series->catalogue;
+tr_status tr_retention_check(tr_checkpoint_set *set, tr_error *err) {
+    const tr_catalogue *c = &set->catalogue;
     const tr_entry *newest = NULL;
     for (const tr_entry *e = c->entries; c->count && e < c->entries + c->count; e++) {
-        if (!is_inherited(series, e)) continue;
+        if (!is_inherited(set, e)) continue;
         if (!newest) newest = e;
-        if (e->kind == TR_FOLDER_ENGINE && !series->config.lenient)
+        if (e->kind == TR_FOLDER_ENGINE && !set->config.lenient)
             return tr_fail(err, TR_ERR_STATE,
                            "engine '%s' would overwrite save %" PRId64 ", which this run never "
                            "tried to restore; raise `restore_on` first, or change `id`",
-                           series->config.guest->name, e->save.sequence);
+                           set->config.external->name, e->save.sequence);
     }
-    if (newest && !series->told_of_inherited)
-        tr_series_log(series, TR_LOG_WARN,
-                      "this run never tried to restore save %" PRId64
-                      ", so that and the older ones "
-                      "stay, and its own saves follow them; check `restore_on`, or remove them",
-                      newest->save.sequence);
-    series->told_of_inherited = true;
+    if (newest && !set->told_of_inherited)
+        tr_checkpoint_set_log(
+            set, TR_LOG_WARN,
+            "this run never tried to restore save %" PRId64 ", so that and the older ones "
+            "stay, and its own saves follow them; check `restore_on`, or remove them",
+            newest->save.sequence);
+    set->told_of_inherited = true;
     return TR_OK;
 }
 
 /* A damaged checkpoint takes no one's place, and goes once enough sound ones are newer. */
-static void drop_old_entries(tr_series *series, tr_folder_kind kind) {
-    tr_catalogue *c = &series->catalogue;
+static void drop_old_entries(tr_checkpoint_set *set, tr_folder_kind kind) {
+    tr_catalogue *c = &set->catalogue;
     int64_t newer[TR_LEVELS] = {0};
     size_t kept = 0;
     for (size_t i = 0; i < c->count; i++) {
         const tr_entry *entry = &c->entries[i];
-        bool stays = entry->kind != kind || is_inherited(series, entry);
+        bool stays = entry->kind != kind || is_inherited(set, entry);
         for (tr_level level = 0; entry->kind == kind && level < TR_LEVELS; level++) {
             if (!tr_levels_have(entry->levels, level)) continue;
-            stays |= newer[level] < series->config.keep;
+            stays |= newer[level] < set->config.keep;
             newer[level] += !entry->damaged;
         }
         if (stays) c->entries[kept++] = *entry;
@@ -104,7 +104,7 @@ static bool is_kept(const tr_catalogue *c, const tr_folder *folder) {
     return false;
 }
 
-static tr_status remove_global(const tr_series *series, const char *folder, tr_error *err) {
+static tr_status remove_global(const tr_checkpoint_set *set, const char *folder, tr_error *err) {
     tr_arena arena = {0};
     tr_manifest manifest;
     bool listed = tr_manifest_read(folder, &arena, &manifest, err) == TR_OK;
@@ -113,8 +113,8 @@ static tr_status remove_global(const tr_series *series, const char *folder, tr_e
     tr_arena_free(&arena);
     tr_path file;
     tr_lock lock = {0};
-    const tr_backend *backend = series->config.plugin->backend;
-    if (rc == TR_OK) rc = tr_global_file(series, folder, &file, err);
+    const tr_backend *backend = set->config.plugin->backend;
+    if (rc == TR_OK) rc = tr_global_file(set, folder, &file, err);
     if (rc == TR_OK) rc = tr_remove_output(backend, file.text, err);
     if (rc == TR_OK && !listed) rc = tr_lock_take(&lock, file.text, false, err);
     if (rc == TR_OK) rc = tr_remove_tempfiles(backend, file.text, &lock, err);
@@ -122,13 +122,13 @@ static tr_status remove_global(const tr_series *series, const char *folder, tr_e
     return rc == TR_OK ? tr_folder_remove(folder, err) : rc;
 }
 
-/* Remove the series' folders up to the current save that the catalogue lacks: those that were
- * dropped, and those that a failed or killed save left. */
-static tr_status sweep(const tr_series *series, tr_folder_kind kind, bool manifests_only,
+/* Remove the checkpoint set's folders up to the current save that the catalogue lacks: those that
+ * were dropped, and those that a failed or killed save left. */
+static tr_status purge(const tr_checkpoint_set *set, tr_folder_kind kind, bool manifests_only,
                        tr_error *err) {
     bool global = kind == TR_FOLDER_GLOBAL;
-    if ((global ? series->group->rank : series->crew_rank) != 0) return TR_OK;
-    const char *directory = global ? series->config.global_dir : series->config.local_dir;
+    if ((global ? set->group->rank : set->node_rank) != 0) return TR_OK;
+    const char *directory = global ? set->config.global_dir : set->config.local_dir;
     tr_arena arena = {0};
     const char **names = NULL;
     size_t count = 0;
@@ -138,49 +138,50 @@ static tr_status sweep(const tr_series *series, tr_folder_kind kind, bool manife
         tr_path path;
         tr_error later;
         if (!tr_folder_recognise(names[i], &found) || found.kind != kind ||
-            found.owner != series->folder.owner || strcmp(found.stem, series->folder.stem) != 0 ||
-            found.sequence > series->save.sequence || is_kept(&series->catalogue, &found))
+            found.owner != set->folder.owner || strcmp(found.stem, set->folder.stem) != 0 ||
+            found.sequence > set->save.sequence || is_kept(&set->catalogue, &found))
             continue;
-        tr_status next = tr_folder_path(directory, &found, &path, &later);
-        if (next == TR_OK)
-            next = global           ? remove_global(series, path.text, &later)
-                   : manifests_only ? tr_manifest_remove(path.text, &later)
-                                    : tr_folder_remove(path.text, &later);
-        rc = tr_first_failure(rc, err, next, &later);
+        tr_status named = tr_folder_path(directory, &found, &path, &later);
+        TR_ALSO(rc, err,
+                named != TR_OK   ? tr_fail_as(next, &later)
+                : global         ? remove_global(set, path.text, next)
+                : manifests_only ? tr_manifest_remove(path.text, next)
+                                 : tr_folder_remove(path.text, next));
     }
     tr_arena_free(&arena);
     return rc;
 }
 
-tr_status tr_retention_conclude(tr_series *series, const tr_entry *entry, tr_status rc,
+tr_status tr_retention_complete(tr_checkpoint_set *set, const tr_entry *entry, tr_status rc,
                                 tr_error *err) {
-    const tr_group *group = series->group;
-    if (rc == TR_OK) rc = tr_catalogue_add(&series->catalogue, entry, err);
+    const tr_group *group = set->group;
+    if (rc == TR_OK) rc = tr_catalogue_add(&set->catalogue, entry, err);
     rc = tr_group_agree(group, rc, err);
-    if (rc == TR_OK) drop_old_entries(series, entry->kind);
-    /* Every node's manifest goes before any piece, so that a kill leaves nothing that looks
+    if (rc == TR_OK) drop_old_entries(set, entry->kind);
+    /* Every node's manifest goes before any rank file, so that a kill leaves nothing that looks
      * damaged. */
     tr_error problem;
     tr_status swept = TR_OK;
     if (entry->kind == TR_FOLDER_LOCAL)
-        swept = tr_group_agree(group, sweep(series, entry->kind, true, &problem), &problem);
+        swept = tr_group_agree(group, purge(set, entry->kind, true, &problem), &problem);
     if (swept == TR_OK)
-        swept = tr_group_agree(group, sweep(series, entry->kind, false, &problem), &problem);
+        swept = tr_group_agree(group, purge(set, entry->kind, false, &problem), &problem);
     if (swept != TR_OK)
-        tr_series_log(series, TR_LOG_WARN, "an old checkpoint stays for now: %s", problem.message);
+        tr_checkpoint_set_log(set, TR_LOG_WARN, "an old checkpoint stays for now: %s",
+                              problem.message);
     /* Ranks may now disagree on the entry, so the next save looks again. */
-    if (rc != TR_OK) series->catalogue.complete = false;
+    if (rc != TR_OK) set->catalogue.complete = false;
     return rc;
 }
 
-tr_status tr_series_clear(tr_series *series, tr_error *err) {
+tr_status tr_checkpoint_set_clear(tr_checkpoint_set *set, tr_error *err) {
     int64_t unused;
-    tr_status rc = tr_series_next(series, &unused, err);
+    tr_status rc = tr_checkpoint_set_next(set, &unused, err);
     if (rc != TR_OK) return rc;
-    series->catalogue.count = 0;
-    series->catalogue.complete = false;
-    for (int pass = 0; rc == TR_OK && series->config.local_dir && pass < 2; pass++)
-        rc = tr_group_agree(series->group, sweep(series, TR_FOLDER_LOCAL, pass == 0, err), err);
-    if (rc != TR_OK || !series->config.global_dir) return rc;
-    return tr_group_agree(series->group, sweep(series, TR_FOLDER_GLOBAL, false, err), err);
+    set->catalogue.count = 0;
+    set->catalogue.complete = false;
+    for (int pass = 0; rc == TR_OK && set->config.local_dir && pass < 2; pass++)
+        rc = tr_group_agree(set->group, purge(set, TR_FOLDER_LOCAL, pass == 0, err), err);
+    if (rc != TR_OK || !set->config.global_dir) return rc;
+    return tr_group_agree(set->group, purge(set, TR_FOLDER_GLOBAL, false, err), err);
 }

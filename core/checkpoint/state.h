@@ -1,11 +1,12 @@
-/* A series' state, and what this folder's files ask of one another. All collective, unless noted.
+/* A checkpoint set's state, and what this folder's files ask of one another. All collective, unless
+ * noted.
  */
 #ifndef TR_CHECKPOINT_STATE_H
 #define TR_CHECKPOINT_STATE_H
 
 #include "base/error.h"
-#include "checkpoint/pieces.h"
-#include "checkpoint/series.h"
+#include "checkpoint/rank_files.h"
+#include "checkpoint/set.h"
 #include "storage/lock.h"
 
 #include <stdio.h>
@@ -16,11 +17,12 @@
 /* A committed checkpoint. A save to node-local levels and to the global one makes two. */
 typedef struct tr_entry {
     tr_save save; /* Its time is 0 if its manifest cannot be read. */
-    uint64_t owner, lineage;
+    uint64_t owner, run_id;
     tr_folder_kind kind;
     unsigned levels;
     int ranks;
-    int holder; /* A rank that can read its manifest; -1 for what a guest engine has recovered. */
+    int holder; /* A rank that can read its manifest; -1 for what an external library has
+                   recovered. */
     bool damaged;
 } tr_entry;
 
@@ -45,14 +47,14 @@ typedef struct tr_global_save {
     tr_queue_request queued;
 } tr_global_save;
 
-struct tr_series {
-    tr_series_config config;
+struct tr_checkpoint_set {
+    tr_checkpoint_set_config config;
     const tr_group *group;
     tr_services *services;
     tr_stats *stats;
     tr_folder folder; /* Its name and owner. */
-    uint64_t lineage;
-    int crew_rank, crew_size; /* Among the node's ranks with this local directory. */
+    uint64_t run_id;
+    int node_rank, node_size; /* Among the node's ranks with this local directory. */
     tr_catalogue catalogue;
     tr_pages block, messages;
     tr_stream *writer;
@@ -67,10 +69,10 @@ struct tr_series {
     tr_save save; /* The last that was begun. */
     bool save_failed;
     int64_t save_bytes, saves, saved_bytes;
-    bool local_pending, guest_pending;
-    unsigned guest_levels;
-    tr_workshop shop;
-    tr_ward ward;
+    bool local_pending, external_pending;
+    unsigned external_levels;
+    tr_save_state state;
+    tr_save_client client;
     tr_call *call; /* While the servers have the node-local levels. */
     tr_global_save global;
 };
@@ -78,89 +80,93 @@ struct tr_series {
 /* What a restore got from one entry. */
 typedef struct tr_attempt {
     tr_request *request;
-    tr_image image;
+    tr_serialized_state serialized;
     const char *source; /* The level that it came from. */
     bool elsewhere;     /* It failed because the job's ranks or decomposition differ. */
     bool touched;       /* The application's memory may have changed. */
 } tr_attempt;
 
-/* series.c. All local. */
-void tr_series_log(const tr_series *series, tr_log_level level, const char *format, ...)
-    TR_PRINTF(3, 4);
-tr_status tr_series_folder(const tr_series *series, const tr_entry *entry, tr_path *path,
-                           tr_error *err);
+/* set.c. All local. */
+void tr_checkpoint_set_log(const tr_checkpoint_set *set, tr_log_level level, const char *format,
+                           ...) TR_PRINTF(3, 4);
+tr_status tr_checkpoint_set_folder(const tr_checkpoint_set *set, const tr_entry *entry,
+                                   tr_path *path, tr_error *err);
 /* The entry and the manifest of the save in progress. */
-tr_entry tr_series_entry(const tr_series *series, tr_folder_kind kind, unsigned levels);
-tr_manifest tr_series_manifest(const tr_series *series, unsigned levels, const char *writer);
+tr_entry tr_checkpoint_set_entry(const tr_checkpoint_set *set, tr_folder_kind kind,
+                                 unsigned levels);
+tr_manifest tr_checkpoint_set_manifest(const tr_checkpoint_set *set, unsigned levels,
+                                       const char *writer);
 
 /* catalogue.c */
 /* Find what is stored. A node-local directory that cannot be read leaves the catalogue incomplete,
  * and its reason in `err`. */
-tr_status tr_catalogue_scan(tr_series *series, tr_error *err);
+tr_status tr_catalogue_scan(tr_checkpoint_set *set, tr_error *err);
 /* Local. */
 tr_status tr_catalogue_add(tr_catalogue *catalogue, const tr_entry *entry, tr_error *err);
 /* Give every rank the manifest that `manifest` is on rank `holder`. */
 tr_status tr_manifest_share(const tr_group *group, int holder, tr_status status, tr_arena *arena,
                             tr_manifest *manifest, tr_error *err);
-tr_status tr_catalogue_manifest(const tr_series *series, const tr_entry *entry, tr_arena *arena,
-                                tr_manifest *manifest, tr_error *err);
+tr_status tr_catalogue_manifest(const tr_checkpoint_set *set, const tr_entry *entry,
+                                tr_arena *arena, tr_manifest *manifest, tr_error *err);
 
 /* retention.c */
-/* Take the series for this job, until it is closed. */
-tr_status tr_retention_lock(tr_series *series, tr_error *err);
+/* Take the checkpoint set for this job, until it is closed. */
+tr_status tr_retention_lock(tr_checkpoint_set *set, tr_error *err);
 /* Local. Before a save: say, or refuse, if it follows saves that this run did not try to restore.
  */
-tr_status tr_retention_check(tr_series *series, tr_error *err);
+tr_status tr_retention_check(tr_checkpoint_set *set, tr_error *err);
 /* If `status` is TR_OK, add the entry and remove what is no longer kept. Otherwise remove it. */
-tr_status tr_retention_conclude(tr_series *series, const tr_entry *entry, tr_status status,
+tr_status tr_retention_complete(tr_checkpoint_set *set, const tr_entry *entry, tr_status status,
                                 tr_error *err);
 
 /* local_save.c, local_restore.c */
-tr_status tr_local_begin(tr_series *series, tr_image *image, unsigned levels, tr_error *err);
-bool tr_local_ready(tr_series *series, bool wait);
-tr_status tr_local_commit(tr_series *series, tr_error *err);
-tr_status tr_local_restore(tr_series *series, const tr_entry *entry, tr_attempt *attempt,
+tr_status tr_local_begin(tr_checkpoint_set *set, tr_serialized_state *serialized, unsigned levels,
+                         tr_error *err);
+bool tr_local_ready(tr_checkpoint_set *set, bool wait);
+tr_status tr_local_commit(tr_checkpoint_set *set, tr_error *err);
+tr_status tr_local_restore(tr_checkpoint_set *set, const tr_entry *entry, tr_attempt *attempt,
                            tr_error *err);
 
-/* parcel.c: hand the prepared save to the servers, and set `call`, unless some rank has failed or
+/* forward.c: hand the prepared save to the servers, and set `call`, unless some rank has failed or
  * has no room. Its status is this rank's own. */
-tr_status tr_parcel_send(tr_series *series, tr_status status, tr_error *err);
+tr_status tr_forward_save(tr_checkpoint_set *set, tr_status status, tr_error *err);
 
-/* restore.c: check a verified image against the request on all ranks, and then unpack it. */
-tr_status tr_attempt_unpack(const tr_series *series, tr_attempt *attempt, tr_bytes stored,
+/* restore.c: check a verified serialized state against the request on all ranks, and then unpack
+ * it. */
+tr_status tr_attempt_unpack(const tr_checkpoint_set *set, tr_attempt *attempt, tr_bytes stored,
                             tr_error *err);
-tr_status tr_attempt_fail_ranks(const tr_series *series, tr_attempt *attempt, int ranks,
+tr_status tr_attempt_fail_ranks(const tr_checkpoint_set *set, tr_attempt *attempt, int ranks,
                                 tr_error *err);
 
 /* global_save.c, global_restore.c */
-tr_status tr_global_begin(tr_series *series, tr_request *request, tr_image *image, tr_error *err);
+tr_status tr_global_begin(tr_checkpoint_set *set, tr_request *request,
+                          tr_serialized_state *serialized, tr_error *err);
 /* Take the save as far as it can go. `ready` is set once it only remains to commit it. */
-tr_status tr_global_advance(tr_series *series, bool wait, bool *ready, tr_error *err);
-tr_status tr_global_commit(tr_series *series, tr_error *err);
-tr_status tr_global_restore(tr_series *series, const tr_entry *entry, tr_attempt *attempt,
+tr_status tr_global_advance(tr_checkpoint_set *set, bool wait, bool *ready, tr_error *err);
+tr_status tr_global_commit(tr_checkpoint_set *set, tr_error *err);
+tr_status tr_global_restore(tr_checkpoint_set *set, const tr_entry *entry, tr_attempt *attempt,
                             tr_error *err);
 /* The file that the configured backend writes in `folder`. Local. */
-tr_status tr_global_file(const tr_series *series, const char *folder, tr_path *path, tr_error *err);
+tr_status tr_global_file(const tr_checkpoint_set *set, const char *folder, tr_path *path,
+                         tr_error *err);
 
-/* forms.c: variables without a `global`, in the global file. */
-tr_status tr_forms_choose(const tr_group *group, tr_request *request, tr_image *image,
-                          tr_arena *arena, tr_manifest *manifest, tr_error *err);
-tr_status tr_forms_follow(const tr_group *group, const tr_manifest *manifest, tr_request *request,
-                          const tr_image *image, tr_error *err);
+/* distributions.c: variables without a `global`, in the global file. */
+tr_status tr_distributions_choose(const tr_group *group, tr_request *request,
+                                  tr_serialized_state *serialized, tr_arena *arena,
+                                  tr_manifest *manifest, tr_error *err);
+tr_status tr_distributions_follow(const tr_group *group, const tr_manifest *manifest,
+                                  tr_request *request, const tr_serialized_state *serialized,
+                                  tr_error *err);
 
-/* guest.c */
-tr_status tr_guest_begin(tr_series *series, tr_image *image, unsigned levels, tr_error *err);
-tr_status tr_guest_progress(tr_series *series, bool wait, tr_error *err);
+/* external.c */
+tr_status tr_external_begin(tr_checkpoint_set *set, tr_serialized_state *serialized,
+                            unsigned levels, tr_error *err);
+tr_status tr_external_progress(tr_checkpoint_set *set, bool wait, tr_error *err);
 /* Have the engine recover what it can, and correct the catalogue's entry to say what that is. */
-tr_status tr_guest_recover(tr_series *series, tr_pages *image, int64_t *bytes, tr_error *err);
-tr_status tr_guest_restore(tr_series *series, const tr_entry *entry, const tr_pages *image,
-                           int64_t bytes, tr_attempt *attempt, tr_error *err);
-
-/* Keep the first failure of several steps. */
-static inline tr_status tr_first_failure(tr_status rc, tr_error *err, tr_status next,
-                                         const tr_error *next_err) {
-    if (rc == TR_OK && next != TR_OK) *err = *next_err;
-    return rc == TR_OK ? next : rc;
-}
+tr_status tr_external_recover(tr_checkpoint_set *set, tr_pages *serialized, int64_t *bytes,
+                              tr_error *err);
+tr_status tr_external_restore(tr_checkpoint_set *set, const tr_entry *entry,
+                              const tr_pages *serialized, int64_t bytes, tr_attempt *attempt,
+                              tr_error *err);
 
 #endif

@@ -83,9 +83,9 @@ typedef struct shown {
     char text[256];
 } shown;
 
-static shown list(int rank, const char *const *names) {
+static shown list(int ndims, const char *const *names) {
     shown s = {""};
-    for (int d = 0; d < rank; d++) {
+    for (int d = 0; d < ndims; d++) {
         size_t used = strlen(s.text);
         (void)snprintf(s.text + used, sizeof s.text - used, "%s%s", d ? ", " : "",
                        names[d] ? names[d] : "?");

@@ -10,14 +10,14 @@ typedef struct shape_text {
     char text[160];
 } shape_text;
 
-static shape_text print_shape(int rank, const int64_t *shape) {
+static shape_text print_shape(int ndims, const int64_t *shape) {
     shape_text out = {"["};
-    for (int d = 0; d <= rank; d++) {
+    for (int d = 0; d <= ndims; d++) {
         size_t used = strlen(out.text);
-        if (d < rank)
+        if (d < ndims)
             (void)snprintf(out.text + used, sizeof out.text - used, "%s%" PRId64, d ? ", " : "",
                            shape[d]);
-        if (d == rank) (void)snprintf(out.text + used, sizeof out.text - used, "]");
+        if (d == ndims) (void)snprintf(out.text + used, sizeof out.text - used, "]");
     }
     return out;
 }

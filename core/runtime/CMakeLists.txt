@@ -1,6 +1,6 @@
 add_library(tailrace SHARED
   calls.c check.c conventions.c errors.c history.c hooks.c init.c item.c launcher.c layout.c load.c
-  log.c names.c origins.c outlet.c plugins.c report.c request.c servers.c sharing.c silence.c
+  log.c names.c origins.c stream_action.c plugins.c report.c request.c servers.c sharing.c silence.c
   site_defaults.c site_rules.c store.c triggers.c
   files/decomposition.c files/naming.c files/open.c files/queue.c files/requests.c files/transfers.c
   files/variables.c

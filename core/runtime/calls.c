@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static tr_lent lent_of(void *buffer, tr_mode mode, const tr_buffer *layout) {
+static tr_shared_buffer shared_of(void *buffer, tr_mode mode, const tr_buffer *layout) {
     bool complete = layout && layout->size >= sizeof *layout;
-    return (tr_lent){.data = buffer,
-                     .mode = mode,
-                     .deleter = complete ? layout->deleter : NULL,
-                     .context = complete ? layout->context : NULL};
+    return (tr_shared_buffer){.data = buffer,
+                              .mode = mode,
+                              .deleter = complete ? layout->deleter : NULL,
+                              .context = complete ? layout->context : NULL};
 }
 
 tr_status tr_share_as(tr_io *io, const char *text, void *buffer, tr_mode mode,
@@ -18,7 +18,8 @@ tr_status tr_share_as(tr_io *io, const char *text, void *buffer, tr_mode mode,
     tr_error err;
     tr_name *name = NULL;
     tr_status rc = tr_name_for(io, text, &name, &err);
-    if (rc == TR_OK) rc = tr_lend(io, name, lent_of(buffer, mode, layout), layout, NULL, &err);
+    if (rc == TR_OK)
+        rc = tr_name_share(io, name, shared_of(buffer, mode, layout), layout, NULL, &err);
     return tr_return(io, rc, &err);
 }
 
@@ -49,15 +50,16 @@ static tr_status postpone(tr_io *io, tr_name *name, tr_error *err) {
     return TR_OK;
 }
 
-static __attribute__((noinline)) tr_status lend_briefly(tr_io *io, const char *text, tr_lent lent,
+static __attribute__((noinline)) tr_status lend_briefly(tr_io *io, const char *text,
+                                                        tr_shared_buffer shared,
                                                         const tr_buffer *layout) {
     tr_error err;
     tr_name *name = NULL;
     tr_status rc = tr_name_for(io, text, &name, &err);
-    if (rc == TR_OK) rc = tr_lend(io, name, lent, layout, NULL, &err);
-    bool lent_now = rc == TR_OK, lasts = io && io->transaction;
-    if (lent_now && lasts) rc = postpone(io, name, &err);
-    if (lent_now && (!lasts || rc != TR_OK))
+    if (rc == TR_OK) rc = tr_name_share(io, name, shared, layout, NULL, &err);
+    bool shared_now = rc == TR_OK, lasts = io && io->transaction;
+    if (shared_now && lasts) rc = postpone(io, name, &err);
+    if (shared_now && (!lasts || rc != TR_OK))
         TR_ALSO(rc, &err, tr_take_back(io, name, false, true, next));
     if (rc != TR_OK && lasts && io->transaction_failure.status == TR_OK)
         io->transaction_failure = err;
@@ -75,8 +77,8 @@ static __attribute__((noinline)) bool measure_and_remember(tr_io *io, tr_name *n
 /* With a constant size, the comparison and the copy are one instruction each. */
 static inline __attribute__((always_inline)) bool remember_number(tr_name *name, const void *buffer,
                                                                   size_t bytes) {
-    name->version += memcmp(name->memo, buffer, bytes) != 0;
-    memmove(name->memo, buffer, bytes);
+    name->version += memcmp(name->cached, buffer, bytes) != 0;
+    memmove(name->cached, buffer, bytes);
     return true;
 }
 
@@ -91,8 +93,8 @@ static inline __attribute__((always_inline)) bool expose_unseen(tr_io *io, const
     if (!name || name->listeners[TR_ON_SHARE] || name->listeners[TR_ON_RECLAIM] || name->failure)
         return false;
     if (!name->symbol) return name->was_shared;
-    if (name->memo_shape && name->memo_shape == name->declared && name->symbol->read_count == 0 &&
-        name->depth == 0) {
+    if (name->cached_shape && name->cached_shape == name->declared &&
+        name->symbol->read_count == 0 && name->depth == 0) {
         if (name->declared->type->bytes == 4) return remember_number(name, buffer, 4);
         if (name->declared->type->bytes == 8) return remember_number(name, buffer, 8);
     }
@@ -101,14 +103,14 @@ static inline __attribute__((always_inline)) bool expose_unseen(tr_io *io, const
 
 tr_status tr_expose(tr_io *io, const char *name, const void *buffer) {
     if (expose_unseen(io, name, (void *)buffer)) return TR_OK;
-    return lend_briefly(io, name, lent_of((void *)buffer, TR_OUT, NULL), NULL);
+    return lend_briefly(io, name, shared_of((void *)buffer, TR_OUT, NULL), NULL);
 }
 
 tr_status tr_expose_as(tr_io *io, const char *name, void *buffer, tr_mode mode,
                        const tr_buffer *layout) {
     if (!layout && mode >= TR_IN && mode <= TR_INOUT && expose_unseen(io, name, buffer))
         return TR_OK;
-    return lend_briefly(io, name, lent_of(buffer, mode, layout), layout);
+    return lend_briefly(io, name, shared_of(buffer, mode, layout), layout);
 }
 
 tr_status tr_import(tr_io *io, const char *name, void *buffer) {
@@ -122,7 +124,8 @@ tr_status tr_exchange(tr_io *io, const char *name, void *buffer) {
 tr_status tr_export(tr_io *io, const char *name, void *buffer) {
     if (!io || !name) free(buffer);
     return lend_briefly(
-        io, name, (tr_lent){.data = io && name ? buffer : NULL, .mode = TR_OUT, .exported = true},
+        io, name,
+        (tr_shared_buffer){.data = io && name ? buffer : NULL, .mode = TR_OUT, .exported = true},
         NULL);
 }
 
@@ -172,7 +175,7 @@ tr_status tr_end_shares(tr_io *io, tr_status rc, tr_error *err) {
     while (io->postponed_count > 0) {
         tr_name *name = io->postponed[--io->postponed_count];
         /* What a failed read was to fill holds nothing worth remembering. */
-        bool keep = happened || (name->depth > 0 && name->lent[name->depth - 1].mode & TR_OUT);
+        bool keep = happened || (name->depth > 0 && name->shared[name->depth - 1].mode & TR_OUT);
         TR_ALSO(rc, err, tr_take_back(io, name, false, keep, next));
     }
     return rc;
@@ -194,7 +197,7 @@ tr_status tr_flush(tr_io *io) {
     if (!io) return fail_state(io, null_argument);
     tr_error err;
     tr_status rc = io->checking ? tr_check_same(&io->world, &err, "called tr_flush") : TR_OK;
-    if (rc == TR_OK) rc = tr_actors_progress(io, true, true, &err);
+    if (rc == TR_OK) rc = tr_actions_progress(io, true, true, &err);
     io->agreed = rc != TR_OK;
     return tr_return(io, rc, &err);
 }

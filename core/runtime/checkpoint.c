@@ -7,67 +7,69 @@
 
 typedef enum { SAVE, FINAL, SIZES, RESTORE, CLEAR } role;
 
-typedef struct keeper {
-    tr_actor actor;
+typedef struct checkpoint_action {
+    tr_action action;
     const tr_checkpoint_spec *spec;
-    tr_series_config config;
-    tr_series *series; /* Opened at first use, when the metadata in its paths has been exposed. */
+    tr_checkpoint_set_config config;
+    tr_checkpoint_set
+        *set; /* Opened at first use, when the metadata in its paths has been exposed. */
     int64_t every[TR_LEVELS];
     const tr_setting *events[CLEAR + 1];
     const char *event; /* The one being handled. */
     const tr_expr *when;
     double interval, last_save;
     bool watching;
-    tr_watch watch;
+    tr_signal_handler signal_handler;
     bool pinned; /* By `sizes_on`, to `pin`, which may be no save. */
     tr_save pin;
-} keeper;
+} checkpoint_action;
 
 static tr_status commit_output(void *context, bool wait, tr_error *err) {
-    const keeper *k = context;
-    tr_io *io = k->actor.io;
+    const checkpoint_action *k = context;
+    tr_io *io = k->action.io;
     if (io->strategy->stream_count == 0) return TR_OK;
     tr_status rc = TR_OK;
     const tr_stream_spec *spec =
-        io->strategy->streams; /* Their actors come first, in this order. */
-    for (tr_actor *actor = io->actors; !actor->is_checkpoint; actor = actor->next) {
+        io->strategy->streams; /* Their actions come first, in this order. */
+    for (tr_action *action = io->actions; !action->is_checkpoint; action = action->next) {
         bool apart = tr_servers_take(io, spec++) != k->config.forwarded;
-        TR_ALSO(rc, err, actor->progress(actor, true, wait || apart, next));
-        TR_ALSO(rc, err, actor->sync(actor, next));
+        TR_ALSO(rc, err, action->progress(action, true, wait || apart, next));
+        TR_ALSO(rc, err, action->sync(action, next));
         /* Servers sync in their turn, so only their answer tells that they have. */
-        if (wait || apart) TR_ALSO(rc, err, actor->progress(actor, true, true, next));
+        if (wait || apart) TR_ALSO(rc, err, action->progress(action, true, true, next));
     }
     return tr_group_agree(&io->world, rc, err);
 }
 
 static tr_status find_backend(void *context, const char *name, const tr_plugin **plugin,
                               tr_error *err) {
-    tr_io *io = ((tr_actor *)context)->io;
+    tr_io *io = ((tr_action *)context)->io;
     tr_status rc = io->services.files.find_backend(io, name, plugin, err);
     if (rc != TR_OK || (*plugin)->info->abilities & TR_CAN_READ) return rc;
     return tr_fail(err, TR_ERR_PLUGIN, "plugin '%s' cannot read a checkpoint; use hdf5", name);
 }
 
 static void log_text(void *context, tr_log_level level, const char *text) {
-    tr_actor *actor = context;
-    tr_log(actor->io, level, "checkpoint '%s': %s", actor->name, text);
+    tr_action *action = context;
+    tr_log(action->io, level, "checkpoint '%s': %s", action->name, text);
 }
 
 /* Which state a run continues from matters too much to be left out of an ordinary log. */
 static void announce(void *context, const char *text) {
-    tr_actor *actor = context;
-    if (actor->io->log_level <= TR_LOG_WARN)
-        tr_print(actor->io, "checkpoint '%s': %s", actor->name, text);
+    tr_action *action = context;
+    if (action->io->log_level <= TR_LOG_WARN)
+        tr_print(action->io, "checkpoint '%s': %s", action->name, text);
 }
 
-static tr_status open_series(keeper *k, tr_error *err) {
-    tr_io *io = k->actor.io;
-    if (k->series) return TR_OK;
+static tr_status open_set(checkpoint_action *k, tr_error *err) {
+    tr_io *io = k->action.io;
+    if (k->set) return TR_OK;
     tr_status rc = tr_checkpoint_locate(io, k->spec, &k->config, err);
     if (rc != TR_OK) return rc;
-    if (k->config.guest) k->config.local_dir = NULL;
-    tr_stats_text(&k->actor.stats, "id", k->config.id);
-    return tr_series_open(&k->config, &io->world, &io->services, &k->actor.stats, &k->series, err);
+    if (k->config.external) k->config.local_dir = NULL;
+    tr_stats_text(&k->action.stats, "id", k->config.id);
+    return tr_checkpoint_set_open(&k->config, &io->world, &io->services, &k->action.stats, &k->set,
+                                  err);
 }
 
 static bool is_open_for_input(const tr_name *name) {
@@ -77,16 +79,16 @@ static bool is_open_for_input(const tr_name *name) {
 }
 
 /* `sizes_on` takes the metadata that is shared for input, and the restore need not repeat that. */
-static bool takes_part(const keeper *k, role r, const tr_name *name) {
+static bool takes_part(const checkpoint_action *k, role r, const tr_name *name) {
     if (r == SIZES) return name->symbol->metadata && is_open_for_input(name);
-    if (r == RESTORE && tr_setting_at(k->actor.settings, "lenient")->integer)
+    if (r == RESTORE && tr_setting_at(k->action.settings, "lenient")->integer)
         return is_open_for_input(name);
     return r != RESTORE || !k->pinned || !name->symbol->metadata || is_open_for_input(name);
 }
 
-static tr_status evaluate(keeper *k, role r, tr_request *request, tr_error *err) {
-    tr_io *io = k->actor.io;
-    const tr_setting *data = tr_setting_at(k->actor.settings, "data");
+static tr_status evaluate(checkpoint_action *k, role r, tr_request *request, tr_error *err) {
+    tr_io *io = k->action.io;
+    const tr_setting *data = tr_setting_at(k->action.settings, "data");
     request->items = TR_NEW(request->arena, tr_item, data->count);
     tr_status rc = request->items ? TR_OK : tr_fail_memory(err);
     for (size_t i = 0; rc == TR_OK && i < data->count; i++) {
@@ -101,42 +103,42 @@ static tr_status evaluate(keeper *k, role r, tr_request *request, tr_error *err)
                    r == SIZES ? "metadata" : "data");
 }
 
-static bool suits_event(const keeper *k, tr_level level) {
+static bool suits_event(const checkpoint_action *k, tr_level level) {
     const tr_setting *keys =
-        tr_setting_at(tr_setting_at(k->actor.settings, "levels"), tr_level_names[level]);
+        tr_setting_at(tr_setting_at(k->action.settings, "levels"), tr_level_names[level]);
     const tr_setting *events = tr_setting_at(keys, "only_on");
     for (size_t i = 0; i < events->count; i++)
         if (strcmp(events->items[i].text, k->event) == 0) return true;
     return events->count == 0;
 }
 
-static unsigned levels_due(const keeper *k, int64_t sequence) {
+static unsigned levels_due(const checkpoint_action *k, int64_t sequence) {
     unsigned levels = 0;
     for (tr_level level = 0; level < TR_LEVELS; level++) {
         if (!k->every[level] || sequence % k->every[level] || !suits_event(k, level)) continue;
-        bool alone = k->actor.io->world.nodes == 1 && level != TR_GLOBAL;
+        bool alone = k->action.io->world.nodes == 1 && level != TR_GLOBAL;
         levels |= 1U << (alone ? TR_LOCAL : level);
     }
     return levels;
 }
 
-static tr_status save(keeper *k, bool regular, bool final, tr_status rc, tr_error *err) {
-    tr_io *io = k->actor.io;
+static tr_status save(checkpoint_action *k, bool regular, bool final, tr_status rc, tr_error *err) {
+    tr_io *io = k->action.io;
     tr_request request = tr_request_begin(io);
     if (rc == TR_OK) rc = evaluate(k, SAVE, &request, err);
     rc = tr_group_agree(&io->world, rc, err);
-    if (rc == TR_OK) rc = open_series(k, err);
+    if (rc == TR_OK) rc = open_set(k, err);
     if (rc != TR_OK) return rc;
     /* Earlier work is committed now. Its failure is returned, but does not cost this save. */
     tr_error earlier;
-    tr_status before = tr_series_progress(k->series, true, &earlier);
-    TR_ALSO(before, &earlier, tr_actors_progress(io, true, false, next));
+    tr_status before = tr_checkpoint_set_progress(k->set, true, &earlier);
+    TR_ALSO(before, &earlier, tr_actions_progress(io, true, false, next));
     int64_t sequence = 0;
-    rc = tr_series_next(k->series, &sequence, err);
+    rc = tr_checkpoint_set_next(k->set, &sequence, err);
     unsigned levels = (regular ? levels_due(k, sequence) : 0) | (final ? 1U << TR_GLOBAL : 0);
-    bool portable = final || tr_setting_at(k->actor.settings, "levels.global.backend")->given;
-    if (rc == TR_OK && levels) rc = tr_series_save(k->series, &request, levels, portable, err);
-    if (final) TR_ALSO(rc, err, tr_series_progress(k->series, true, next));
+    bool portable = final || tr_setting_at(k->action.settings, "levels.global.backend")->given;
+    if (rc == TR_OK && levels) rc = tr_checkpoint_set_save(k->set, &request, levels, portable, err);
+    if (final) TR_ALSO(rc, err, tr_checkpoint_set_progress(k->set, true, next));
     k->last_save = tr_seconds();
     k->pinned = false;
     if (before == TR_OK) return rc;
@@ -145,60 +147,65 @@ static tr_status save(keeper *k, bool regular, bool final, tr_status rc, tr_erro
     return before;
 }
 
-static tr_status restore(keeper *k, role r, tr_status rc, tr_error *err) {
-    tr_io *io = k->actor.io;
+static tr_status restore(checkpoint_action *k, role r, tr_status rc, tr_error *err) {
+    tr_io *io = k->action.io;
     rc = tr_group_agree(&io->world, rc, err);
-    if (rc == TR_OK) rc = open_series(k, err);
+    if (rc == TR_OK) rc = open_set(k, err);
     if (rc != TR_OK) return rc;
     /* After a failed background save, the one before it is what there is to restore. */
     tr_error earlier, unusable;
-    tr_status before = tr_series_progress(k->series, true, &earlier);
+    tr_status before = tr_checkpoint_set_progress(k->set, true, &earlier);
     tr_request request = tr_request_begin(io);
     tr_status made = evaluate(k, r, &request, &unusable);
     bool pinned = r == RESTORE && k->pinned;
     tr_save found = pinned ? k->pin : (tr_save){0};
     if (!pinned || found.sequence)
-        rc = tr_series_restore(k->series, &request, made == TR_OK ? NULL : &unusable, &found, err);
+        rc = tr_checkpoint_set_restore(k->set, &request, made == TR_OK ? NULL : &unusable, &found,
+                                       err);
     if (rc == TR_OK) k->pinned = r == SIZES;
     if (rc == TR_OK) k->pin = found;
     if (rc == TR_OK && found.sequence) tr_history_restored(io, &request);
-    if (rc == TR_OK && !found.sequence && tr_setting_at(k->actor.settings, "required")->integer)
+    if (rc == TR_OK && !found.sequence && tr_setting_at(k->action.settings, "required")->integer)
         rc = tr_fail(err, TR_ERR_NOT_FOUND,
                      "there is nothing to restore for id '%s'; check `id` and the levels' "
                      "directories, or remove `required`",
                      k->config.id);
     if (rc == TR_OK && !found.sequence && io->world.rank == 0)
         log_text(k, TR_LOG_INFO, "there is nothing to restore, so the run starts afresh");
-    if (rc == TR_OK && !found.sequence) tr_stats_number(&k->actor.stats, "restored.sequence", 0);
+    if (rc == TR_OK && !found.sequence) tr_stats_number(&k->action.stats, "restored.sequence", 0);
     if (rc == TR_OK && before != TR_OK) *err = earlier;
     return rc == TR_OK ? before : rc;
 }
 
-static tr_status clear(keeper *k, tr_status rc, tr_error *err) {
-    rc = tr_group_agree(&k->actor.io->world, rc, err);
-    if (rc == TR_OK) rc = open_series(k, err);
-    if (rc == TR_OK) rc = tr_series_progress(k->series, true, err);
+static tr_status clear(checkpoint_action *k, tr_status rc, tr_error *err) {
+    rc = tr_group_agree(&k->action.io->world, rc, err);
+    if (rc == TR_OK) rc = open_set(k, err);
+    if (rc == TR_OK) rc = tr_checkpoint_set_progress(k->set, true, err);
     k->pinned = false;
-    return rc == TR_OK ? tr_series_clear(k->series, err) : rc;
+    return rc == TR_OK ? tr_checkpoint_set_clear(k->set, err) : rc;
 }
 
 /* Clocks and signals differ between ranks, so they decide together. */
-static tr_status consider_saving(keeper *k, bool wanted, bool *idle, tr_status rc, tr_error *err) {
+static tr_status consider_saving(checkpoint_action *k, bool wanted, bool *idle, tr_status rc,
+                                 tr_error *err) {
     enum { FAILED, DUE, SIGNALLED, LATE, VOTES };
     int64_t votes[VOTES] = {rc != TR_OK, wanted && tr_seconds() - k->last_save >= k->interval,
-                            tr_watch_signalled(&k->watch), tr_watch_is_late(&k->watch)};
-    if (k->watching || (wanted && k->interval > 0)) tr_group_max(&k->actor.io->world, votes, VOTES);
-    if (votes[LATE]) k->watch.deadline = 0;
+                            tr_signal_handler_signalled(&k->signal_handler),
+                            tr_signal_handler_is_late(&k->signal_handler)};
+    if (k->watching || (wanted && k->interval > 0))
+        tr_group_max(&k->action.io->world, votes, VOTES);
+    if (votes[LATE]) k->signal_handler.deadline = 0;
     if (votes[FAILED] || votes[DUE] || votes[SIGNALLED] || votes[LATE]) {
-        k->actor.fired = true;
+        k->action.fired = true;
         return save(k, votes[DUE], votes[SIGNALLED] || votes[LATE], rc, err);
     }
     *idle = true;
     return TR_OK;
 }
 
-static tr_status act(keeper *k, role r, const tr_name *trigger, tr_status rc, tr_error *err) {
-    tr_io *io = k->actor.io;
+static tr_status act(checkpoint_action *k, role r, const tr_name *trigger, tr_status rc,
+                     tr_error *err) {
+    tr_io *io = k->action.io;
     int64_t wanted = 1;
     k->event = trigger->text;
     /* A rank that cannot evaluate `when` joins, so that the others get its error. */
@@ -208,7 +215,7 @@ static tr_status act(keeper *k, role r, const tr_name *trigger, tr_status rc, tr
     bool idle = false;
     if (io->checking &&
         tr_check_same(&io->world, &mismatch, "%s checkpoint '%s' at '%s'",
-                      wanted ? "fires" : "skips", k->actor.name, trigger->text) != TR_OK) {
+                      wanted ? "fires" : "skips", k->action.name, trigger->text) != TR_OK) {
         *err = mismatch;
         rc = mismatch.status;
     } else if (r == SAVE) {
@@ -216,13 +223,13 @@ static tr_status act(keeper *k, role r, const tr_name *trigger, tr_status rc, tr
     } else if (r == CLEAR) {
         rc = clear(k, rc, err);
     } else {
-        k->actor.fired = true;
+        k->action.fired = true;
         rc = r == FINAL ? save(k, false, true, rc, err) : restore(k, r, rc, err);
     }
     /* Otherwise finished background work would count only from the next save on. */
-    if (rc == TR_OK) return idle ? tr_actors_poll(io, true, err) : rc;
+    if (rc == TR_OK) return idle ? tr_actions_poll(io, true, err) : rc;
     io->agreed = true;
-    return tr_fail_within(err, "checkpoint '%s'", k->actor.name);
+    return tr_fail_within(err, "checkpoint '%s'", k->action.name);
 }
 
 static const char *const role_keys[] = {"save_on", "final_on", "sizes_on", "restore_on",
@@ -232,10 +239,10 @@ static const char *event_at(const tr_setting *events, role r, size_t i) {
     return r == FINAL ? tr_setting_at(&events->items[i], "event")->text : events->items[i].text;
 }
 
-static tr_status fire(tr_actor *actor, const tr_name *trigger, tr_mode mode, tr_status rc,
+static tr_status fire(tr_action *action, const tr_name *trigger, tr_mode mode, tr_status rc,
                       tr_error *err) {
     (void)mode;
-    keeper *k = (keeper *)actor;
+    checkpoint_action *k = (checkpoint_action *)action;
     for (role r = SAVE; r <= CLEAR; r++)
         for (size_t i = 0; i < k->events[r]->count; i++) {
             const char *event = event_at(k->events[r], r, i);
@@ -244,32 +251,33 @@ static tr_status fire(tr_actor *actor, const tr_name *trigger, tr_mode mode, tr_
     return TR_OK;
 }
 
-static tr_status progress(tr_actor *actor, bool world, bool wait, tr_error *err) {
-    keeper *k = (keeper *)actor;
-    if (!k->series || !world || tr_series_progress(k->series, wait, err) == TR_OK) return TR_OK;
-    return tr_fail_within(err, "checkpoint '%s'", actor->name);
+static tr_status progress(tr_action *action, bool world, bool wait, tr_error *err) {
+    checkpoint_action *k = (checkpoint_action *)action;
+    if (!k->set || !world || tr_checkpoint_set_progress(k->set, wait, err) == TR_OK) return TR_OK;
+    return tr_fail_within(err, "checkpoint '%s'", action->name);
 }
 
-static tr_status close_keeper(tr_actor *actor, tr_error *err) {
-    keeper *k = (keeper *)actor;
-    tr_status rc = tr_series_close(k->series, err);
-    tr_watch_close(&k->watch);
-    return rc == TR_OK ? rc : tr_fail_within(err, "checkpoint '%s'", actor->name);
+static tr_status close_checkpoint_action(tr_action *action, tr_error *err) {
+    checkpoint_action *k = (checkpoint_action *)action;
+    tr_status rc = tr_checkpoint_set_close(k->set, err);
+    tr_signal_handler_close(&k->signal_handler);
+    return rc == TR_OK ? rc : tr_fail_within(err, "checkpoint '%s'", action->name);
 }
 
-static tr_status prepare(tr_io *io, const tr_checkpoint_spec *spec, keeper *k, tr_error *err) {
+static tr_status prepare(tr_io *io, const tr_checkpoint_spec *spec, checkpoint_action *k,
+                         tr_error *err) {
     const tr_setting *settings = spec->settings;
-    *k = (keeper){
-        .actor = {.name = spec->name,
-                  .is_checkpoint = true,
-                  .direction = "write",
-                  .settings = settings,
-                  .fire = fire,
-                  .progress = progress,
-                  .close = close_keeper},
+    *k = (checkpoint_action){
+        .action = {.name = spec->name,
+                   .is_checkpoint = true,
+                   .direction = "write",
+                   .settings = settings,
+                   .fire = fire,
+                   .progress = progress,
+                   .close = close_checkpoint_action},
         .spec = spec,
         .config = {.options = spec->options,
-                   .guest = tr_setting_is(settings, "engine", "builtin") ? NULL : io->guest,
+                   .external = tr_setting_is(settings, "engine", "builtin") ? NULL : io->external,
                    .number =
                        (int)io->strategy->stream_count + (int)(spec - io->strategy->checkpoints),
                    .commit_output = commit_output,
@@ -281,10 +289,10 @@ static tr_status prepare(tr_io *io, const tr_checkpoint_spec *spec, keeper *k, t
         .when = tr_setting_at(settings, "when")->expr,
         .interval = tr_setting_at(settings, "interval")->real,
         .last_save = tr_seconds()};
-    tr_actor_add(io, &k->actor);
-    tr_checkpoint_plan(&k->actor, &k->config, k->every);
-    k->watching = tr_watch_open(&k->watch, &k->actor);
-    io->has_background |= k->config.guest != NULL;
+    tr_action_add(io, &k->action);
+    tr_checkpoint_plan(&k->action, &k->config, k->every);
+    k->watching = tr_signal_handler_open(&k->signal_handler, &k->action);
+    io->has_background |= k->config.external != NULL;
     tr_status rc = k->config.background ? tr_background_start(io, err) : TR_OK;
     if (rc == TR_OK && spec->backend)
         rc = find_backend(k, spec->backend->name, &k->config.plugin, err);
@@ -292,13 +300,13 @@ static tr_status prepare(tr_io *io, const tr_checkpoint_spec *spec, keeper *k, t
         k->events[r] = tr_setting_at(settings, role_keys[r]);
         for (size_t i = 0; rc == TR_OK && i < k->events[r]->count; i++)
             if (event_at(k->events[r], r, i))
-                rc = tr_actor_listen(&k->actor, TR_ON_EVENT, event_at(k->events[r], r, i), err);
+                rc = tr_action_listen(&k->action, TR_ON_EVENT, event_at(k->events[r], r, i), err);
     }
     return rc;
 }
 
 tr_status tr_checkpoint_open(tr_io *io, const tr_checkpoint_spec *spec, tr_error *err) {
-    keeper *k = TR_NEW(&io->arena, keeper, 1);
+    checkpoint_action *k = TR_NEW(&io->arena, checkpoint_action, 1);
     tr_status rc =
         tr_group_agree(&io->world, k ? prepare(io, spec, k, err) : tr_fail_memory(err), err);
     return rc == TR_OK ? rc : tr_fail_within(err, "checkpoint '%s'", spec->name);
@@ -309,8 +317,8 @@ tr_status tr_checkpoint_open_served(tr_io *io, const tr_checkpoint_spec *spec, t
     if (!spec->backend || !tr_setting_is(spec->settings, "async", "server")) return TR_OK;
     const tr_plugin *plugin = NULL;
     tr_status rc = tr_group_agree(
-        &io->world, find_backend(&(tr_actor){.io = io}, spec->backend->name, &plugin, err), err);
-    tr_stream_config config = tr_series_writer(plugin, spec->options);
+        &io->world, find_backend(&(tr_action){.io = io}, spec->backend->name, &plugin, err), err);
+    tr_stream_config config = tr_checkpoint_set_writer(plugin, spec->options);
     if (rc == TR_OK)
         rc = tr_stream_open(spec->name, &config, &io->world, &io->services, stats, stream, err);
     return rc == TR_OK ? rc : tr_fail_within(err, "checkpoint '%s' on the servers", spec->name);

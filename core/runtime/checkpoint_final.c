@@ -37,12 +37,12 @@ static void handle(int number, siginfo_t *info, void *context) {
     }
 }
 
-static void watch_signal(tr_watch *watch, const char *name) {
+static void handle_signal(tr_signal_handler *signal_handler, const char *name) {
     for (size_t i = 0; i < TR_COUNT(catchers); i++) {
         catcher *c = &catchers[i];
-        if (strcmp(c->name, name) != 0 || watch->signals >> i & 1) continue;
-        watch->signals |= 1U << i;
-        watch->seen[i] = c->count;
+        if (strcmp(c->name, name) != 0 || signal_handler->signals >> i & 1) continue;
+        signal_handler->signals |= 1U << i;
+        signal_handler->seen[i] = c->count;
         struct sigaction action = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_RESTART};
         pthread_mutex_lock(&lock);
         if (c->users++ == 0) sigaction(c->number, &action, &c->before);
@@ -67,52 +67,52 @@ static double job_end(void) {
     return 0;
 }
 
-bool tr_watch_open(tr_watch *watch, tr_actor *actor) {
-    const tr_setting *finals = tr_setting_at(actor->settings, "final_on");
+bool tr_signal_handler_open(tr_signal_handler *signal_handler, tr_action *action) {
+    const tr_setting *finals = tr_setting_at(action->settings, "final_on");
     double margin = -1;
     for (size_t i = 0; i < finals->count; i++) {
         const tr_setting *named = tr_setting_at(&finals->items[i], "signal");
         const tr_setting *before = tr_setting_at(&finals->items[i], "before_walltime");
-        if (named->given) watch_signal(watch, named->text);
+        if (named->given) handle_signal(signal_handler, named->text);
         if (before->given && before->real > margin) margin = before->real;
     }
     double end = margin >= 0 ? job_end() : 0;
-    if (end > 0) watch->deadline = end - margin > 1 ? end - margin : 1;
+    if (end > 0) signal_handler->deadline = end - margin > 1 ? end - margin : 1;
     if (margin >= 0 && end <= 0)
-        tr_checkpoint_note(actor, "final_on.before_walltime",
+        tr_checkpoint_note(action, "final_on.before_walltime",
                            "the job's end is unknown; set TAILRACE_JOB_END_TIME to it, in seconds "
                            "since the epoch");
-    return watch->signals || margin >= 0;
+    return signal_handler->signals || margin >= 0;
 }
 
-bool tr_watch_signalled(tr_watch *watch) {
+bool tr_signal_handler_signalled(tr_signal_handler *signal_handler) {
     bool signalled = false;
     for (size_t i = 0; i < TR_COUNT(catchers); i++) {
         unsigned count = catchers[i].count;
-        signalled |= watch->signals >> i & 1 && count != watch->seen[i];
-        watch->seen[i] = count;
+        signalled |= signal_handler->signals >> i & 1 && count != signal_handler->seen[i];
+        signal_handler->seen[i] = count;
     }
     return signalled;
 }
 
-bool tr_watch_is_late(const tr_watch *watch) {
-    return watch->deadline > 0 && now() >= watch->deadline;
+bool tr_signal_handler_is_late(const tr_signal_handler *signal_handler) {
+    return signal_handler->deadline > 0 && now() >= signal_handler->deadline;
 }
 
-void tr_watch_close(tr_watch *watch) {
+void tr_signal_handler_close(tr_signal_handler *signal_handler) {
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < TR_COUNT(catchers); i++) {
         catcher *c = &catchers[i];
         struct sigaction current;
-        if (!(watch->signals >> i & 1) || --c->users > 0) continue;
+        if (!(signal_handler->signals >> i & 1) || --c->users > 0) continue;
         sigaction(c->number, NULL, &current); /* The application may have set its own since. */
         if (current.sa_sigaction == handle) sigaction(c->number, &c->before, NULL);
     }
     pthread_mutex_unlock(&lock);
-    *watch = (tr_watch){0};
+    *signal_handler = (tr_signal_handler){0};
 }
 
-void tr_watch_ignore(const tr_strategy *strategy) {
+void tr_signal_handler_ignore(const tr_strategy *strategy) {
     for (size_t c = 0; c < strategy->checkpoint_count; c++) {
         const tr_setting *finals = tr_setting_at(strategy->checkpoints[c].settings, "final_on");
         for (size_t f = 0; f < finals->count; f++)

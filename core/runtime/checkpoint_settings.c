@@ -20,15 +20,15 @@ static tr_status evaluate(tr_io *io, const tr_setting *settings, const char *key
     return rc;
 }
 
-/* NULL while an engine starts, which is before the checkpoint is an actor. */
+/* NULL while an engine starts, which is before the checkpoint is an action. */
 static tr_stats *stats_of(tr_io *io, const tr_checkpoint_spec *spec) {
-    for (tr_actor *actor = io->actors; actor; actor = actor->next)
-        if (actor->settings == spec->settings) return &actor->stats;
+    for (tr_action *action = io->actions; action; action = action->next)
+        if (action->settings == spec->settings) return &action->stats;
     return NULL;
 }
 
-tr_status tr_checkpoint_locate(tr_io *io, const tr_checkpoint_spec *spec, tr_series_config *config,
-                               tr_error *err) {
+tr_status tr_checkpoint_locate(tr_io *io, const tr_checkpoint_spec *spec,
+                               tr_checkpoint_set_config *config, tr_error *err) {
     tr_path here = {""};
     int code = io->world.rank == 0 && !getcwd(here.text, sizeof here.text) ? errno : 0;
     tr_group_broadcast(&io->world, &here, sizeof here);
@@ -61,64 +61,65 @@ tr_status tr_checkpoint_locate(tr_io *io, const tr_checkpoint_spec *spec, tr_ser
     return tr_fail(err, TR_ERR_VALUE, "ranks disagree on `id` or `global.dir`; make them the same");
 }
 
-void tr_checkpoint_note(tr_actor *actor, const char *key, const char *format, ...) {
-    char name[sizeof actor->stats.entries->key], text[sizeof actor->stats.entries->text];
+void tr_checkpoint_note(tr_action *action, const char *key, const char *format, ...) {
+    char name[sizeof action->stats.entries->key], text[sizeof action->stats.entries->text];
     va_list args;
     va_start(args, format);
     (void)vsnprintf(text, sizeof text, format, args);
     va_end(args);
     (void)snprintf(name, sizeof name, "notes.%s", key);
-    if (tr_stats_text(&actor->stats, name, text) && actor->io->world.rank == 0)
-        tr_log(actor->io, TR_LOG_WARN, "checkpoint '%s': `%s` did not take effect: %s", actor->name,
-               key, text);
+    if (tr_stats_text(&action->stats, name, text) && action->io->world.rank == 0)
+        tr_log(action->io, TR_LOG_WARN, "checkpoint '%s': `%s` did not take effect: %s",
+               action->name, key, text);
 }
 
-static void fit_to_nodes(tr_actor *actor, tr_series_config *config) {
-    int nodes = actor->io->world.nodes;
+static void fit_to_nodes(tr_action *action, tr_checkpoint_set_config *config) {
+    int nodes = action->io->world.nodes;
     for (tr_level level = TR_PARTNER; nodes == 1 && level <= TR_ERASURE; level++)
-        if (tr_setting_at(tr_setting_at(actor->settings, "levels"), tr_level_names[level])->given)
-            tr_checkpoint_note(actor, level == TR_PARTNER ? "levels.partner" : "levels.erasure",
+        if (tr_setting_at(tr_setting_at(action->settings, "levels"), tr_level_names[level])->given)
+            tr_checkpoint_note(action, level == TR_PARTNER ? "levels.partner" : "levels.erasure",
                                "the job has one node, so its saves are only local");
     if (nodes == 1 || nodes >= config->group ||
-        !tr_setting_at(actor->settings, "levels.erasure")->given)
+        !tr_setting_at(action->settings, "levels.erasure")->given)
         return;
     config->group = nodes;
     config->parity = (int)tr_min(config->parity, nodes - 1);
-    tr_checkpoint_note(actor, "levels.erasure.group",
+    tr_checkpoint_note(action, "levels.erasure.group",
                        "the job has only %d nodes, of which %d may be lost", nodes, config->parity);
 }
 
-static void plan_background(tr_actor *actor, tr_series_config *config) {
-    bool off = tr_setting_is(actor->settings, "async", "off");
-    bool server = tr_setting_is(actor->settings, "async", "server");
-    config->background = !off && !config->guest;
-    config->forwarded = server && !config->guest && actor->io->services.link;
-    bool dedicated = config->forwarded || (server && config->guest);
-    tr_stats_text(&actor->stats, "async",
+static void plan_background(tr_action *action, tr_checkpoint_set_config *config) {
+    bool off = tr_setting_is(action->settings, "async", "off");
+    bool server = tr_setting_is(action->settings, "async", "server");
+    config->background = !off && !config->external;
+    config->forwarded = server && !config->external && action->io->services.link;
+    bool dedicated = config->forwarded || (server && config->external);
+    tr_stats_text(&action->stats, "async",
                   dedicated            ? "server"
                   : config->background ? "thread"
                                        : "off");
     if (server && !dedicated)
-        tr_checkpoint_note(actor, "async", "FTI has the server ranks, so a thread writes");
-    if (!off && !server && config->guest)
-        tr_checkpoint_note(actor, "async",
+        tr_checkpoint_note(action, "async", "FTI has the server ranks, so a thread writes");
+    if (!off && !server && config->external)
+        tr_checkpoint_note(action, "async",
                            "FTI has no thread, so saves are synchronous; `async: server` uses its "
                            "head ranks");
 }
 
-void tr_checkpoint_plan(tr_actor *actor, tr_series_config *config, int64_t every[TR_LEVELS]) {
-    const tr_setting *levels = tr_setting_at(actor->settings, "levels");
-    const tr_setting *keep = tr_setting_at(actor->settings, "keep");
-    tr_stats *stats = &actor->stats;
+void tr_checkpoint_plan(tr_action *action, tr_checkpoint_set_config *config,
+                        int64_t every[TR_LEVELS]) {
+    const tr_setting *levels = tr_setting_at(action->settings, "levels");
+    const tr_setting *keep = tr_setting_at(action->settings, "keep");
+    tr_stats *stats = &action->stats;
     config->keep = keep->integer;
     config->group = (int)tr_setting_at(levels, "erasure.group")->integer;
     config->parity = (int)tr_setting_at(levels, "erasure.parity")->integer;
-    fit_to_nodes(actor, config);
-    plan_background(actor, config);
-    tr_stats_text(stats, "engine", tr_setting_at(actor->settings, "engine")->text);
-    tr_stats_number(stats, "keep", config->guest ? 1 : config->keep);
-    if (config->guest && keep->given && keep->integer > 1)
-        tr_checkpoint_note(actor, "keep",
+    fit_to_nodes(action, config);
+    plan_background(action, config);
+    tr_stats_text(stats, "engine", tr_setting_at(action->settings, "engine")->text);
+    tr_stats_number(stats, "keep", config->external ? 1 : config->keep);
+    if (config->external && keep->given && keep->integer > 1)
+        tr_checkpoint_note(action, "keep",
                            "FTI keeps one checkpoint a level; portable files keep %lld",
                            (long long)keep->integer);
     for (tr_level level = 0; level < TR_LEVELS; level++) {
@@ -126,10 +127,10 @@ void tr_checkpoint_plan(tr_actor *actor, tr_series_config *config, int64_t every
         every[level] = keys->given ? tr_setting_at(keys, "every")->integer : 0;
         char key[32];
         (void)snprintf(key, sizeof key, "every.%s", tr_level_names[level]);
-        bool possible = actor->io->world.nodes > 1 || level == TR_LOCAL || level == TR_GLOBAL;
+        bool possible = action->io->world.nodes > 1 || level == TR_LOCAL || level == TR_GLOBAL;
         if (every[level] && possible) tr_stats_number(stats, key, every[level]);
     }
-    if (!every[TR_ERASURE] || actor->io->world.nodes == 1) return;
+    if (!every[TR_ERASURE] || action->io->world.nodes == 1) return;
     tr_stats_number(stats, "erasure.group", config->group);
-    tr_stats_number(stats, "erasure.parity", config->guest ? config->group / 2 : config->parity);
+    tr_stats_number(stats, "erasure.parity", config->external ? config->group / 2 : config->parity);
 }

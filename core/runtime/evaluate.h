@@ -32,10 +32,10 @@ static inline bool tr_request_is_empty(const tr_request *request) {
 /* Whether the request would have anything in it, for a rank that has failed and cannot make it. */
 bool tr_request_is_wanted(tr_io *io, const tr_stream_spec *spec);
 
-/* The stream's request. It is empty if every transfer's `when` is false. With `gifts`, exported
- * buffers are kept until the request has finished. */
+/* The stream's request. It is empty if every transfer's `when` is false. With `owned_buffers`,
+ * exported buffers are kept until the request has finished. */
 tr_status tr_request_evaluate(tr_io *io, const tr_stream_spec *spec, const tr_group *group,
-                              bool gifts, tr_request *request, tr_error *err);
+                              bool owned_buffers, tr_request *request, tr_error *err);
 
 /* conventions.c */
 /* Apply CF's attributes to a request that is to be written. */

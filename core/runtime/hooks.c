@@ -84,9 +84,9 @@ tr_status tr_type_of(tr_io *io, const char *text, const tr_type **type, tr_error
     return tr_type_evaluate(name->symbol->type, &io->scope, &io->hook_arena, type, err);
 }
 
-static bool has_backend(const tr_strategy *strategy, const tr_actor *actor, const char *backend) {
+static bool has_backend(const tr_strategy *strategy, const tr_action *action, const char *backend) {
     for (size_t i = 0; i < strategy->stream_count; i++)
-        if (strategy->streams[i].settings == actor->settings)
+        if (strategy->streams[i].settings == action->settings)
             return strcmp(strategy->streams[i].backend->name, backend) == 0;
     return false;
 }
@@ -95,15 +95,15 @@ double tr_seconds_in(tr_io *io, const char *name) {
     for (size_t i = 0; i < io->strategy->hook_count; i++)
         if (strcmp(io->strategy->hooks[i].info->name, name) == 0) return io->hooks[i].seconds;
     double seconds = -1;
-    for (const tr_actor *actor = io->actors; actor; actor = actor->next)
-        if (strcmp(actor->name, name) == 0 || has_backend(io->strategy, actor, name))
-            seconds = (seconds < 0 ? 0 : seconds) + actor->stats.blocked_seconds;
+    for (const tr_action *action = io->actions; action; action = action->next)
+        if (strcmp(action->name, name) == 0 || has_backend(io->strategy, action, name))
+            seconds = (seconds < 0 ? 0 : seconds) + action->stats.blocked_seconds;
     return seconds;
 }
 
 tr_mode tr_mode_of(tr_io *io, const char *text) {
     const tr_name *name = tr_registry_find(&io->names, text);
-    const tr_lent *owner = name ? tr_name_owner(name) : NULL;
+    const tr_shared_buffer *owner = name ? tr_name_owner(name) : NULL;
     return owner ? owner->mode : TR_NONE;
 }
 
@@ -129,7 +129,8 @@ tr_status tr_share_value_as(tr_io *io, const char *text, tr_value value, tr_mode
     tr_status rc = tr_name_for(io, text, &name, err);
     if (rc != TR_OK) return rc;
     bool was_shared = name->was_shared; /* A hook's alias is not the application's slip. */
-    rc = tr_lend(io, name, (tr_lent){.data = value.data, .mode = mode}, NULL, value.type, err);
+    rc = tr_name_share(io, name, (tr_shared_buffer){.data = value.data, .mode = mode}, NULL,
+                       value.type, err);
     name->was_shared = was_shared;
     return rc;
 }

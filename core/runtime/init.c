@@ -70,18 +70,19 @@ tr_status tr_background_start(tr_io *io, tr_error *err) {
                        : rc;
 }
 
-static tr_status close_actors(tr_io *io, tr_error *err) {
+static tr_status close_actions(tr_io *io, tr_error *err) {
     tr_status rc = TR_OK;
     /* Checkpoints first, since committing one calls on the streams. */
     for (int checkpoints = 1; checkpoints >= 0; checkpoints--)
-        for (tr_actor *actor = io->actors; actor; actor = actor->next)
-            if (actor->is_checkpoint == checkpoints) TR_ALSO(rc, err, actor->close(actor, next));
+        for (tr_action *action = io->actions; action; action = action->next)
+            if (action->is_checkpoint == checkpoints) TR_ALSO(rc, err, action->close(action, next));
     return rc;
 }
 
 static void destroy(tr_io *io) {
     tr_hooks_close(io);
-    for (tr_actor *actor = io->actors; actor; actor = actor->next) tr_stats_free(&actor->stats);
+    for (tr_action *action = io->actions; action; action = action->next)
+        tr_stats_free(&action->stats);
     tr_engine_stop(io);
     tr_file_context_free(&io->services.files);
     tr_written_free(&io->services.written);
@@ -149,7 +150,7 @@ static tr_status start(tr_io *io, const tr_options *options, tr_error *err) {
     if (rc == TR_OK) rc = tr_engine_start(io, options->world, err);
     place_scope(io);
     for (size_t i = 0; rc == TR_OK && i < strategy->stream_count; i++)
-        rc = tr_outlet_open(io, &strategy->streams[i], err);
+        rc = tr_stream_action_open(io, &strategy->streams[i], err);
     /* After the streams, so that at one event a checkpoint follows the output. */
     for (size_t i = 0; rc == TR_OK && i < strategy->checkpoint_count; i++)
         rc = tr_checkpoint_open(io, &strategy->checkpoints[i], err);
@@ -210,7 +211,7 @@ static tr_status init(tr_io **handle, const tr_options *options, bool as_pdi) {
         return TR_OK;
     }
     tr_error later;
-    close_actors(io, &later);
+    close_actions(io, &later);
     rc = tr_servers_dismiss(io, rc, &err);
     if (rc == TR_OK) { /* A server whose work is done. */
         destroy(io);
@@ -276,7 +277,7 @@ tr_status tr_finalize(tr_io *io) {
     rc = tr_end_shares(io, rc, &err);
     TR_ALSO(rc, &err, tr_hooks_run(io, true, next));
     if (io->checking) TR_ALSO(rc, &err, check_all_finalize(io, next));
-    TR_ALSO(rc, &err, close_actors(io, next));
+    TR_ALSO(rc, &err, close_actions(io, next));
     if (!io->as_pdi) tr_silence_warn(io); /* PDI's files are often shared by several programs. */
     TR_ALSO(rc, &err, tr_report_write(io, next));
     for (size_t i = 0; i < io->strategy->symbol_count; i++)

@@ -10,9 +10,9 @@
 #include <stdio.h>
 
 /* A stream or a checkpoint: something that a trigger makes ranks do together. */
-typedef struct tr_actor tr_actor;
-struct tr_actor {
-    tr_actor *next;
+typedef struct tr_action tr_action;
+struct tr_action {
+    tr_action *next;
     tr_io *io;
     const char *name;
     bool is_checkpoint;
@@ -22,16 +22,16 @@ struct tr_actor {
     bool fired;
     /* At the event `trigger`, or at its share with `mode` (TR_INOUT for an event). `status` is a
      * failure that this rank has already met: it still takes part, and then all ranks fail. */
-    tr_status (*fire)(tr_actor *actor, const tr_name *trigger, tr_mode mode, tr_status status,
+    tr_status (*fire)(tr_action *action, const tr_name *trigger, tr_mode mode, tr_status status,
                       tr_error *err);
     /* Commit background work that is complete, or with `wait` all of it. Work on the world's ranks
      * only if `world`, since then all of them make this call. */
-    tr_status (*progress)(tr_actor *actor, bool world, bool wait, tr_error *err);
+    tr_status (*progress)(tr_action *action, bool world, bool wait, tr_error *err);
     /* A stream's: put its committed output on stable storage. Collective over the world, which has
      * yet to agree on the status. */
-    tr_status (*sync)(tr_actor *actor, tr_error *err);
+    tr_status (*sync)(tr_action *action, tr_error *err);
     /* Finish and free all but the struct itself. Collective over the world. */
-    tr_status (*close)(tr_actor *actor, tr_error *err);
+    tr_status (*close)(tr_action *action, tr_error *err);
 };
 
 typedef struct tr_running_hook {
@@ -75,9 +75,9 @@ struct tr_io {
      * an ensemble. Then this is its first rank there, and otherwise 0. */
     int first_rank;
     tr_services services;
-    tr_message plugin_paths; /* See tr_plugin_search. */
-    struct tr_guest *guest;  /* A checkpoint engine other than `builtin`, or NULL. */
-    tr_actor *actors;
+    tr_message plugin_paths;              /* See tr_plugin_search. */
+    struct tr_external_library *external; /* A checkpoint engine other than `builtin`, or NULL. */
+    tr_action *actions;
     bool has_background;
     uint64_t firing, transactions, restores; /* Count requests, transactions and restores. */
     tr_unheard unheard[128];
@@ -125,8 +125,8 @@ tr_status tr_name_remember(tr_name *name, void *data, tr_shape *shape, tr_error 
 /* Its value as an index map, valid until it changes. */
 tr_status tr_name_map(tr_io *io, tr_name *name, int base, tr_map **map, tr_error *err);
 /* Keep the top share's buffer alive, if it was exported; NULL otherwise. */
-tr_gift *tr_name_gift(tr_name *name);
-void tr_gift_drop(tr_gift *gift);
+tr_owned_buffer *tr_name_owned(tr_name *name);
+void tr_owned_drop(tr_owned_buffer *owned);
 
 /* The declared type, cached until a value that it reads changes. */
 static inline tr_status tr_name_shape(tr_io *io, tr_name *name, tr_shape **shape, tr_error *err) {
@@ -155,9 +155,9 @@ static inline tr_status tr_name_for(tr_io *io, const char *text, tr_name **name,
 }
 
 /* The newest share that is not an access, or NULL. */
-static inline const tr_lent *tr_name_owner(const tr_name *name) {
+static inline const tr_shared_buffer *tr_name_owner(const tr_name *name) {
     for (int d = name->depth - 1; d >= 0; d--)
-        if (!name->lent[d].borrowed) return &name->lent[d];
+        if (!name->shared[d].borrowed) return &name->shared[d];
     return NULL;
 }
 
@@ -166,15 +166,15 @@ tr_status tr_layout_check(const tr_buffer *layout, tr_error *err);
 static inline bool tr_layout_is_untyped(const tr_buffer *layout) {
     return layout->element == TR_OPAQUE && layout->element_bytes == 0;
 }
-/* The type of a checked one. `declared` may be NULL. `lent` may become a copy in `arena`. */
+/* The type of a checked one. `declared` may be NULL. `shared` may become a copy in `arena`. */
 tr_status tr_layout_type(const tr_buffer *given, const tr_type *declared, tr_arena *arena,
-                         tr_lent *lent, const tr_type **type, tr_error *err);
+                         tr_shared_buffer *shared, const tr_type **type, tr_error *err);
 void tr_layout_describe(const tr_type *type, tr_buffer *layout);
 
 /* sharing.c */
 /* Push a buffer and run its triggers. It is typed by `type`, else by `layout` and the strategy. */
-tr_status tr_lend(tr_io *io, tr_name *name, tr_lent lent, const tr_buffer *layout,
-                  const tr_type *type, tr_error *err);
+tr_status tr_name_share(tr_io *io, tr_name *name, tr_shared_buffer shared, const tr_buffer *layout,
+                        const tr_type *type, tr_error *err);
 /* Run the triggers and pop. Metadata is remembered if `keep`. */
 tr_status tr_take_back(tr_io *io, tr_name *name, bool release, bool keep, tr_error *err);
 /* End a transaction's shares, newest first. `status` is its event's, and is passed on. */
@@ -184,15 +184,15 @@ tr_status tr_end_shares(tr_io *io, tr_status status, tr_error *err);
 /* `name` is NULL for an event that only the catch-all hooks could care about. */
 tr_status tr_trigger_run(tr_io *io, tr_trigger trigger, const tr_name *name, const char *text,
                          tr_mode mode, tr_status status, tr_error *err);
-tr_status tr_actor_listen(tr_actor *actor, tr_trigger trigger, const char *name, tr_error *err);
-/* Append to the handle's actors. */
-void tr_actor_add(tr_io *io, tr_actor *actor);
-/* tr_actor.progress for all. With `world`, collective over it and agreed. */
-tr_status tr_actors_progress(tr_io *io, bool world, bool wait, tr_error *err);
+tr_status tr_action_listen(tr_action *action, tr_trigger trigger, const char *name, tr_error *err);
+/* Append to the handle's actions. */
+void tr_action_add(tr_io *io, tr_action *action);
+/* tr_action.progress for all. With `world`, collective over it and agreed. */
+tr_status tr_actions_progress(tr_io *io, bool world, bool wait, tr_error *err);
 
 /* The same without waiting, at an event that all of the world has raised and that does nothing
  * else. It sends messages only while some work is pending. */
-tr_status tr_actors_poll(tr_io *io, bool world, tr_error *err);
+tr_status tr_actions_poll(tr_io *io, bool world, tr_error *err);
 
 /* silence.c */
 /* Note an event for tr_silence_warn(), and return its name if the strategy or a share made one. */
@@ -257,11 +257,11 @@ tr_status tr_file_keys_load(const tr_io *io, const tr_group *group, const char *
                             const char *text, tr_arena *arena, const tr_setting **keys,
                             tr_error *err);
 
-/* outlet.c: a stream of the strategy, as an actor. Collective over the world. */
-tr_status tr_outlet_open(tr_io *io, const tr_stream_spec *spec, tr_error *err);
+/* stream_action.c: a stream of the strategy, as an action. Collective over the world. */
+tr_status tr_stream_action_open(tr_io *io, const tr_stream_spec *spec, tr_error *err);
 /* Its settings for the data path. Local. */
-tr_status tr_outlet_configure(tr_io *io, const tr_stream_spec *spec, tr_stream_config *config,
-                              tr_error *err);
+tr_status tr_stream_action_configure(tr_io *io, const tr_stream_spec *spec,
+                                     tr_stream_config *config, tr_error *err);
 
 /* init.c: start the background thread, if it is not running. Local. */
 tr_status tr_background_start(tr_io *io, tr_error *err);

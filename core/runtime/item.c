@@ -8,18 +8,18 @@
 
 /* Room for one more dimension than any array has, which `per_rank` adds. */
 typedef struct box {
-    int rank;
+    int ndims;
     int64_t shape[TR_MAX_DIMS + 1], start[TR_MAX_DIMS + 1], count[TR_MAX_DIMS + 1];
 } box;
 
 /* Leaves `values` as they are if `dims` is not given. */
-static tr_status evaluate_dims(tr_io *io, const tr_dims *dims, int rank, const char *key,
+static tr_status evaluate_dims(tr_io *io, const tr_dims *dims, int ndims, const char *key,
                                int64_t *values, tr_error *err) {
-    if (dims->rank && dims->rank != rank)
+    if (dims->ndims && dims->ndims != ndims)
         return tr_fail(err, TR_ERR_VALUE, "`%s` has %d dimensions where %d are needed; correct it",
-                       key, dims->rank, rank);
+                       key, dims->ndims, ndims);
     tr_status rc = TR_OK;
-    for (int d = 0; rc == TR_OK && d < dims->rank; d++)
+    for (int d = 0; rc == TR_OK && d < dims->ndims; d++)
         rc = tr_expr_integer(dims->at[d], &io->scope, &values[d], err);
     return rc;
 }
@@ -29,7 +29,7 @@ tr_status tr_transfer_value(tr_io *io, const tr_transfer *transfer, bool reading
     const tr_name *name = io->slots[transfer->slot];
     tr_status rc = tr_name_value(name, value, err);
     if (rc != TR_OK) return rc;
-    const tr_lent *owner = tr_name_owner(name);
+    const tr_shared_buffer *owner = tr_name_owner(name);
     if (reading ? !value->writable : owner && !(owner->mode & TR_OUT))
         return tr_fail(
             err, TR_ERR_STATE, "it is not shared for %s",
@@ -48,14 +48,14 @@ tr_status tr_transfer_value(tr_io *io, const tr_transfer *transfer, bool reading
 /* The block that `memory` selects, counted from the first element that is not a ghost. */
 static tr_status select_memory(tr_io *io, const tr_transfer *transfer, const tr_type *type, box *b,
                                tr_error *err) {
-    b->rank = type->kind == TR_ARRAY ? type->count : 0;
+    b->ndims = type->kind == TR_ARRAY ? type->count : 0;
     memset(b->start, 0, sizeof b->start);
     tr_status rc =
-        evaluate_dims(io, &transfer->memory_start, b->rank, "memory.start", b->start, err);
-    for (int d = 0; d < b->rank; d++) b->count[d] = type->axes[d].subsize - tr_max(0, b->start[d]);
+        evaluate_dims(io, &transfer->memory_start, b->ndims, "memory.start", b->start, err);
+    for (int d = 0; d < b->ndims; d++) b->count[d] = type->axes[d].subsize - tr_max(0, b->start[d]);
     if (rc == TR_OK)
-        rc = evaluate_dims(io, &transfer->memory_size, b->rank, "memory.size", b->count, err);
-    for (int d = 0; rc == TR_OK && d < b->rank; d++) {
+        rc = evaluate_dims(io, &transfer->memory_size, b->ndims, "memory.size", b->count, err);
+    for (int d = 0; rc == TR_OK && d < b->ndims; d++) {
         const tr_axis *axis = &type->axes[d];
         if (b->count[d] < 0 || b->count[d] > axis->size || b->start[d] < -axis->start ||
             b->start[d] > axis->size - axis->start - b->count[d])
@@ -68,7 +68,7 @@ static tr_status select_memory(tr_io *io, const tr_transfer *transfer, const tr_
 }
 
 static tr_status add_starts(box *b, const int64_t *starts, tr_error *err) {
-    for (int d = 0; d < b->rank; d++)
+    for (int d = 0; d < b->ndims; d++)
         if (__builtin_add_overflow(b->start[d], starts[d], &b->start[d]))
             return tr_fail(err, TR_ERR_VALUE, "its start overflows 64 bits; check its metadata");
     return TR_OK;
@@ -80,23 +80,23 @@ static tr_status distribute(tr_io *io, const tr_global *global, const tr_group *
     if (global->kind ==
         TR_GLOBAL_BOX) { /* Selected elements keep their place in the global array. */
         item->decomp.kind = TR_DECOMP_BOX;
-        tr_status rc = evaluate_dims(io, &global->size, b->rank, "global.size", b->shape, err);
+        tr_status rc = evaluate_dims(io, &global->size, b->ndims, "global.size", b->shape, err);
         if (rc == TR_OK)
-            rc = evaluate_dims(io, &global->start, b->rank, "global.start", starts, err);
+            rc = evaluate_dims(io, &global->start, b->ndims, "global.start", starts, err);
         return rc == TR_OK ? add_starts(b, starts, err) : rc;
     }
     memset(b->start, 0, sizeof b->start);
     if (global->kind == TR_GLOBAL_MAP) {
         item->decomp.kind = TR_DECOMP_MAPPED;
-        b->rank = global->size.rank;
-        tr_status rc = evaluate_dims(io, &global->size, b->rank, "global.size", b->shape, err);
+        b->ndims = global->size.ndims;
+        tr_status rc = evaluate_dims(io, &global->size, b->ndims, "global.size", b->shape, err);
         return rc == TR_OK ? tr_name_map(io, io->slots[global->map_slot], global->map_base,
                                          &item->decomp.map, err)
                            : rc;
     }
     if (global->kind == TR_GLOBAL_PER_RANK)
-        memmove(b->count + 1, b->count, (size_t)b->rank++ * sizeof *b->count);
-    memcpy(b->shape, b->count, (size_t)b->rank * sizeof *b->count);
+        memmove(b->count + 1, b->count, (size_t)b->ndims++ * sizeof *b->count);
+    memcpy(b->shape, b->count, (size_t)b->ndims * sizeof *b->count);
     if (global->kind == TR_GLOBAL_PER_RANK) {
         item->decomp.kind = TR_DECOMP_BOX;
         b->shape[0] = group->size;
@@ -104,7 +104,7 @@ static tr_status distribute(tr_io *io, const tr_global *global, const tr_group *
         b->count[0] = 1;
     }
     if (global->kind == TR_GLOBAL_CONCATENATE) item->decomp.kind = TR_DECOMP_CONCATENATED;
-    if (b->rank > TR_MAX_DIMS || (b->rank == 0 && global->kind == TR_GLOBAL_CONCATENATE))
+    if (b->ndims > TR_MAX_DIMS || (b->ndims == 0 && global->kind == TR_GLOBAL_CONCATENATE))
         return tr_fail(err, TR_ERR_VALUE, "its `global` needs 1 to %d dimensions; correct it",
                        TR_MAX_DIMS);
     return TR_OK;
@@ -112,9 +112,9 @@ static tr_status distribute(tr_io *io, const tr_global *global, const tr_group *
 
 /* A distributed array goes into the region whole; only dimensions of size 1 may come or go. */
 static tr_status embed(const box *inner, box *region, tr_error *err) {
-    int d = inner->rank - 1;
+    int d = inner->ndims - 1;
     /* NOLINTBEGIN(clang-analyzer-security.ArrayBound): the compiler limits ranks. */
-    for (int r = region->rank - 1; r >= 0; r--) {
+    for (int r = region->ndims - 1; r >= 0; r--) {
         while (d >= 0 && inner->shape[d] == 1 && region->count[r] != 1) d--;
         if (region->count[r] == 1 && (d < 0 || inner->shape[d] != 1)) continue;
         if (d < 0 || inner->shape[d] != region->count[r])
@@ -132,7 +132,7 @@ static tr_status embed(const box *inner, box *region, tr_error *err) {
             return tr_fail(err, TR_ERR_VALUE, "its start overflows 64 bits; check its metadata");
     }
     /* The box may be empty in a dimension that has gone. */
-    if (tr_product(inner->rank, inner->count) == 0) region->count[0] = 0;
+    if (tr_product(inner->ndims, inner->count) == 0) region->count[0] = 0;
     return TR_OK;
 }
 
@@ -141,20 +141,22 @@ static tr_status place(tr_io *io, const tr_transfer *transfer, box *b, tr_item *
     if (item->decomp.kind == TR_DECOMP_CONCATENATED || item->decomp.map)
         return tr_fail(err, TR_ERR_VALUE,
                        "`into` cannot place concatenated or mapped data; remove it");
-    box region = {.rank = (int)tr_max(transfer->into_shape.rank,
-                                      tr_max(transfer->into_start.rank, transfer->into_size.rank))};
-    if (region.rank == 0) region.rank = b->rank;
-    for (int r = 0, d = b->rank - region.rank; r < region.rank; r++, d++)
+    box region = {.ndims =
+                      (int)tr_max(transfer->into_shape.ndims,
+                                  tr_max(transfer->into_start.ndims, transfer->into_size.ndims))};
+    if (region.ndims == 0) region.ndims = b->ndims;
+    for (int r = 0, d = b->ndims - region.ndims; r < region.ndims; r++, d++)
         region.count[r] = d < 0 ? 1 : b->shape[d];
     tr_status rc =
-        evaluate_dims(io, &transfer->into_shape, region.rank, "into.shape", region.shape, err);
+        evaluate_dims(io, &transfer->into_shape, region.ndims, "into.shape", region.shape, err);
     if (rc == TR_OK)
-        rc = evaluate_dims(io, &transfer->into_start, region.rank, "into.start", region.start, err);
+        rc =
+            evaluate_dims(io, &transfer->into_start, region.ndims, "into.start", region.start, err);
     if (rc == TR_OK)
-        rc = evaluate_dims(io, &transfer->into_size, region.rank, "into.size", region.count, err);
+        rc = evaluate_dims(io, &transfer->into_size, region.ndims, "into.size", region.count, err);
     if (rc == TR_OK && item->decomp.kind == TR_DECOMP_BOX) rc = embed(b, &region, err);
     bool grows = tr_setting_at(transfer->settings, "into.grows")->integer;
-    for (int r = 0; grows && r < transfer->into_shape.rank; r++) {
+    for (int r = 0; grows && r < transfer->into_shape.ndims; r++) {
         if (region.shape[r] != 0) continue;
         item->variable.unlimited |= UINT32_C(1) << r;
         if (__builtin_add_overflow(region.start[r], region.count[r], &region.shape[r]))
@@ -168,14 +170,14 @@ static tr_status place(tr_io *io, const tr_transfer *transfer, box *b, tr_item *
 
 static tr_status keep_box(tr_arena *arena, const box *b, bool shaped, tr_item *item,
                           tr_error *err) {
-    size_t rank = (size_t)b->rank;
-    int64_t *kept = TR_NEW(arena, int64_t, 3 * rank);
+    size_t ndims = (size_t)b->ndims;
+    int64_t *kept = TR_NEW(arena, int64_t, 3 * ndims);
     if (!kept) return tr_fail_memory(err);
-    item->variable.rank = b->rank;
-    if (shaped) item->variable.shape = memcpy(kept, b->shape, rank * sizeof *kept);
+    item->variable.rank = b->ndims;
+    if (shaped) item->variable.shape = memcpy(kept, b->shape, ndims * sizeof *kept);
     if (item->decomp.kind == TR_DECOMP_REPLICATED || item->decomp.map) return TR_OK;
-    item->decomp.start = memcpy(kept + rank, b->start, rank * sizeof *kept);
-    item->decomp.count = memcpy(kept + 2 * rank, b->count, rank * sizeof *kept);
+    item->decomp.start = memcpy(kept + ndims, b->start, ndims * sizeof *kept);
+    item->decomp.count = memcpy(kept + 2 * ndims, b->count, ndims * sizeof *kept);
     return TR_OK;
 }
 
@@ -311,7 +313,7 @@ tr_status tr_item_evaluate(tr_io *io, const tr_transfer *transfer, bool reading,
     if (rc == TR_OK) rc = distribute(io, global ? &symbol->global : &none, group, &b, item, err);
     if (rc == TR_OK && transfer->into) rc = place(io, transfer, &b, item, err);
     if (rc == TR_OK)
-        rc = keep_box(arena, &b, !transfer->into || transfer->into_shape.rank > 0, item, err);
+        rc = keep_box(arena, &b, !transfer->into || transfer->into_shape.ndims > 0, item, err);
     if (symbol->dimension_count && symbol->dimension_count == item->variable.rank)
         item->variable.dimensions = symbol->dimensions;
     if (rc == TR_OK && transfer->settings)

@@ -16,7 +16,7 @@ static const tr_type *element_type(const tr_type *type) {
     return type->kind == TR_ARRAY ? type->element : type;
 }
 
-static int rank_of(const tr_type *type) { return type->kind == TR_ARRAY ? type->count : 0; }
+static int ndims_of(const tr_type *type) { return type->kind == TR_ARRAY ? type->count : 0; }
 
 static bool is_byte(tr_kind kind) {
     return kind == TR_BYTE || kind == TR_CHAR || kind == TR_INT8 || kind == TR_UINT8;
@@ -67,7 +67,7 @@ static void split_elements(tr_buffer *layout, const tr_type *declared) {
     if (kind != TR_BYTE && !(layout->element == TR_STRING && is_byte(kind))) return;
     if (layout->rank == TR_MAX_DIMS || (layout->element_bytes == 0 && layout->element != TR_STRING))
         return;
-    if (layout->rank >= 0 && (layout->element_bytes != 1 || layout->rank < rank_of(declared))) {
+    if (layout->rank >= 0 && (layout->element_bytes != 1 || layout->rank < ndims_of(declared))) {
         layout->shape[layout->rank] = layout->element_bytes;
         layout->strides[layout->rank++] = 1;
     }
@@ -87,33 +87,34 @@ static bool is_dense(const tr_buffer *layout, int64_t element_bytes) {
 }
 
 /* In the order of the caller's language. */
-static shape_text show(int rank, const int64_t *shape, bool fortran) {
+static shape_text show(int ndims, const int64_t *shape, bool fortran) {
     shape_text shown = {"a scalar"};
     size_t used = 0;
-    for (int d = 0; d < rank && used < sizeof shown.text; d++)
+    for (int d = 0; d < ndims && used < sizeof shown.text; d++)
         used += (size_t)snprintf(shown.text + used, sizeof shown.text - used, "%s%" PRId64 "%s",
-                                 d ? ", " : "(", shape[fortran ? rank - 1 - d : d],
-                                 d == rank - 1 ? ")" : "");
+                                 d ? ", " : "(", shape[fortran ? ndims - 1 - d : d],
+                                 d == ndims - 1 ? ")" : "");
     return shown;
 }
 
 /* `reshaped` tells that the buffer fits, but only as a run of elements. */
-static tr_status check_shape(const tr_buffer *layout, int rank, const int64_t *shape, bool dense,
+static tr_status check_shape(const tr_buffer *layout, int ndims, const int64_t *shape, bool dense,
                              bool *reshaped, tr_error *err) {
-    bool same = rank == layout->rank, reversed = same;
-    for (int d = 0; d < rank && rank == layout->rank; d++) {
+    bool same = ndims == layout->rank, reversed = same;
+    for (int d = 0; d < ndims && ndims == layout->rank; d++) {
         same &= layout->shape[d] == shape[d];
-        reversed &= layout->shape[d] == shape[rank - 1 - d];
+        reversed &= layout->shape[d] == shape[ndims - 1 - d];
     }
-    int64_t given = tr_product(layout->rank, layout->shape), wanted = tr_product(rank, shape);
+    int64_t given = tr_product(layout->rank, layout->shape), wanted = tr_product(ndims, shape);
     /* One dimension may stand for any shape: that is how many programs allocate. */
     *reshaped = !same && ((given == wanted && (layout->rank <= 1 || given == 0)) ||
                           (given >= wanted && dense && has(layout, TR_BUFFER_ANY_SHAPE)));
     if (same || *reshaped) return TR_OK;
     bool fortran = has(layout, TR_BUFFER_FORTRAN);
     return tr_fail(err, TR_ERR_VALUE, "the buffer is %s, but the strategy says %s%s; %s",
-                   show(layout->rank, layout->shape, fortran).text, show(rank, shape, fortran).text,
-                   fortran && rank > 1 ? ", in Fortran's order" : "",
+                   show(layout->rank, layout->shape, fortran).text,
+                   show(ndims, shape, fortran).text,
+                   fortran && ndims > 1 ? ", in Fortran's order" : "",
                    fortran && reversed && !has(layout, TR_BUFFER_ANY_SHAPE)
                        ? "`order: F` makes it list dimensions as Fortran does"
                        : "check its `size`, and the metadata that this reads");
@@ -124,16 +125,17 @@ static tr_status type_of(const tr_buffer *layout, const tr_type *declared, tr_ar
     const tr_type *element = NULL;
     tr_status rc = element_of(layout, declared, arena, &element, err);
     if (rc != TR_OK || !element) return rc;
-    int rank = declared ? rank_of(declared) : layout->rank;
+    int ndims = declared ? ndims_of(declared) : layout->rank;
     int64_t shape[TR_MAX_DIMS];
-    for (int d = 0; d < rank; d++) shape[d] = declared ? declared->axes[d].size : layout->shape[d];
+    for (int d = 0; d < ndims; d++) shape[d] = declared ? declared->axes[d].size : layout->shape[d];
     bool dense = is_dense(layout, element->bytes), reshaped = false;
-    if (declared && layout->rank >= 0) rc = check_shape(layout, rank, shape, dense, &reshaped, err);
-    *type = rank < 0 ? tr_scalar_type(TR_OPAQUE) : element; /* No one knows its size. */
-    if (rc == TR_OK && rank > 0) rc = tr_type_array(arena, element, rank, shape, type, err);
-    if (rc != TR_OK || rank <= 0) return rc;
+    if (declared && layout->rank >= 0)
+        rc = check_shape(layout, ndims, shape, dense, &reshaped, err);
+    *type = ndims < 0 ? tr_scalar_type(TR_OPAQUE) : element; /* No one knows its size. */
+    if (rc == TR_OK && ndims > 0) rc = tr_type_array(arena, element, ndims, shape, type, err);
+    if (rc != TR_OK || ndims <= 0) return rc;
     tr_axis *axes = (tr_axis *)(*type)->axes; /* Just made, so still ours to finish. */
-    for (int d = 0; d < rank; d++) {
+    for (int d = 0; d < ndims; d++) {
         if (declared) axes[d].start = declared->axes[d].start;
         if (declared) axes[d].subsize = declared->axes[d].subsize;
         if (!dense && !reshaped) axes[d].stride = layout->strides[d];
@@ -146,26 +148,26 @@ static tr_status type_of(const tr_buffer *layout, const tr_type *declared, tr_ar
 static void leave_to_arena(void *buffer, void *context) { (void)buffer, (void)context; }
 
 /* Lend a copy of the first `used` bytes, and NULs after them. It lasts as long as its type. */
-static tr_status lend_copy(tr_arena *arena, tr_lent *lent, int64_t used, int64_t bytes,
+static tr_status lend_copy(tr_arena *arena, tr_shared_buffer *shared, int64_t used, int64_t bytes,
                            tr_error *err) {
     char *copy = TR_NEW(arena, char, bytes + 1);
     if (!copy) return tr_fail_memory(err);
-    if (used > 0) memcpy(copy, lent->data, (size_t)used);
-    lent->data = copy;
-    lent->deleter = leave_to_arena;
+    if (used > 0) memcpy(copy, shared->data, (size_t)used);
+    shared->data = copy;
+    shared->deleter = leave_to_arena;
     return TR_OK;
 }
 
 static bool takes_text(const tr_buffer *layout, const tr_type *declared) {
     if (!declared || declared->kind == TR_STRING) return true;
-    return rank_of(declared) == 1 && declared->element->kind == TR_CHAR &&
+    return ndims_of(declared) == 1 && declared->element->kind == TR_CHAR &&
            !has(layout, TR_BUFFER_ANY_SHAPE);
 }
 
 /* Text that is copied anyway takes the declared size, as it would have in a C program. */
 static tr_status lend_text(const tr_buffer *layout, const tr_type *declared, tr_arena *arena,
-                           tr_lent *lent, const tr_type **type, tr_error *err) {
-    const char *text = lent->data;
+                           tr_shared_buffer *shared, const tr_type **type, tr_error *err) {
+    const char *text = shared->data;
     int64_t length = text ? (int64_t)strnlen(text, (size_t)layout->element_bytes) : 0;
     while (has(layout, TR_BUFFER_FORTRAN) && length > 0 && text[length - 1] == ' ') length--;
     *type = declared && declared->bytes >= 0 ? tr_type_copy(arena, declared)
@@ -176,7 +178,7 @@ static tr_status lend_text(const tr_buffer *layout, const tr_type *declared, tr_
                        "the text has %" PRId64 " bytes, but the strategy has room for %" PRId64
                        "; raise its `size`",
                        length, (*type)->bytes);
-    return lend_copy(arena, lent, length, (*type)->bytes, err);
+    return lend_copy(arena, shared, length, (*type)->bytes, err);
 }
 
 tr_status tr_layout_check(const tr_buffer *layout, tr_error *err) {
@@ -195,25 +197,25 @@ tr_status tr_layout_check(const tr_buffer *layout, tr_error *err) {
 }
 
 tr_status tr_layout_type(const tr_buffer *given, const tr_type *declared, tr_arena *arena,
-                         tr_lent *lent, const tr_type **type, tr_error *err) {
-    bool copied = has(given, TR_BUFFER_TEMPORARY) && lent->mode == TR_OUT;
+                         tr_shared_buffer *shared, const tr_type **type, tr_error *err) {
+    bool copied = has(given, TR_BUFFER_TEMPORARY) && shared->mode == TR_OUT;
     if (copied && given->element == TR_STRING && given->rank == 0 && takes_text(given, declared))
-        return lend_text(given, declared, arena, lent, type, err);
+        return lend_text(given, declared, arena, shared, type, err);
     tr_buffer layout = *given;
     for (int d = 0; d < layout.rank; d++)
         if (layout.strides[d] != 0) layout.flags |= TR_BUFFER_STRIDED;
     if (declared) split_elements(&layout, declared);
     tr_status rc = type_of(&layout, declared, arena, type, err);
-    if (rc != TR_OK || !copied || !lent->data || !is_dense(&layout, element_type(*type)->bytes))
+    if (rc != TR_OK || !copied || !shared->data || !is_dense(&layout, element_type(*type)->bytes))
         return rc;
-    return lend_copy(arena, lent, (*type)->bytes, (*type)->bytes, err);
+    return lend_copy(arena, shared, (*type)->bytes, (*type)->bytes, err);
 }
 
 void tr_layout_describe(const tr_type *type, tr_buffer *layout) {
     *layout = (tr_buffer){.size = sizeof *layout,
                           .element = element_type(type)->kind,
                           .element_bytes = element_type(type)->bytes,
-                          .rank = rank_of(type),
+                          .rank = ndims_of(type),
                           .flags = TR_BUFFER_STRIDED};
     for (int d = 0; d < layout->rank; d++) {
         layout->shape[d] = type->axes[d].size;

@@ -44,12 +44,12 @@ void tr_registry_close(tr_registry *names) {
             tr_arena_free(&shape->arena);
         }
         for (int d = 0; d < name->depth; d++) {
-            free(name->lent[d].gift);
-            free(name->lent[d].old_memo);
+            free(name->shared[d].owned);
+            free(name->shared[d].old_cached);
         }
-        free(name->lent);
+        free(name->shared);
         free(name->failure);
-        free(name->memo);
+        free(name->cached);
         tr_spans_free(&name->entries);
         tr_map_drop(name->maps[0]);
         tr_map_drop(name->maps[1]);

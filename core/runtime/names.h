@@ -17,14 +17,14 @@ typedef struct tr_shape {
 } tr_shape;
 
 /* A buffer that the application has given away, kept while background writes use it. */
-typedef struct tr_gift {
+typedef struct tr_owned_buffer {
     int references;
     void *data;
     void (*deleter)(void *buffer, void *context);
     void *context;
-} tr_gift;
+} tr_owned_buffer;
 
-typedef struct tr_lent {
+typedef struct tr_shared_buffer {
     void *data;
     tr_shape *shape;
     tr_mode mode;
@@ -33,14 +33,14 @@ typedef struct tr_lent {
     bool exported; /* It will be released, and not changed before. */
     void (*deleter)(void *buffer, void *context);
     void *context;
-    tr_gift *gift;
-    void *old_memo; /* What it borrowed, once a new value has taken its place. */
-} tr_lent;
+    tr_owned_buffer *owned;
+    void *old_cached; /* What it borrowed, once a new value has taken its place. */
+} tr_shared_buffer;
 
 typedef struct tr_listener {
     struct tr_listener *next;
-    tr_callback callback;   /* A hook's, with `context`; or */
-    struct tr_actor *actor; /* a stream or checkpoint. */
+    tr_callback callback;     /* A hook's, with `context`; or */
+    struct tr_action *action; /* a stream or checkpoint. */
     void *context;
     double *seconds; /* Its hook's total, or NULL. */
 } tr_listener;
@@ -58,7 +58,7 @@ typedef struct tr_name {
     long double restored;
     tr_listener *listeners[TR_ON_EVENT + 1]; /* Hooks first. */
 
-    tr_lent *lent; /* A stack. */
+    tr_shared_buffer *shared; /* A stack. */
     int depth, capacity;
     tr_error *failure; /* Of the last share, while its status is not TR_OK. */
 
@@ -68,9 +68,9 @@ typedef struct tr_name {
     uint64_t stamp;
 
     uint64_t version; /* Metadata: counts the changes of the remembered value. */
-    tr_shape *memo_shape;
-    void *memo;
-    size_t memo_capacity;
+    tr_shape *cached_shape;
+    void *cached;
+    size_t cached_capacity;
 
     tr_spans entries; /* Metadata that is an index map, run-length encoded. */
     int64_t entry_count;
@@ -114,7 +114,7 @@ static inline tr_name *tr_registry_recall(tr_registry *names, const char *text) 
 /* Find or add. NULL when memory runs out. */
 tr_name *tr_registry_add(tr_registry *names, const char *text);
 bool tr_registry_open(tr_registry *names);
-/* Frees what the names remember, but no buffer that is still lent. */
+/* Frees what the names remember, but no buffer that is still shared. */
 void tr_registry_close(tr_registry *names);
 
 #endif

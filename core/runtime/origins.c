@@ -36,19 +36,19 @@ static bool is_overruled(const tr_stats *stats, const char *key) {
 }
 
 /* NULL for a entry that is not a setting, such as the library's version. */
-static const char *origin_of(const tr_actor *actor, const char *key) {
+static const char *origin_of(const tr_action *action, const char *key) {
     if (starts_with(key, "hints.")) return "strategy";
-    const tr_setting *settings = actor->settings;
+    const tr_setting *settings = action->settings;
     bool of_streams = starts_with(key, "layout.") || starts_with(key, "rearrange.");
     if (!of_streams && !tr_setting_at(settings, key)->option) return NULL;
-    if (!tr_is_open(settings, key) && !is_overruled(&actor->stats, key)) return "strategy";
+    if (!tr_is_open(settings, key) && !is_overruled(&action->stats, key)) return "strategy";
     return starts_with(key, "layout.") ? "file system" : "automatic";
 }
 
-tr_stats tr_origins_take(tr_actor *actor) {
-    tr_stats *stats = &actor->stats, origins = {0};
+tr_stats tr_origins_take(tr_action *action) {
+    tr_stats *stats = &action->stats, origins = {0};
     for (size_t i = 0; i < stats->entry_count; i++) {
-        const char *origin = origin_of(actor, stats->entries[i].key);
+        const char *origin = origin_of(action, stats->entries[i].key);
         if (origin) tr_stats_text(&origins, stats->entries[i].key, origin);
     }
     size_t kept = 0;

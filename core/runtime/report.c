@@ -72,11 +72,11 @@ static void put_entries(tr_json *j, const char *key, tr_stats *stats) {
 
 static int64_t nanoseconds(double seconds) { return (int64_t)(seconds * 1e9); }
 
-static void put_actor(tr_json *j, tr_actor *actor) {
+static void put_action(tr_json *j, tr_action *action) {
     static const char *const phases[] = {NULL, "plan", "create", "rearrange", "write", "close"};
-    tr_stats *stats = &actor->stats;
-    tr_json_open(j, actor->name, '{');
-    tr_json_string(j, "direction", actor->direction);
+    tr_stats *stats = &action->stats;
+    tr_json_open(j, action->name, '{');
+    tr_json_string(j, "direction", action->direction);
     tr_json_integer(j, "count", stats->count);
     tr_json_integer(j, "bytes", stats->bytes);
     tr_json_open(j, "seconds", '{');
@@ -85,8 +85,8 @@ static void put_actor(tr_json *j, tr_actor *actor) {
         put_seconds(j, phases[p], nanoseconds(stats->seconds[p]));
     put_seconds(j, "background", nanoseconds(stats->background_seconds));
     tr_json_close(j, '}');
-    put_setting(j, "requested", actor->settings);
-    tr_stats origins = tr_origins_take(actor);
+    put_setting(j, "requested", action->settings);
+    tr_stats origins = tr_origins_take(action);
     put_entries(j, "effective", stats);
     put_entries(j, "origins", &origins);
     tr_stats_free(&origins);
@@ -94,17 +94,17 @@ static void put_actor(tr_json *j, tr_actor *actor) {
 }
 
 /* Sum the bytes, and take the slowest rank's times. */
-static void combine(const tr_group *world, tr_actor *actor) {
-    tr_stats *stats = &actor->stats;
+static void combine(const tr_group *world, tr_action *action) {
+    tr_stats *stats = &action->stats;
     int64_t figures[FIGURES] = {[COUNT] = stats->count,
-                                [FIRED] = actor->fired,
+                                [FIRED] = action->fired,
                                 [BLOCKED] = nanoseconds(stats->blocked_seconds),
                                 [BACKGROUND] = nanoseconds(stats->background_seconds)};
     for (int p = 0; p < TR_PHASE_COUNT; p++) figures[PHASES + p] = nanoseconds(stats->seconds[p]);
     tr_group_max(world, figures, FIGURES);
     tr_group_sum(world, &stats->bytes, 1);
     stats->count = figures[COUNT];
-    actor->fired = figures[FIRED];
+    action->fired = figures[FIRED];
     stats->blocked_seconds = 1e-9 * (double)figures[BLOCKED];
     stats->background_seconds = 1e-9 * (double)figures[BACKGROUND];
     for (int p = 0; p < TR_PHASE_COUNT; p++) stats->seconds[p] = 1e-9 * (double)figures[PHASES + p];
@@ -138,13 +138,13 @@ static void put_metadata(tr_json *j, const tr_io *io) {
     tr_json_open(j, "metadata", '{');
     for (size_t slot = 0; slot < io->strategy->symbol_count; slot++) {
         const tr_name *name = io->slots[slot];
-        if (!name->memo_shape || !name->memo_shape->dense) continue;
-        const tr_type *whole = name->memo_shape->type;
+        if (!name->cached_shape || !name->cached_shape->dense) continue;
+        const tr_type *whole = name->cached_shape->type;
         const tr_type *element = whole->kind == TR_ARRAY ? whole->element : whole;
         if (!tr_kind_is_integer(element->kind) || element->kind == TR_CHAR) continue;
         int64_t count = whole->bytes / element->bytes, values[TR_MAX_DIMS];
         tr_row to = {(char *)values, tr_scalar_type(TR_INT64), sizeof *values};
-        tr_row from = {name->memo, element, element->bytes};
+        tr_row from = {name->cached, element, element->bytes};
         tr_error too_large;
         if (count > TR_MAX_DIMS || tr_convert(to, from, count, 0, &too_large) != TR_OK) continue;
         tr_json_open(j, name->text, '[');
@@ -177,8 +177,8 @@ static void put_report(tr_json *j, tr_io *io) {
     if (io->site) put_site(j, io->site);
     for (int checkpoints = 0; checkpoints < 2; checkpoints++) {
         tr_json_open(j, checkpoints ? "checkpoints" : "streams", '{');
-        for (tr_actor *actor = io->actors; actor; actor = actor->next)
-            if (actor->is_checkpoint == checkpoints) put_actor(j, actor);
+        for (tr_action *action = io->actions; action; action = action->next)
+            if (action->is_checkpoint == checkpoints) put_action(j, action);
         tr_json_close(j, '}');
     }
     tr_json_open(j, "undeclared", '[');
@@ -188,8 +188,8 @@ static void put_report(tr_json *j, tr_io *io) {
     }
     tr_json_close(j, ']');
     tr_json_open(j, "never_fired", '[');
-    for (const tr_actor *actor = io->actors; actor; actor = actor->next)
-        if (!actor->fired) tr_json_string(j, NULL, actor->name);
+    for (const tr_action *action = io->actions; action; action = action->next)
+        if (!action->fired) tr_json_string(j, NULL, action->name);
     tr_json_close(j, ']');
     tr_json_close(j, '}');
     (void)fputc('\n', j->file);
@@ -198,8 +198,8 @@ static void put_report(tr_json *j, tr_io *io) {
 tr_status tr_report_write(tr_io *io, tr_error *err) {
     static const tr_backend plain_file;
     const tr_expr *named = tr_setting_at(io->strategy->settings, "report")->expr;
-    for (tr_actor *actor = io->actors; named && actor; actor = actor->next)
-        combine(&io->world, actor);
+    for (tr_action *action = io->actions; named && action; action = action->next)
+        combine(&io->world, action);
     if (!named || io->world.rank != 0) return TR_OK;
     const char *path = NULL;
     tr_tempfile temp = {0};

@@ -19,12 +19,12 @@ static tr_status make_attribute(tr_arena *arena, const char *name, tr_value valu
     tr_status rc = tr_view_make(arena, value.data, value.type, NULL, NULL, &view, err);
     if (rc == TR_OK) rc = tr_stored_type(arena, view.element, TR_OPAQUE, &stored, err);
     if (rc != TR_OK) return rc;
-    int rank = value.type->kind == TR_ARRAY ? value.type->count : 0;
-    int64_t *shape = TR_NEW(arena, int64_t, rank);
+    int ndims = value.type->kind == TR_ARRAY ? value.type->count : 0;
+    int64_t *shape = TR_NEW(arena, int64_t, ndims);
     char *data = tr_arena_array(arena, (size_t)view.size, (size_t)stored->bytes);
     if (!shape || !data) return tr_fail_memory(err);
-    for (int d = 0; d < rank; d++) shape[d] = value.type->axes[d].subsize;
-    *attribute = (tr_attribute){name, stored, rank, shape, data};
+    for (int d = 0; d < ndims; d++) shape[d] = value.type->axes[d].subsize;
+    *attribute = (tr_attribute){name, stored, ndims, shape, data};
     tr_packer packer = tr_packer_make(&view, stored, 0);
     return tr_packer_copy(&packer, TR_PACK, 0, view.size, data, err);
 }
@@ -95,27 +95,27 @@ static tr_status want(tr_io *io, const tr_stream_spec *spec, const char *object,
     return TR_OK;
 }
 
-static void drop_gifts(void *context, tr_status status) {
+static void drop_owned(void *context, tr_status status) {
     (void)status;
-    for (tr_gift **gift = context; *gift; gift++) tr_gift_drop(*gift);
+    for (tr_owned_buffer **owned = context; *owned; owned++) tr_owned_drop(*owned);
     free(context);
 }
 
 /* Without memory for the list, the buffers are simply copied like any other. */
-static void take_gifts(tr_io *io, tr_request *request) {
+static void take_owned(tr_io *io, tr_request *request) {
     size_t count = 0;
     for (tr_item *item = request->items; item < request->items + request->item_count; item++) {
         tr_name *name = tr_registry_find(&io->names, item->symbol);
-        if (name->depth == 0 || !name->lent[name->depth - 1].exported ||
-            name->lent[name->depth - 1].shape->type->kind == TR_POINTER)
+        if (name->depth == 0 || !name->shared[name->depth - 1].exported ||
+            name->shared[name->depth - 1].shape->type->kind == TR_POINTER)
             continue;
         if (!request->context)
-            request->context = calloc(request->item_count + 1, sizeof(tr_gift *));
+            request->context = calloc(request->item_count + 1, sizeof(tr_owned_buffer *));
         if (!request->context) return;
-        request->finished = drop_gifts;
-        tr_gift *gift = tr_name_gift(name);
-        if (gift) ((tr_gift **)request->context)[count++] = gift;
-        item->owned = gift != NULL;
+        request->finished = drop_owned;
+        tr_owned_buffer *owned = tr_name_owned(name);
+        if (owned) ((tr_owned_buffer **)request->context)[count++] = owned;
+        item->owned = owned != NULL;
     }
 }
 
@@ -155,7 +155,7 @@ tr_status tr_condition_evaluate(tr_io *io, const tr_stream_spec *spec, const tr_
 
 /* Why a lenient stream skips the name, or NULL. Data that is not shared at all stays an error. */
 static const char *unavailable(const tr_name *name, bool reading) {
-    const tr_lent *owner = tr_name_owner(name);
+    const tr_shared_buffer *owner = tr_name_owner(name);
     if (!owner && (!name->symbol->metadata || (name->failure && name->failure->status != TR_OK)))
         return NULL;
     if (!owner && name->version == 0) return "was never exposed";
@@ -229,7 +229,7 @@ static tr_status add_attribute(tr_io *io, const tr_transfer *transfer, tr_attrib
 }
 
 tr_status tr_request_evaluate(tr_io *io, const tr_stream_spec *spec, const tr_group *group,
-                              bool gifts, tr_request *request, tr_error *err) {
+                              bool owned_buffers, tr_request *request, tr_error *err) {
     size_t attributes = tr_setting_at(spec->settings, "attributes")->count;
     for (const tr_transfer *t = spec->transfers; t < spec->transfers + spec->transfer_count; t++)
         attributes += (t->attribute != NULL) + (spec->reading ? t->attributes->count : 0);
@@ -264,6 +264,6 @@ tr_status tr_request_evaluate(tr_io *io, const tr_stream_spec *spec, const tr_gr
                        "every record needs its key; remove the key's own `when`");
     rc = evaluate_file(io, spec, wanted, made, request, err);
     if (rc == TR_OK && !spec->reading) rc = tr_conventions_apply(spec, request, err);
-    if (rc == TR_OK && gifts) take_gifts(io, request);
+    if (rc == TR_OK && owned_buffers) take_owned(io, request);
     return rc;
 }

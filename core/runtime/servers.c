@@ -78,7 +78,7 @@ static tr_status open_streams(tr_io *io, server_streams *d, tr_error *err) {
         const tr_stream_spec *spec = &io->strategy->streams[i];
         if (!tr_servers_take(io, spec)) continue;
         tr_stream_config config;
-        rc = tr_group_agree(&io->world, tr_outlet_configure(io, spec, &config, err), err);
+        rc = tr_group_agree(&io->world, tr_stream_action_configure(io, spec, &config, err), err);
         if (rc == TR_OK)
             rc = tr_stream_open(spec->name, &config, &io->world, &io->services, &d->stats[i],
                                 &d->streams[i], err);
@@ -93,11 +93,11 @@ static tr_status open_streams(tr_io *io, server_streams *d, tr_error *err) {
 tr_status tr_servers_run(tr_io *io, tr_error *err) {
     if (!io->services.link) return TR_OK;
     server_streams d = {0};
-    if (io->serves) tr_watch_ignore(io->strategy);
+    if (io->serves) tr_signal_handler_ignore(io->strategy);
     bool works = io->serves && io->world.size > 0;
     tr_status rc = tr_group_agree(&io->everyone, works ? open_streams(io, &d, err) : TR_OK, err);
     /* Even after a failure, since the clients' last command is on its way. */
-    if (works) tr_streams_serve(io->services.link, d.streams, &io->world, tr_series_serve);
+    if (works) tr_streams_serve(io->services.link, d.streams, &io->world, tr_checkpoint_set_serve);
     for (size_t i = 0; d.streams && d.stats && i < d.count; i++) {
         tr_error told; /* The clients have flushed each stream, and heard how that went. */
         tr_stream_close(d.streams[i], &told);

@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static tr_status shape_for(tr_io *io, tr_name *name, tr_lent *lent, const tr_buffer *layout,
-                           const tr_type *type, tr_shape **shape, tr_error *err) {
+static tr_status shape_for(tr_io *io, tr_name *name, tr_shared_buffer *shared,
+                           const tr_buffer *layout, const tr_type *type, tr_shape **shape,
+                           tr_error *err) {
     const tr_type *declared = NULL;
     if (layout && tr_layout_check(layout, err) != TR_OK) return err->status;
     bool own_type = type || (layout && layout->flags & TR_BUFFER_OWN_TYPE);
@@ -22,9 +23,9 @@ static tr_status shape_for(tr_io *io, tr_name *name, tr_lent *lent, const tr_buf
     tr_arena *arena = &(*shape)->arena;
     if (declared && declared->bytes < 0 && (!layout || tr_layout_is_untyped(layout))) {
         /* A string with no size. It keeps its NUL, so that hooks can use it as a C string. */
-        type = tr_type_string(arena, lent->data ? (int64_t)strlen(lent->data) + 1 : 1);
+        type = tr_type_string(arena, shared->data ? (int64_t)strlen(shared->data) + 1 : 1);
     } else if (layout) {
-        tr_status rc = tr_layout_type(layout, declared, arena, lent, &type, err);
+        tr_status rc = tr_layout_type(layout, declared, arena, shared, &type, err);
         if (rc != TR_OK) return rc;
     } else {
         type = tr_type_copy(arena, type ? type : tr_scalar_type(TR_OPAQUE));
@@ -34,25 +35,26 @@ static tr_status shape_for(tr_io *io, tr_name *name, tr_lent *lent, const tr_buf
     return TR_OK;
 }
 
-static tr_status push(tr_name *name, tr_lent lent, tr_error *err) {
+static tr_status push(tr_name *name, tr_shared_buffer shared, tr_error *err) {
     if (name->depth == name->capacity) {
-        tr_lent *stack = realloc(name->lent, (size_t)(2 * name->capacity + 2) * sizeof *stack);
+        tr_shared_buffer *stack =
+            realloc(name->shared, (size_t)(2 * name->capacity + 2) * sizeof *stack);
         if (!stack) return tr_fail_memory(err);
-        name->lent = stack;
+        name->shared = stack;
         name->capacity = 2 * name->capacity + 2;
     }
-    lent.shape->references++;
-    name->lent[name->depth++] = lent;
+    shared.shape->references++;
+    name->shared[name->depth++] = shared;
     return TR_OK;
 }
 
-static void dispose(const tr_lent *lent) {
-    if (lent->gift)
-        tr_gift_drop(lent->gift);
-    else if (lent->deleter)
-        lent->deleter(lent->data, lent->context);
+static void dispose(const tr_shared_buffer *shared) {
+    if (shared->owned)
+        tr_owned_drop(shared->owned);
+    else if (shared->deleter)
+        shared->deleter(shared->data, shared->context);
     else
-        free(lent->data);
+        free(shared->data);
 }
 
 /* Whoever needs the value later gets this failure, never an older value. */
@@ -60,15 +62,15 @@ static tr_status note_failure(tr_name *name, tr_error *err) {
     tr_fail_within(err, "cannot share '%s'", name->text);
     if (!name->failure) name->failure = malloc(sizeof *name->failure);
     if (name->failure) *name->failure = *err;
-    if (name->memo_shape) name->memo_shape->references--;
-    name->memo_shape = NULL;
+    if (name->cached_shape) name->cached_shape->references--;
+    name->cached_shape = NULL;
     name->version++;
     return err->status;
 }
 
-static bool has_actor(const tr_name *name, tr_trigger trigger) {
+static bool has_action(const tr_name *name, tr_trigger trigger) {
     const tr_listener *listener = name ? name->listeners[trigger] : NULL;
-    while (listener && !listener->actor) listener = listener->next;
+    while (listener && !listener->action) listener = listener->next;
     return listener != NULL;
 }
 
@@ -76,8 +78,8 @@ static bool has_actor(const tr_name *name, tr_trigger trigger) {
 static void note_repetition(tr_io *io, tr_name *name) {
     bool repeated = name->transaction == io->transactions;
     name->transaction = io->transactions;
-    if (!repeated || name->was_repeated || !name->symbol || has_actor(name, TR_ON_SHARE) ||
-        !has_actor(tr_registry_find(&io->names, io->event), TR_ON_EVENT))
+    if (!repeated || name->was_repeated || !name->symbol || has_action(name, TR_ON_SHARE) ||
+        !has_action(tr_registry_find(&io->names, io->event), TR_ON_EVENT))
         return;
     name->was_repeated = true;
     tr_log(io, TR_LOG_WARN,
@@ -86,34 +88,34 @@ static void note_repetition(tr_io *io, tr_name *name) {
            name->text, io->event);
 }
 
-tr_status tr_lend(tr_io *io, tr_name *name, tr_lent lent, const tr_buffer *layout,
-                  const tr_type *type, tr_error *err) {
+tr_status tr_name_share(tr_io *io, tr_name *name, tr_shared_buffer shared, const tr_buffer *layout,
+                        const tr_type *type, tr_error *err) {
     name->was_shared = true;
     if (io->transaction) note_repetition(io, name);
-    tr_status rc = (unsigned)lent.mode <= TR_INOUT
-                       ? shape_for(io, name, &lent, layout, type, &lent.shape, err)
+    tr_status rc = (unsigned)shared.mode <= TR_INOUT
+                       ? shape_for(io, name, &shared, layout, type, &shared.shape, err)
                        : tr_fail(err, TR_ERR_VALUE,
                                  "its mode is not a tr_mode; use TR_OUT, TR_IN or TR_INOUT");
-    if (rc == TR_OK && !lent.data && lent.shape->type->bytes > 0 && name->symbol)
+    if (rc == TR_OK && !shared.data && shared.shape->type->bytes > 0 && name->symbol)
         rc = tr_fail(err, TR_ERR_VALUE,
                      "the buffer is NULL, but it is not empty; pass the data, or a size of 0");
-    if (rc == TR_OK) rc = push(name, lent, err);
+    if (rc == TR_OK) rc = push(name, shared, err);
     bool pushed = rc == TR_OK;
     if (!pushed) note_failure(name, err);
     if (pushed && name->failure) name->failure->status = TR_OK;
     int depth = name->depth;
-    rc = tr_trigger_run(io, TR_ON_SHARE, name, name->text, lent.mode, rc, err);
+    rc = tr_trigger_run(io, TR_ON_SHARE, name, name->text, shared.mode, rc, err);
     if (rc == TR_OK) return TR_OK;
     if (pushed && name->depth >= depth) { /* Unless a hook has ended the share itself. */
-        lent = name->lent[depth - 1];
+        shared = name->shared[depth - 1];
         tr_error ignored; /* Hooks end what they began at the share. */
         tr_trigger_run(io, TR_ON_RECLAIM, name, name->text, TR_NONE, TR_OK, &ignored);
-        while (name->depth >= depth) name->lent[--name->depth].shape->references--;
+        while (name->depth >= depth) name->shared[--name->depth].shape->references--;
         /* A failed write does not make the application's value any less true. */
-        if (name->symbol && name->symbol->metadata && lent.mode == TR_OUT && depth == 1)
-            tr_name_remember(name, lent.data, lent.shape, &ignored);
+        if (name->symbol && name->symbol->metadata && shared.mode == TR_OUT && depth == 1)
+            tr_name_remember(name, shared.data, shared.shape, &ignored);
     }
-    if (lent.exported) dispose(&lent);
+    if (shared.exported) dispose(&shared);
     return rc;
 }
 
@@ -125,7 +127,7 @@ static void tell_of_access(tr_io *io, tr_trigger trigger, const tr_name *name) {
 
 /* Whoever reclaims a buffer may free it, so a later release must neither read nor free it. */
 static void give_up(tr_name *name) {
-    tr_lent *owner = (tr_lent *)tr_name_owner(name);
+    tr_shared_buffer *owner = (tr_shared_buffer *)tr_name_owner(name);
     tr_error ignored;
     if (!owner || owner->deleter || owner->exported) return;
     owner->taken = true;
@@ -135,25 +137,26 @@ static void give_up(tr_name *name) {
 
 tr_status tr_take_back(tr_io *io, tr_name *name, bool release, bool keep, tr_error *err) {
     tr_status rc = TR_OK;
-    if (name->depth > 0 && !name->lent[name->depth - 1].borrowed)
+    if (name->depth > 0 && !name->shared[name->depth - 1].borrowed)
         rc = tr_trigger_run(io, TR_ON_RECLAIM, name, name->text, TR_NONE, TR_OK, err);
     if (name->depth == 0)
         return tr_fail(err, TR_ERR_STATE, "'%s' is not shared; end each share exactly once",
                        name->text);
-    tr_lent lent = name->lent[--name->depth];
-    if (lent.borrowed && !release && io->as_pdi) give_up(name);
-    if (lent.taken && release) keep = release = false;
-    if (!lent.borrowed && keep && name->symbol && name->symbol->metadata && lent.mode != TR_NONE) {
+    tr_shared_buffer shared = name->shared[--name->depth];
+    if (shared.borrowed && !release && io->as_pdi) give_up(name);
+    if (shared.taken && release) keep = release = false;
+    if (!shared.borrowed && keep && name->symbol && name->symbol->metadata &&
+        shared.mode != TR_NONE) {
         tr_error spare;
         tr_error *cause = rc == TR_OK ? err : &spare;
-        if (tr_name_remember(name, lent.data, lent.shape, cause) != TR_OK)
+        if (tr_name_remember(name, shared.data, shared.shape, cause) != TR_OK)
             note_failure(name, cause);
         if (rc == TR_OK && name->failure) rc = name->failure->status;
     }
-    lent.shape->references--;
-    free(lent.old_memo);
-    if (lent.borrowed) tell_of_access(io, TR_ON_ACCESS_END, name);
-    if (!lent.borrowed && (release || lent.exported)) dispose(&lent);
+    shared.shape->references--;
+    free(shared.old_cached);
+    if (shared.borrowed) tell_of_access(io, TR_ON_ACCESS_END, name);
+    if (!shared.borrowed && (release || shared.exported)) dispose(&shared);
     return rc;
 }
 
@@ -162,21 +165,23 @@ static tr_status borrow(tr_name *name, void **buffer, tr_mode mode, tr_error *er
     tr_status rc = tr_name_value(name, &value, err);
     if (rc != TR_OK) return rc;
     int owner = name->depth - 1;
-    for (; owner >= 0 && name->lent[owner].borrowed; owner--)
-        if (mode != TR_NONE && name->lent[owner].mode != TR_NONE &&
-            ((name->lent[owner].mode | mode) & TR_OUT))
+    for (; owner >= 0 && name->shared[owner].borrowed; owner--)
+        if (mode != TR_NONE && name->shared[owner].mode != TR_NONE &&
+            ((name->shared[owner].mode | mode) & TR_OUT))
             return tr_fail(
                 err, TR_ERR_STATE,
                 "'%s' is already borrowed, and one of the two would write; release it first",
                 name->text);
-    bool readable = owner < 0 || name->lent[owner].mode & TR_OUT;
+    bool readable = owner < 0 || name->shared[owner].mode & TR_OUT;
     if (((mode & TR_IN) && !readable) || ((mode & TR_OUT) && !value.writable))
         return tr_fail(err, TR_ERR_STATE, "'%s' may not be %s; share it with TR_INOUT", name->text,
                        (mode & TR_IN) && !readable ? "read" : "written");
     *buffer = value.data;
-    tr_shape *shape = owner < 0 ? name->memo_shape : name->lent[owner].shape;
-    return push(name, (tr_lent){.data = value.data, .shape = shape, .mode = mode, .borrowed = true},
-                err);
+    tr_shape *shape = owner < 0 ? name->cached_shape : name->shared[owner].shape;
+    return push(
+        name,
+        (tr_shared_buffer){.data = value.data, .shape = shape, .mode = mode, .borrowed = true},
+        err);
 }
 
 tr_status tr_access(tr_io *io, const char *text, void **buffer, tr_mode mode) {

@@ -57,18 +57,18 @@ static void warn_of_stream(tr_io *io, const tr_stream_spec *spec) {
 }
 
 /* Saving and restoring are looked at apart, since either is of little use without the other. */
-static void warn_of_checkpoint(tr_io *io, const tr_actor *actor, bool fired) {
+static void warn_of_checkpoint(tr_io *io, const tr_action *action, bool fired) {
     static const char *const keys[] = {"save_on", "restore_on"};
     bool explained = fired;
     for (size_t i = 0; i < TR_COUNT(keys); i++) {
-        const char *event = never_raised(io, tr_setting_at(actor->settings, keys[i]));
+        const char *event = never_raised(io, tr_setting_at(action->settings, keys[i]));
         if (!event) continue;
         advice a = advise(io, event);
         /* A run may well only start afresh, or only continue, unless the name looks misspelt. */
         const tr_name *meant = a.guess.best ? tr_registry_find(&io->names, a.guess.best) : NULL;
         if (fired && (!a.guess.best || (meant && meant->listeners[TR_ON_EVENT]))) continue;
         tr_log(io, TR_LOG_WARN, "checkpoint '%s' never %s, as its event '%s' was never raised; %s",
-               actor->name,
+               action->name,
                !fired ? "fired"
                : i    ? "restored"
                       : "saved",
@@ -77,17 +77,17 @@ static void warn_of_checkpoint(tr_io *io, const tr_actor *actor, bool fired) {
     }
     if (!explained)
         tr_log(io, TR_LOG_WARN, "checkpoint '%s' never fired; check its `when` and `interval`",
-               actor->name);
+               action->name);
 }
 
 void tr_silence_warn(tr_io *io) {
     enum { BATCH = 256 };
-    const tr_stream_spec *spec = io->strategy->streams; /* Their actors come first, in order. */
-    for (const tr_actor *first = io->actors; first;) {
+    const tr_stream_spec *spec = io->strategy->streams; /* Their actions come first, in order. */
+    for (const tr_action *first = io->actions; first;) {
         int64_t fired[BATCH];
         size_t count = 0;
-        for (const tr_actor *actor = first; actor && count < BATCH; actor = actor->next)
-            fired[count++] = actor->fired;
+        for (const tr_action *action = first; action && count < BATCH; action = action->next)
+            fired[count++] = action->fired;
         tr_group_max(&io->world, fired, count);
         for (size_t i = 0; first && i < count; i++, first = first->next) {
             if (io->world.rank != 0) continue;

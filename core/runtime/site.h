@@ -24,7 +24,7 @@ tr_status tr_site_complete(void *context, const tr_first_write *write, tr_file_s
 bool tr_is_open(const tr_setting *settings, const char *key);
 /* Record that the value of `key` came from somewhere other than the strategy. */
 void tr_origin_record(tr_stats *stats, const char *key, const char *format, ...) TR_PRINTF(3, 4);
-/* Where each of the actor's effective settings came from. Takes the records out of its stats. */
-tr_stats tr_origins_take(tr_actor *actor);
+/* Where each of the action's effective settings came from. Takes the records out of its stats. */
+tr_stats tr_origins_take(tr_action *action);
 
 #endif

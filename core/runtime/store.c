@@ -8,17 +8,17 @@
 
 tr_status tr_name_value(const tr_name *name, tr_value *value, tr_error *err) {
     for (int d = name->depth - 1; d >= 0; d--) {
-        const tr_lent *lent = &name->lent[d];
-        if (lent->borrowed) continue;
-        *value = (tr_value){lent->data, lent->shape->type, lent->mode & TR_IN};
+        const tr_shared_buffer *shared = &name->shared[d];
+        if (shared->borrowed) continue;
+        *value = (tr_value){shared->data, shared->shape->type, shared->mode & TR_IN};
         return TR_OK;
     }
     if (name->failure && name->failure->status != TR_OK) {
         *err = *name->failure;
         return err->status;
     }
-    if (name->memo_shape) {
-        *value = (tr_value){name->memo, name->memo_shape->type, false};
+    if (name->cached_shape) {
+        *value = (tr_value){name->cached, name->cached_shape->type, false};
         return TR_OK;
     }
     bool metadata = name->symbol && name->symbol->metadata;
@@ -120,18 +120,18 @@ tr_status tr_name_map(tr_io *io, tr_name *name, int base, tr_map **map, tr_error
     return *map ? TR_OK : tr_fail_memory(err);
 }
 
-static tr_status replace_memo(tr_name *name, tr_shape *shape, tr_error *err) {
+static tr_status replace_cached(tr_name *name, tr_shape *shape, tr_error *err) {
     size_t bytes = (size_t)shape->type->bytes;
-    if (bytes > name->memo_capacity) {
-        void *memo = malloc(bytes);
-        if (!memo) return tr_fail_memory(err);
-        free(name->memo);
-        name->memo = memo;
-        name->memo_capacity = bytes;
+    if (bytes > name->cached_capacity) {
+        void *cached = malloc(bytes);
+        if (!cached) return tr_fail_memory(err);
+        free(name->cached);
+        name->cached = cached;
+        name->cached_capacity = bytes;
     }
     shape->references++;
-    if (name->memo_shape) name->memo_shape->references--;
-    name->memo_shape = shape;
+    if (name->cached_shape) name->cached_shape->references--;
+    name->cached_shape = shape;
     return TR_OK;
 }
 
@@ -150,25 +150,25 @@ static tr_status remember_packed(tr_name *name, void *data, tr_shape *shape, tr_
     if (rc == TR_OK) rc = tr_view_make(&dense->arena, data, type, NULL, NULL, &view, err);
     if (rc != TR_OK) return rc;
     tr_shape_set(dense, packed);
-    rc = replace_memo(name, dense, err);
+    rc = replace_cached(name, dense, err);
     tr_packer packer = {.view = &view, .stored = element, .verbatim = true};
-    return rc == TR_OK ? tr_packer_copy(&packer, TR_PACK, 0, view.size, name->memo, err) : rc;
+    return rc == TR_OK ? tr_packer_copy(&packer, TR_PACK, 0, view.size, name->cached, err) : rc;
 }
 
 /* Whoever has borrowed the remembered value keeps it until tr_release(). */
-static void leave_memo_to_borrower(tr_name *name) {
-    for (int d = 0; d < name->depth && name->memo; d++) {
-        if (!name->lent[d].borrowed || name->lent[d].data != name->memo) continue;
-        name->lent[d].old_memo = name->memo;
-        if (name->memo_shape) name->memo_shape->references--;
-        name->memo_shape = NULL;
-        name->memo = NULL;
-        name->memo_capacity = 0;
+static void leave_cached_to_borrower(tr_name *name) {
+    for (int d = 0; d < name->depth && name->cached; d++) {
+        if (!name->shared[d].borrowed || name->shared[d].data != name->cached) continue;
+        name->shared[d].old_cached = name->cached;
+        if (name->cached_shape) name->cached_shape->references--;
+        name->cached_shape = NULL;
+        name->cached = NULL;
+        name->cached_capacity = 0;
     }
 }
 
 tr_status tr_name_remember(tr_name *name, void *data, tr_shape *shape, tr_error *err) {
-    leave_memo_to_borrower(name);
+    leave_cached_to_borrower(name);
     size_t bytes = (size_t)shape->type->bytes;
     if (name->symbol->map_only) {
         name->encoded_version = ++name->version;
@@ -178,35 +178,35 @@ tr_status tr_name_remember(tr_name *name, void *data, tr_shape *shape, tr_error 
         name->version++;
         return remember_packed(name, data, shape, err);
     }
-    if (name->memo_shape != shape &&
-        !(name->memo_shape && tr_type_equal(name->memo_shape->type, shape->type))) {
-        tr_status rc = replace_memo(name, shape, err);
+    if (name->cached_shape != shape &&
+        !(name->cached_shape && tr_type_equal(name->cached_shape->type, shape->type))) {
+        tr_status rc = replace_cached(name, shape, err);
         if (rc != TR_OK) return rc;
-    } else if (bytes == 0 || memcmp(name->memo, data, bytes) == 0) {
+    } else if (bytes == 0 || memcmp(name->cached, data, bytes) == 0) {
         return TR_OK;
     }
-    if (bytes > 0) memmove(name->memo, data, bytes);
+    if (bytes > 0) memmove(name->cached, data, bytes);
     name->version++;
     return TR_OK;
 }
 
-tr_gift *tr_name_gift(tr_name *name) {
-    tr_lent *lent = name->depth ? &name->lent[name->depth - 1] : NULL;
-    if (!lent || !lent->exported) return NULL;
-    if (!lent->gift) {
-        lent->gift = malloc(sizeof *lent->gift);
-        if (!lent->gift) return NULL;
-        *lent->gift = (tr_gift){1, lent->data, lent->deleter, lent->context};
+tr_owned_buffer *tr_name_owned(tr_name *name) {
+    tr_shared_buffer *shared = name->depth ? &name->shared[name->depth - 1] : NULL;
+    if (!shared || !shared->exported) return NULL;
+    if (!shared->owned) {
+        shared->owned = malloc(sizeof *shared->owned);
+        if (!shared->owned) return NULL;
+        *shared->owned = (tr_owned_buffer){1, shared->data, shared->deleter, shared->context};
     }
-    lent->gift->references++;
-    return lent->gift;
+    shared->owned->references++;
+    return shared->owned;
 }
 
-void tr_gift_drop(tr_gift *gift) {
-    if (--gift->references > 0) return;
-    if (gift->deleter)
-        gift->deleter(gift->data, gift->context);
+void tr_owned_drop(tr_owned_buffer *owned) {
+    if (--owned->references > 0) return;
+    if (owned->deleter)
+        owned->deleter(owned->data, owned->context);
     else
-        free(gift->data);
-    free(gift);
+        free(owned->data);
+    free(owned);
 }

@@ -12,8 +12,8 @@ static tr_status listen_to(tr_io *io, tr_trigger trigger, const char *text, tr_l
     tr_listener *listener = tr_arena_copy(&io->arena, &wanted, sizeof wanted);
     if (!listener || (text && !name)) return tr_fail_memory(err);
     tr_listener **link = name ? &name->listeners[trigger] : &io->catch_all[trigger];
-    for (; *link && (wanted.actor || !(*link)->actor); link = &(*link)->next)
-        if (wanted.actor && (*link)->actor == wanted.actor) return TR_OK;
+    for (; *link && (wanted.action || !(*link)->action); link = &(*link)->next)
+        if (wanted.action && (*link)->action == wanted.action) return TR_OK;
     listener->next = *link;
     *link = listener;
     return TR_OK;
@@ -30,23 +30,23 @@ tr_status tr_subscribe(tr_io *io, tr_trigger trigger, const char *name, tr_callb
     return listen_to(io, trigger, name, listener, err);
 }
 
-tr_status tr_actor_listen(tr_actor *actor, tr_trigger trigger, const char *name, tr_error *err) {
+tr_status tr_action_listen(tr_action *action, tr_trigger trigger, const char *name, tr_error *err) {
     /* Room for the event's name now: if tr_begin() failed on one rank, the others would wait. */
-    tr_io *io = actor->io;
+    tr_io *io = action->io;
     if (trigger == TR_ON_EVENT && strlen(name) >= io->event_capacity) {
         char *room = realloc(io->event, strlen(name) + 1);
         if (!room) return tr_fail_memory(err);
         io->event = room;
         io->event_capacity = strlen(name) + 1;
     }
-    return listen_to(io, trigger, name, (tr_listener){.actor = actor}, err);
+    return listen_to(io, trigger, name, (tr_listener){.action = action}, err);
 }
 
-void tr_actor_add(tr_io *io, tr_actor *actor) {
-    tr_actor **last = &io->actors;
+void tr_action_add(tr_io *io, tr_action *action) {
+    tr_action **last = &io->actions;
     while (*last) last = &(*last)->next;
-    actor->io = io;
-    *last = actor;
+    action->io = io;
+    *last = action;
 }
 
 static tr_status call_hook(tr_io *io, const tr_listener *listener, const char *text,
@@ -69,18 +69,18 @@ static tr_status call_hook(tr_io *io, const tr_listener *listener, const char *t
 
 tr_status tr_trigger_run(tr_io *io, tr_trigger trigger, const tr_name *name, const char *text,
                          tr_mode mode, tr_status status, tr_error *err) {
-    /* Hooks hear of nothing that did not happen, but actors must not leave other ranks waiting. An
-     * actor's failure is the same on all its ranks, so it is returned before any local one. */
+    /* Hooks hear of nothing that did not happen, but actions must not leave other ranks waiting. An
+     * action's failure is the same on all its ranks, so it is returned before any local one. */
     tr_status local = status, rc = TR_OK;
     tr_error agreed;
     for (const tr_listener *l = name ? name->listeners[trigger] : NULL; l; l = l->next) {
-        if (!l->actor) {
+        if (!l->action) {
             if (status == TR_OK) TR_ALSO(local, err, call_hook(io, l, text, next));
             continue;
         }
         tr_error spare, *own = rc == TR_OK ? &agreed : &spare;
         if (local != TR_OK) *own = *err;
-        tr_status outcome = l->actor->fire(l->actor, name, mode, local, own);
+        tr_status outcome = l->action->fire(l->action, name, mode, local, own);
         if (rc == TR_OK)
             rc = outcome;
         else if (outcome != TR_OK && io->world.rank == 0)
@@ -95,17 +95,17 @@ tr_status tr_trigger_run(tr_io *io, tr_trigger trigger, const tr_name *name, con
 
 static tr_status progress_all(tr_io *io, bool world, bool wait, tr_error *err) {
     tr_status rc = TR_OK;
-    for (tr_actor *actor = io->actors; actor; actor = actor->next)
-        TR_ALSO(rc, err, actor->progress(actor, world, wait, next));
+    for (tr_action *action = io->actions; action; action = action->next)
+        TR_ALSO(rc, err, action->progress(action, world, wait, next));
     return rc;
 }
 
-tr_status tr_actors_progress(tr_io *io, bool world, bool wait, tr_error *err) {
+tr_status tr_actions_progress(tr_io *io, bool world, bool wait, tr_error *err) {
     if (!io->has_background) return TR_OK;
     tr_status rc = progress_all(io, world, wait, err);
     return world ? tr_group_agree(&io->world, rc, err) : rc;
 }
 
-tr_status tr_actors_poll(tr_io *io, bool world, tr_error *err) {
+tr_status tr_actions_poll(tr_io *io, bool world, tr_error *err) {
     return io->has_background ? progress_all(io, world, false, err) : TR_OK;
 }

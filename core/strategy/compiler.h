@@ -178,7 +178,7 @@ void tr_mark_maps(tr_compiler *c);
 /* The slot of a name that something reads or writes, or -1 after reporting it at `node`. */
 int tr_use_symbol(tr_compiler *c, const tr_node *node, const char *name);
 /* The variable's rank in a shared file, or -1 when its type is left open. */
-int tr_file_rank(const tr_symbol *symbol);
+int tr_file_ndims(const tr_symbol *symbol);
 
 /* plugins.c. NULL when the plugin is unknown. */
 const tr_plugin_info *tr_resolve_plugin(tr_compiler *c, const tr_node *node, tr_plugin_kind kind);

@@ -48,7 +48,7 @@ int tr_expr_reference(const tr_expr *expr);
 const char *tr_expr_source(const tr_expr *expr);
 
 /* The number of dimensions, nested arrays counted: 0 for anything but an array, -1 for NULL. */
-int tr_type_spec_rank(const tr_type_spec *spec);
+int tr_type_spec_ndims(const tr_type_spec *spec);
 
 /* The kind of one element, or of a type that is not an array. TR_OPAQUE for NULL. */
 tr_kind tr_type_spec_element(const tr_type_spec *spec);

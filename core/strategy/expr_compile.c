@@ -195,7 +195,7 @@ static selection select_index(tr_compiler *c, const tr_node *node, const tr_expr
     int64_t index = 0, length = type->member_count;
     bool known = tr_constant(expr->right, &index);
     if (type->kind == TR_ARRAY) {
-        const tr_dims *sizes = type->subsize.rank ? &type->subsize : &type->size;
+        const tr_dims *sizes = type->subsize.ndims ? &type->subsize : &type->size;
         known = known && tr_constant(sizes->at[from.axis], &length);
     } else if (type->kind != TR_RECORD) {
         tr_error_at(c, node, "bad-expression",
@@ -211,7 +211,7 @@ static selection select_index(tr_compiler *c, const tr_node *node, const tr_expr
         return (selection){0};
     }
     if (type->kind == TR_RECORD) return (selection){known ? type->members[index].type : NULL, 0};
-    if (++from.axis < type->size.rank) return from;
+    if (++from.axis < type->size.ndims) return from;
     return (selection){type->element, 0};
 }
 
@@ -223,9 +223,9 @@ static selection follow_pointers(selection selected) {
 
 static bool is_single(selection selected) {
     tr_kind kind = tr_type_spec_element(selected.type);
-    int rank = tr_type_spec_rank(selected.type) - selected.axis;
-    if (rank == 1) return kind == TR_CHAR || kind == TR_INT8 || kind == TR_UINT8;
-    return rank == 0 && (tr_kind_is_integer_or_real(kind) || kind == TR_STRING);
+    int ndims = tr_type_spec_ndims(selected.type) - selected.axis;
+    if (ndims == 1) return kind == TR_CHAR || kind == TR_INT8 || kind == TR_UINT8;
+    return ndims == 0 && (tr_kind_is_integer_or_real(kind) || kind == TR_STRING);
 }
 
 static selection check(tr_compiler *c, const tr_node *node, const tr_expr *expr, bool single) {

@@ -54,15 +54,15 @@ static tr_status single_value(const tr_expr *expr, const tr_scope *scope, tr_are
     return give(arena, tr_scalar_type(TR_INT64), &scalar.integer, sizeof(int64_t), value, err);
 }
 
-static int rank_of(const tr_type *type) { return type->kind == TR_ARRAY ? type->count : 0; }
+static int ndims_of(const tr_type *type) { return type->kind == TR_ARRAY ? type->count : 0; }
 
 static const tr_type *element_of(const tr_type *type) {
     return type->kind == TR_ARRAY ? type->element : type;
 }
 
 static bool same_shape(const tr_type *a, const tr_type *b) {
-    if (rank_of(a) != rank_of(b)) return false;
-    for (int d = 0; d < rank_of(a); d++)
+    if (ndims_of(a) != ndims_of(b)) return false;
+    for (int d = 0; d < ndims_of(a); d++)
         if (a->axes[d].subsize != b->axes[d].subsize) return false;
     return true;
 }
@@ -89,10 +89,10 @@ static tr_status array_of(const tr_value *items, size_t count, tr_arena *arena,
         element =
             same_shape(first, items[i].type) ? widen(element, element_of(items[i].type)) : NULL;
     *type = NULL;
-    if (!element || rank_of(first) == TR_MAX_DIMS) return TR_OK;
+    if (!element || ndims_of(first) == TR_MAX_DIMS) return TR_OK;
     int64_t shape[TR_MAX_DIMS] = {(int64_t)count};
-    for (int d = 0; d < rank_of(first); d++) shape[d + 1] = first->axes[d].subsize;
-    return tr_type_array(arena, element, rank_of(first) + 1, shape, type, err);
+    for (int d = 0; d < ndims_of(first); d++) shape[d + 1] = first->axes[d].subsize;
+    return tr_type_array(arena, element, ndims_of(first) + 1, shape, type, err);
 }
 
 static tr_status record_of(const tr_expr *expr, const tr_value *items, tr_arena *arena,

@@ -7,7 +7,7 @@
 
 /* One integer expression a dimension, slowest first. Rank 0: not given. */
 typedef struct tr_dims {
-    int rank;
+    int ndims;
     const tr_expr *const *at;
 } tr_dims;
 

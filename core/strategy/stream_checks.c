@@ -79,7 +79,7 @@ static void check_compress(const checker *k, const tr_node *node, const tr_setti
                  "checksums and chunks without a codec need one HDF5 file; remove them");
     tr_dims chunk =
         tr_compile_dims(k->c, tr_node_get(tr_node_get(node, "compress"), "chunk"), false);
-    for (int d = 0; d < chunk.rank; d++) {
+    for (int d = 0; d < chunk.ndims; d++) {
         int64_t size;
         same_on_all_ranks(k, chunk.at[d], node, "compress.chunk", "the chunk");
         if (tr_constant(chunk.at[d], &size) && size < 1)
@@ -88,12 +88,12 @@ static void check_compress(const checker *k, const tr_node *node, const tr_setti
     }
 }
 
-static void check_rank(const checker *k, const tr_node *node, const char *key, int count, int rank,
-                       const char *whose) {
-    if (count && rank >= 0 && count != rank)
+static void check_ndims(const checker *k, const tr_node *node, const char *key, int count,
+                        int ndims, const char *whose) {
+    if (count && ndims >= 0 && count != ndims)
         tr_error_at(k->c, tr_node_near(node, key), "rank-mismatch",
                     "`%s` has %d values and %s has %d dimensions; give one for each", key, count,
-                    whose, rank);
+                    whose, ndims);
 }
 
 /* Its name decides at run time whether it applies, so what would not suit it is no fault yet. */
@@ -105,17 +105,17 @@ static bool is_matched(const tr_transfer *transfer) {
 static void check_selections(const checker *k, const tr_node *node, const tr_transfer *transfer,
                              const tr_symbol *symbol) {
     bool mapped = symbol->global.kind == TR_GLOBAL_MAP;
-    int rank = tr_type_spec_rank(symbol->type);
-    check_rank(k, node, "memory.start", transfer->memory_start.rank, rank, "the array");
-    check_rank(k, node, "memory.size", transfer->memory_size.rank, rank, "the array");
+    int ndims = tr_type_spec_ndims(symbol->type);
+    check_ndims(k, node, "memory.start", transfer->memory_start.ndims, ndims, "the array");
+    check_ndims(k, node, "memory.size", transfer->memory_size.ndims, ndims, "the array");
     conflict(k, mapped && tr_node_get(node, "memory"), node, "memory",
              "an index map places every element; remove `memory`, and skip elements in the map");
     if (!transfer->into) return;
-    rank = transfer->into_shape.rank ? transfer->into_shape.rank : transfer->into_start.rank;
-    if (!rank || is_matched(transfer)) rank = -1;
-    check_rank(k, node, "into.start", transfer->into_start.rank, rank, "the dataset");
-    check_rank(k, node, "into.size", transfer->into_size.rank, rank, "the dataset");
-    for (int d = 0; d < transfer->into_shape.rank; d++)
+    ndims = transfer->into_shape.ndims ? transfer->into_shape.ndims : transfer->into_start.ndims;
+    if (!ndims || is_matched(transfer)) ndims = -1;
+    check_ndims(k, node, "into.start", transfer->into_start.ndims, ndims, "the dataset");
+    check_ndims(k, node, "into.size", transfer->into_size.ndims, ndims, "the dataset");
+    for (int d = 0; d < transfer->into_shape.ndims; d++)
         same_on_all_ranks(k, transfer->into_shape.at[d], node, "into.shape", "the shape");
     if (!k->stream->reading && !is_matched(transfer) &&
         !tr_node_get(tr_node_get(node, "into"), "shape"))
@@ -153,14 +153,14 @@ static int64_t stored_bytes(const checker *k, const tr_transfer *transfer,
     tr_dims shape = transfer->into ? transfer->into_shape
                     : alone        ? (tr_dims){0}
                                    : symbol->global.size;
-    for (int d = 0; d < shape.rank; d++) {
+    for (int d = 0; d < shape.ndims; d++) {
         int64_t size;
         if (!tr_constant(shape.at[d], &size) || __builtin_mul_overflow(bytes, size, &bytes))
             return -1;
     }
-    if (shape.rank) return bytes < 0 ? -1 : bytes;
+    if (shape.ndims) return bytes < 0 ? -1 : bytes;
     const tr_type *type = symbol->type->fixed;
-    if (!type || transfer->memory_size.rank || (symbol->global.kind && !alone)) return -1;
+    if (!type || transfer->memory_size.ndims || (symbol->global.kind && !alone)) return -1;
     for (int d = 0; type->kind == TR_ARRAY && d < type->count; d++)
         if (__builtin_mul_overflow(bytes, type->axes[d].subsize, &bytes)) return -1;
     return bytes;
@@ -201,12 +201,12 @@ static void check_written(checker *k, const tr_node *node, const tr_transfer *tr
     conflict(k, transfer->size_of, node, "size_of", "`size_of` reads; move it to a `read` stream");
     if (transfer->compress && tr_node_get(node, "compress")) {
         check_compress(k, node, transfer->compress);
-        int rank = k->stream->ranks == TR_RANKS_SELF ? tr_type_spec_rank(symbol->type)
-                                                     : tr_file_rank(symbol);
-        if (transfer->into) rank = transfer->into_shape.rank;
-        check_rank(k, node, "compress.chunk",
-                   (int)tr_setting_at(transfer->compress, "chunk")->count,
-                   is_matched(transfer) ? -1 : rank, "the variable");
+        int ndims = k->stream->ranks == TR_RANKS_SELF ? tr_type_spec_ndims(symbol->type)
+                                                      : tr_file_ndims(symbol);
+        if (transfer->into) ndims = transfer->into_shape.ndims;
+        check_ndims(k, node, "compress.chunk",
+                    (int)tr_setting_at(transfer->compress, "chunk")->count,
+                    is_matched(transfer) ? -1 : ndims, "the variable");
     }
     const tr_plugin_info *backend = k->stream->backend;
     tr_kind kind = transfer->stored ? transfer->stored : tr_type_spec_element(symbol->type);
@@ -242,7 +242,7 @@ static void check_transfer(checker *k, const tr_node *node, const tr_transfer *t
     same_on_all_ranks(k, transfer->as, node, "as", "the variable's name");
     same_on_all_ranks(k, transfer->size_of, node, "size_of", "the variable's name");
     same_on_all_ranks(k, transfer->when, node, "when", "the condition");
-    for (int d = 0; d < symbol->global.size.rank; d++)
+    for (int d = 0; d < symbol->global.size.ndims; d++)
         same_on_all_ranks(k, symbol->global.size.at[d], declared->node, "global.size",
                           "the global size");
     if (!is_matched(transfer)) check_types(k, node, transfer, symbol);

@@ -28,15 +28,15 @@ static const tr_setting *compile_compress(tr_compiler *c, const tr_setting *comp
     copy->items = tr_need(c, tr_arena_copy(c->arena, copy->items, copy->count * sizeof *copy));
     tr_setting *chunk = tr_edit_setting(copy, "chunk");
     tr_dims dims = tr_compile_dims(c, sizes, fortran);
-    tr_setting *items = TR_KEEP(c, tr_setting, dims.rank);
-    for (int d = 0; d < dims.rank; d++)
+    tr_setting *items = TR_KEEP(c, tr_setting, dims.ndims);
+    for (int d = 0; d < dims.ndims; d++)
         items[d] = (tr_setting){.option = chunk->option->item,
                                 .where = chunk->where,
                                 .given = true,
                                 .text = tr_expr_source(dims.at[d]),
                                 .expr = dims.at[d]};
     chunk->items = items;
-    chunk->count = (size_t)dims.rank;
+    chunk->count = (size_t)dims.ndims;
     return copy;
 }
 

@@ -88,7 +88,7 @@ static void note_reads(const tr_type_spec *type, reader *r) {
     if (!type || type->fixed) return;
     const tr_dims lists[] = {type->size, type->start, type->subsize};
     for (size_t i = 0; i < TR_COUNT(lists); i++)
-        for (int d = 0; d < lists[i].rank; d++) tr_expr_slots(lists[i].at[d], note_read, r);
+        for (int d = 0; d < lists[i].ndims; d++) tr_expr_slots(lists[i].at[d], note_read, r);
     tr_expr_slots(type->bytes, note_read, r);
     note_reads(type->element, r);
     for (int i = 0; i < type->member_count; i++) {
@@ -146,15 +146,15 @@ static void compile_box(tr_compiler *c, tr_declaration *d, const tr_node *node) 
     if (tr_node_get(node, "base"))
         tr_error_at(c, tr_node_near(node, "base"), "conflict",
                     "`base` applies to a `map`; a box's `start` always counts from 0");
-    int rank = d->symbol->type ? tr_type_spec_rank(d->symbol->type) : global->size.rank;
+    int ndims = d->symbol->type ? tr_type_spec_ndims(d->symbol->type) : global->size.ndims;
     const tr_dims lists[] = {global->size, global->start};
     const char *const keys[] = {"size", "start"};
-    for (size_t i = 0; global->size.rank && i < TR_COUNT(lists); i++)
-        if (lists[i].rank && lists[i].rank != rank)
+    for (size_t i = 0; global->size.ndims && i < TR_COUNT(lists); i++)
+        if (lists[i].ndims && lists[i].ndims != ndims)
             tr_error_at(c, tr_node_near(node, keys[i]), "rank-mismatch",
                         "`global.%s` has %d values and '%s' has %d dimensions; give one for each%s",
-                        keys[i], lists[i].rank, d->symbol->name, rank,
-                        rank ? "" : ", or use `global: per_rank` for a scalar");
+                        keys[i], lists[i].ndims, d->symbol->name, ndims,
+                        ndims ? "" : ", or use `global: per_rank` for a scalar");
 }
 
 static void compile_global(tr_compiler *c, tr_declaration *d, tr_node *node) {
@@ -166,10 +166,11 @@ static void compile_global(tr_compiler *c, tr_declaration *d, tr_node *node) {
         tr_read_setting(c, &word, node, &chosen);
         if (chosen.chosen)
             global->kind = chosen.integer ? TR_GLOBAL_PER_RANK : TR_GLOBAL_CONCATENATE;
-        if (global->kind == TR_GLOBAL_CONCATENATE && tr_type_spec_rank(d->symbol->type) == 0)
+        if (global->kind == TR_GLOBAL_CONCATENATE && tr_type_spec_ndims(d->symbol->type) == 0)
             tr_error_at(c, node, "rank-mismatch",
                         "only arrays can be concatenated; use `global: per_rank` for a scalar");
-        if (global->kind == TR_GLOBAL_PER_RANK && tr_type_spec_rank(d->symbol->type) == TR_MAX_DIMS)
+        if (global->kind == TR_GLOBAL_PER_RANK &&
+            tr_type_spec_ndims(d->symbol->type) == TR_MAX_DIMS)
             tr_error_at(c, node, "limit", "`per_rank` would add a 33rd dimension; merge some");
         return;
     }
@@ -189,11 +190,11 @@ static void compile_global(tr_compiler *c, tr_declaration *d, tr_node *node) {
         compile_box(c, d, node);
 }
 
-int tr_file_rank(const tr_symbol *symbol) {
+int tr_file_ndims(const tr_symbol *symbol) {
     const tr_global *global = &symbol->global;
     if (global->kind == TR_GLOBAL_BOX || global->kind == TR_GLOBAL_MAP)
-        return global->size.rank ? global->size.rank : -1;
-    return symbol->type ? tr_type_spec_rank(symbol->type) + (global->kind == TR_GLOBAL_PER_RANK)
+        return global->size.ndims ? global->size.ndims : -1;
+    return symbol->type ? tr_type_spec_ndims(symbol->type) + (global->kind == TR_GLOBAL_PER_RANK)
                         : -1;
 }
 
@@ -210,12 +211,12 @@ static void compile_dimensions(tr_compiler *c, tr_declaration *d) {
         names[i] = list->items[d->fortran ? list->count - 1 - i : i].text;
     d->symbol->dimensions = names;
     d->symbol->dimension_count = (int)list->count;
-    int rank = tr_file_rank(d->symbol);
-    if (rank >= 0 && (size_t)rank != list->count)
+    int ndims = tr_file_ndims(d->symbol);
+    if (ndims >= 0 && (size_t)ndims != list->count)
         tr_error_at(c, node, "rank-mismatch",
                     "`dimensions` has %zu names and '%s' has %d dimensions in the file; give one "
                     "for each, the record dimension aside",
-                    list->count, d->symbol->name, rank);
+                    list->count, d->symbol->name, ndims);
 }
 
 static const tr_setting *read_key(tr_compiler *c, const tr_declaration *d, const char *key) {

@@ -57,11 +57,11 @@ bool tr_is_fortran_order(const tr_node *node) {
 static bool same_rank(tr_compiler *c, const tr_node *node, const char *key, tr_dims dims,
                       tr_dims size) {
     const tr_node *given = tr_node_get(node, key);
-    if (given && dims.rank && size.rank && dims.rank != size.rank)
+    if (given && dims.ndims && size.ndims && dims.ndims != size.ndims)
         tr_error_at(c, given, "rank-mismatch",
                     "`%s` has %d values and `size` has %d; give one for each dimension", key,
-                    dims.rank, size.rank);
-    return !given || dims.rank == size.rank;
+                    dims.ndims, size.ndims);
+    return !given || dims.ndims == size.ndims;
 }
 
 static bool build_array(tr_compiler *c, tr_node *node, tr_type_spec *spec) {
@@ -74,8 +74,8 @@ static bool build_array(tr_compiler *c, tr_node *node, tr_type_spec *spec) {
     spec->subsize = tr_compile_dims(c, tr_node_get(node, "subsize"), spec->fortran);
     bool sound = same_rank(c, node, "start", spec->start, spec->size);
     sound &= same_rank(c, node, "subsize", spec->subsize, spec->size);
-    if (!sound || !spec->element || !spec->size.rank) return false;
-    if (tr_type_spec_rank(spec) <= TR_MAX_DIMS) return true;
+    if (!sound || !spec->element || !spec->size.ndims) return false;
+    if (tr_type_spec_ndims(spec) <= TR_MAX_DIMS) return true;
     tr_error_at(c, node, "limit", "an array has at most 32 dimensions; merge some");
     return false;
 }
@@ -195,7 +195,7 @@ static void check_keys(tr_compiler *c, const tr_node *node, const char *type,
 
 static unsigned dims_reads(tr_dims dims) {
     unsigned reads = 0;
-    for (int d = 0; d < dims.rank; d++) reads |= tr_expr_reads(dims.at[d]);
+    for (int d = 0; d < dims.ndims; d++) reads |= tr_expr_reads(dims.at[d]);
     return reads;
 }
 

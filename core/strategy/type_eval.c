@@ -27,15 +27,15 @@ static tr_status evaluate_axis(const tr_type_spec *spec, int d, const tr_scope *
                                tr_axis *axis, tr_error *err) {
     tr_status status = evaluate_count(spec->size.at[d], "size", scope, &axis->size, err);
     axis->subsize = axis->size;
-    if (status == TR_OK && spec->subsize.rank)
+    if (status == TR_OK && spec->subsize.ndims)
         status = evaluate_count(spec->subsize.at[d], "subsize", scope, &axis->subsize, err);
-    if (status == TR_OK && spec->start.rank)
+    if (status == TR_OK && spec->start.ndims)
         status = evaluate_count(spec->start.at[d], "start", scope, &axis->start, err);
     if (status != TR_OK || axis->start <= axis->size - axis->subsize) return status;
     tr_fail(err, TR_ERR_VALUE,
             "in dimension %d, start %" PRId64 " plus subsize %" PRId64 " passes the size %" PRId64
             "; the size must count the ghost cells",
-            spec->fortran ? spec->size.rank - 1 - d : d, axis->start, axis->subsize, axis->size);
+            spec->fortran ? spec->size.ndims - 1 - d : d, axis->start, axis->subsize, axis->size);
     return blame(spec, err);
 }
 
@@ -44,16 +44,16 @@ static tr_status evaluate_array(const tr_type_spec *spec, const tr_scope *scope,
     const tr_type *inner;
     tr_status status = tr_type_evaluate(spec->element, scope, arena, &inner, err);
     if (status != TR_OK) return status;
-    int rank = spec->size.rank, inner_rank = inner->kind == TR_ARRAY ? inner->count : 0;
-    tr_axis *axes = TR_NEW(arena, tr_axis, rank + inner_rank);
+    int ndims = spec->size.ndims, inner_ndims = inner->kind == TR_ARRAY ? inner->count : 0;
+    tr_axis *axes = TR_NEW(arena, tr_axis, ndims + inner_ndims);
     if (!axes) return tr_fail_memory(err);
-    if (inner_rank) memcpy(axes + rank, inner->axes, (size_t)inner_rank * sizeof *axes);
-    for (int d = 0; status == TR_OK && d < rank; d++)
+    if (inner_ndims) memcpy(axes + ndims, inner->axes, (size_t)inner_ndims * sizeof *axes);
+    for (int d = 0; status == TR_OK && d < ndims; d++)
         status = evaluate_axis(spec, d, scope, &axes[d], err);
     if (status != TR_OK) return status;
 
     int64_t bytes = inner->bytes;
-    for (int d = rank - 1; d >= 0; d--) {
+    for (int d = ndims - 1; d >= 0; d--) {
         axes[d].stride = bytes;
         if (__builtin_mul_overflow(bytes, axes[d].size, &bytes)) {
             overflow(err);
@@ -61,10 +61,10 @@ static tr_status evaluate_array(const tr_type_spec *spec, const tr_scope *scope,
         }
     }
     *array = (tr_type){.kind = TR_ARRAY,
-                       .count = rank + inner_rank,
+                       .count = ndims + inner_ndims,
                        .bytes = bytes,
                        .alignment = inner->alignment,
-                       .element = inner_rank ? inner->element : inner,
+                       .element = inner_ndims ? inner->element : inner,
                        .axes = axes};
     return TR_OK;
 }
@@ -132,11 +132,11 @@ tr_status tr_type_evaluate(const tr_type_spec *spec, const tr_scope *scope, tr_a
     return spec->bytes ? evaluate_count(spec->bytes, "size", scope, &made->bytes, err) : TR_OK;
 }
 
-int tr_type_spec_rank(const tr_type_spec *spec) {
+int tr_type_spec_ndims(const tr_type_spec *spec) {
     if (!spec) return -1;
-    int rank = 0;
-    for (; spec->kind == TR_ARRAY; spec = spec->element) rank += spec->size.rank;
-    return rank;
+    int ndims = 0;
+    for (; spec->kind == TR_ARRAY; spec = spec->element) ndims += spec->size.ndims;
+    return ndims;
 }
 
 tr_kind tr_type_spec_element(const tr_type_spec *spec) {

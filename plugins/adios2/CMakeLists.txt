@@ -14,6 +14,6 @@ if(NOT TARGET ${library})
   set(library adios2::cxx11_mpi) # Its name before 2.11.
 endif()
 
-tailrace_plugin(adios2 SOURCES adios2.cpp directory.c guard.cpp imports.c index.cpp reader.cpp
+tailrace_plugin(adios2 SOURCES adios2.cpp directory.c interposer.cpp imports.c index.cpp reader.cpp
                 writer.cpp LIBRARIES tailrace_plugin_support ${library} ${CMAKE_DL_LIBS})
 target_compile_options(tailrace_adios2 PRIVATE -Wall -Wextra -Wconversion)

@@ -122,7 +122,7 @@ class Writer : public File {
 
     const char *record_dimension;
     bool updating, durable, bp4, in_step = false;
-    Guard guard;
+    Interposer interposer;
     std::optional<Index> index; // On rank 0, when appending.
     int64_t records;
     const tr_schema *schema = nullptr;

@@ -126,7 +126,7 @@ Index::Index(const std::string &directory, bool sync)
     formats.path = directory + "/mmd.0";
 }
 
-void Index::prepare(Guard &guard, int64_t count, int ranks) {
+void Index::prepare(Interposer &interposer, int64_t count, int ranks) {
     std::string index = steps.load();
     if (index.size() < header_bytes || index[version_at] != 5)
         fail(TR_ERR_VALUE, "%s", "only BP5 output can be appended to; write to a new file");
@@ -137,8 +137,8 @@ void Index::prepare(Guard &guard, int64_t count, int ranks) {
     // The copy keeps the surplus steps, from which ADIOS2 learns where to cut the data files.
     steps.stage(index.substr(0, whole).insert(header_bytes, map));
     formats.stage(known.substr(0, described));
-    guard.substitute("md.idx", steps.copy);
-    guard.substitute("mmd.0", formats.copy);
+    interposer.substitute("md.idx", steps.copy);
+    interposer.substitute("mmd.0", formats.copy);
     if (kept < index.size()) {
         steps.check(tr_file_extend(steps.file, int64_t(kept), true), "shorten");
         steps.check(tr_file_sync(steps.path.c_str()), "sync");

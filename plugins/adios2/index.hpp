@@ -4,7 +4,7 @@
 #ifndef TR_ADIOS2_INDEX_HPP
 #define TR_ADIOS2_INDEX_HPP
 
-#include "adios2/guard.hpp"
+#include "adios2/interposer.hpp"
 
 namespace tailrace::bp {
 
@@ -13,7 +13,7 @@ class Index {
   public:
     Index(const std::string &directory, bool sync);
     // Before ADIOS2 opens the output on so many ranks: keep so many steps, and make the copies.
-    void prepare(Guard &guard, int64_t count, int ranks);
+    void prepare(Interposer &interposer, int64_t count, int ranks);
     void publish_step();
     // The header tells readers whether a writer is at work.
     void publish_header();

@@ -46,7 +46,7 @@ std::string text_at(const void *data, const tr_type &type, size_t index) {
 Writer::Writer(const tr_open &how)
     : File(how), record_dimension(how.record_dimension), updating(how.mode == TR_OPEN_UPDATE),
       durable(how.durable), bp4(strcasecmp(tr_setting_at(how.options, "engine")->text, "BP4") == 0),
-      guard(path), records(how.records) {
+      interposer(path), records(how.records) {
     tr_error error{};
     if (rank == 0 && !updating) check(tr_bp_check_replaceable(how.name, &error), error);
     if (rank == 0 && updating) learn_earlier_records();
@@ -91,11 +91,12 @@ void Writer::tune(const tr_open &how) {
     set_user_parameters(how.options);
 }
 
-// Every rank learns of a failure in `action` on any, also of one that the guard has concealed.
+// Every rank learns of a failure in `action` on any, also of one that the interposer has concealed.
 template <typename Action> void Writer::together(Action action) {
     tr_error error{};
     tr_status rc = status_of(&error, action);
-    if (guard.failure()) rc = tr_fail_system(&error, guard.failure(), "write", "the file");
+    if (interposer.failure())
+        rc = tr_fail_system(&error, interposer.failure(), "write", "the file");
     check(tr_agree(comm, rc, &error), error);
 }
 
@@ -104,7 +105,7 @@ void Writer::open_engine() {
     if (updating) {
         io.SetParameter("appendaftersteps", std::to_string(records));
         together([&] {
-            if (rank == 0) index.emplace(path, durable).prepare(guard, records, ranks);
+            if (rank == 0) index.emplace(path, durable).prepare(interposer, records, ranks);
         });
     }
     together([&] {
@@ -215,9 +216,9 @@ void Writer::commit() {
             write({i, -1, 1, zeros, zeros, nothing, false});
     together([&] {
         engine.EndStep();
-        if (durable) guard.sync();
+        if (durable) interposer.sync();
     });
-    guard.commit();
+    interposer.commit();
     if (updating)
         together([&] {
             if (index) index->publish_step();
@@ -237,7 +238,7 @@ void Writer::destroy_engine() {
 // unwanted one, and the process aborts if that cannot be written.
 void Writer::close() {
     if (in_step) {
-        guard.roll_back();
+        interposer.roll_back();
         destroy_engine();
     } else if (engine) {
         bool profiles = strcasecmp(io.Parameters()["profile"].c_str(), "off") != 0;

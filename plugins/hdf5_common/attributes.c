@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static size_t count_of(int rank, const int64_t *shape) {
+static size_t count_of(int ndims, const int64_t *shape) {
     size_t count = 1;
-    for (int d = 0; d < rank; d++) count *= (size_t)shape[d];
+    for (int d = 0; d < ndims; d++) count *= (size_t)shape[d];
     return count;
 }
 

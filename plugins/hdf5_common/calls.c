@@ -71,10 +71,10 @@ tr_status h5_end(h5_calls *calls) {
     return calls->status;
 }
 
-hid_t h5_space(int64_t records, int rank, const int64_t *shape) {
+hid_t h5_space(int64_t records, int ndims, const int64_t *shape) {
     hsize_t sizes[TR_MAX_DIMS + 1] = {(hsize_t)records}, limits[TR_MAX_DIMS + 1] = {H5S_UNLIMITED};
     int count = records >= 0;
-    for (int d = 0; d < rank; d++, count++) sizes[count] = limits[count] = (hsize_t)shape[d];
+    for (int d = 0; d < ndims; d++, count++) sizes[count] = limits[count] = (hsize_t)shape[d];
     return count ? H5Screate_simple(count, sizes, limits) : H5Screate(H5S_SCALAR);
 }
 

@@ -33,7 +33,7 @@ bool h5_agree(h5_calls *calls, MPI_Comm comm);
 tr_status h5_end(h5_calls *calls);
 
 /* A dataspace of `rank` dimensions. With `records` not negative, an unlimited one comes first. */
-hid_t h5_space(int64_t records, int rank, const int64_t *shape);
+hid_t h5_space(int64_t records, int ndims, const int64_t *shape);
 /* The answer of a call such as H5Lexists(). It fails the calls if the file could not be read. */
 bool h5_found(h5_calls *calls, htri_t answer);
 /* Whether every link along `path` exists. */

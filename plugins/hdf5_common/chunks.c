@@ -39,7 +39,7 @@ static int note_chunk(const hsize_t *at, unsigned skipped_filters, haddr_t offse
     const h5_dataset *dataset = l->dataset;
     hsize_t number = 0;
     if (skipped_filters || (l->record >= 0 && at[0] != (hsize_t)l->record)) return H5_ITER_CONT;
-    for (int d = l->record >= 0; d < dataset->rank; d++) {
+    for (int d = l->record >= 0; d < dataset->ndims; d++) {
         if (at[d] >= dataset->shape[d]) return H5_ITER_CONT;
         number = number * ((dataset->shape[d] + dataset->chunk[d] - 1) / dataset->chunk[d]) +
                  at[d] / dataset->chunk[d];
@@ -56,20 +56,20 @@ void h5_locate_compressed(h5_calls *calls, h5_file *file, const h5_dataset *data
     hsize_t count = 1, stored = 0;
     *location = (tr_location){0};
     /* In the newest format, HDF5 1.14 mixes up the chunks of a dataset that widens. */
-    if (dataset->rank == lead || (lead && dataset->chunk[0] != 1) || dataset->widens ||
+    if (dataset->ndims == lead || (lead && dataset->chunk[0] != 1) || dataset->widens ||
         !read_filters(calls, dataset, &compress))
         return;
-    for (int d = lead; d < dataset->rank; d++)
+    for (int d = lead; d < dataset->ndims; d++)
         count *= (dataset->shape[d] + dataset->chunk[d] - 1) / dataset->chunk[d];
     hid_t space = h5_own(calls, H5Dget_space(dataset->id));
     if (!h5_check(calls, H5Dget_num_chunks(dataset->id, space, &stored)) || stored < count) return;
-    int64_t *chunk = h5_keep(calls, file, (size_t)dataset->rank, sizeof *chunk);
+    int64_t *chunk = h5_keep(calls, file, (size_t)dataset->ndims, sizeof *chunk);
     listing l = {dataset, record, h5_keep(calls, file, count, sizeof *l.chunks), 0};
     if (!chunk || !l.chunks ||
         !h5_check(calls, H5Dchunk_iter(dataset->id, H5P_DEFAULT, note_chunk, &l)) ||
         l.found < count)
         return;
-    for (int d = lead; d < dataset->rank; d++) chunk[d - lead] = (int64_t)dataset->chunk[d];
+    for (int d = lead; d < dataset->ndims; d++) chunk[d - lead] = (int64_t)dataset->chunk[d];
     compress.chunk = chunk;
     *location = (tr_location){
         .known = true, .compress = compress, .chunk_count = count, .chunks = l.chunks};

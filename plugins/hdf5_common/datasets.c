@@ -18,19 +18,19 @@ void h5_read_layout(h5_calls *calls, h5_dataset *dataset) {
     hid_t space = h5_own(calls, H5Dget_space(dataset->id));
     hid_t creation = h5_own(calls, H5Dget_create_plist(dataset->id));
     hsize_t limits[TR_MAX_DIMS + 1] = {0};
-    int rank = H5Sget_simple_extent_dims(space, dataset->shape, limits);
-    if (!h5_check(calls, rank)) return;
-    if (H5Sget_simple_extent_type(space) == H5S_NULL) rank = 1; /* As an empty array. */
-    dataset->rank = rank;
+    int ndims = H5Sget_simple_extent_dims(space, dataset->shape, limits);
+    if (!h5_check(calls, ndims)) return;
+    if (H5Sget_simple_extent_type(space) == H5S_NULL) ndims = 1; /* As an empty array. */
+    dataset->ndims = ndims;
     dataset->appended = limits[0] == H5S_UNLIMITED;
-    for (int d = 1; d < rank; d++)
+    for (int d = 1; d < ndims; d++)
         dataset->widens |= !dataset->appended && limits[d] == H5S_UNLIMITED;
     dataset->filtered = H5Pget_nfilters(creation) > 0;
     H5D_fill_value_t fill = H5D_FILL_VALUE_DEFAULT;
     h5_check(calls, H5Pfill_value_defined(creation, &fill));
     dataset->has_fill = fill == H5D_FILL_VALUE_USER_DEFINED;
     if (H5Pget_layout(creation) == H5D_CHUNKED)
-        h5_check(calls, H5Pget_chunk(creation, rank, dataset->chunk));
+        h5_check(calls, H5Pget_chunk(creation, ndims, dataset->chunk));
 }
 
 h5_dataset *h5_adopt(h5_calls *calls, h5_file *file, const char *name, hid_t id) {
@@ -157,7 +157,7 @@ static h5_dataset *create(h5_calls *calls, h5_file *file, const tr_variable *var
     if (!dataset && id >= 0) H5Ldelete(file->id, variable->name, H5P_DEFAULT);
     if (!dataset) return NULL;
     dataset->has_fill = variable->fill != NULL;
-    dataset->rank = variable->rank + appended;
+    dataset->ndims = variable->rank + appended;
     dataset->shape[0] = (hsize_t)file->how.records;
     for (int d = 0; d < variable->rank; d++)
         dataset->shape[appended + d] = (hsize_t)variable->shape[d];
@@ -185,7 +185,7 @@ bool h5_same_filters(h5_calls *calls, const h5_dataset *dataset, const tr_variab
 }
 
 static bool same_shape(const h5_dataset *dataset, const tr_variable *variable, bool appended) {
-    bool same = dataset->rank == variable->rank + appended;
+    bool same = dataset->ndims == variable->rank + appended;
     for (int d = 0; same && d < variable->rank; d++)
         same = dataset->shape[appended + d] == (hsize_t)variable->shape[d];
     return same;
@@ -303,12 +303,12 @@ tr_status h5_inquire(void *handle, const char *name, size_t variable, tr_stored 
     *stored = (tr_stored){.type = dataset->has_strings
                                       ? h5_measure_strings(&calls, file, dataset, type)
                                       : h5_type_from(&calls, file, type, &dataset->memory_type),
-                          .rank = dataset->rank,
+                          .rank = dataset->ndims,
                           .appended = dataset->appended};
     if (!stored->type)
         h5_refuse(&calls, TR_ERR_VALUE,
                   "its elements are not of a fixed size; store it as numbers or strings");
-    for (int d = 0; d < dataset->rank; d++) stored->shape[d] = (int64_t)dataset->shape[d];
+    for (int d = 0; d < dataset->ndims; d++) stored->shape[d] = (int64_t)dataset->shape[d];
     dataset->element_bytes = stored->type ? stored->type->bytes : 0;
     dataset->plain = stored->type && !dataset->elsewhere && !dataset->has_strings &&
                      H5Tequal(type, dataset->memory_type) > 0;

@@ -31,7 +31,7 @@ static hid_t open_list(h5_calls *calls, const h5_dataset *dataset, const char *n
     if (!h5_found(calls, H5Aexists(dataset->id, name))) return H5I_INVALID_HID;
     hid_t id = h5_own(calls, H5Aopen(dataset->id, name, H5P_DEFAULT));
     hssize_t count = H5Sget_simple_extent_npoints(h5_own(calls, H5Aget_space(id)));
-    return count == dataset->rank ? id : H5I_INVALID_HID;
+    return count == dataset->ndims ? id : H5I_INVALID_HID;
 }
 
 static void read_labels(h5_calls *calls, h5_file *file, const h5_dataset *dataset,
@@ -42,7 +42,7 @@ static void read_labels(h5_calls *calls, h5_file *file, const h5_dataset *datase
     char *labels[TR_MAX_DIMS + 1] = {0};
     if (H5Tis_variable_str(stored) > 0)
         h5_check(calls, H5Aread(id, h5_text_type(calls, H5Tget_cset(stored)), (void *)labels));
-    for (int d = 0; d < dataset->rank; d++) {
+    for (int d = 0; d < dataset->ndims; d++) {
         if (labels[d] && labels[d][0]) names[d] = h5_keep_text(calls, file, labels[d]);
         H5free_memory(labels[d]);
     }
@@ -70,7 +70,7 @@ static void read_scales(h5_calls *calls, h5_file *file, const h5_dataset *datase
     hid_t type = h5_own(calls, H5Tvlen_create(H5T_STD_REF_OBJ));
     hvl_t lists[TR_MAX_DIMS + 1] = {0};
     if (!h5_found(calls, H5Aread(id, type, lists) < 0 ? -1 : 1)) return;
-    for (int d = 0; d < dataset->rank; d++) {
+    for (int d = 0; d < dataset->ndims; d++) {
         if (lists[d].len > 0) names[d] = scale_name(calls, file, *(hobj_ref_t *)lists[d].p);
         H5free_memory(lists[d].p);
     }

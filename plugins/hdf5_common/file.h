@@ -12,7 +12,7 @@ typedef struct h5_dataset {
     char *name;
     hid_t id, memory_type;
     int64_t element_bytes;
-    int rank; /* Counts the record dimension. */
+    int ndims; /* Counts the record dimension. */
     hsize_t shape[TR_MAX_DIMS + 1];
     hsize_t chunk[TR_MAX_DIMS + 1]; /* All 0 unless it is chunked. */
     bool appended, filtered, has_fill;
@@ -142,7 +142,7 @@ tr_status h5_write(void *file, const tr_blocks *blocks, size_t count, tr_error *
 tr_status h5_read(void *file, const tr_blocks *blocks, size_t count, tr_error *err);
 /* Select boxes in `space`, behind `records` records from `record` on unless that is negative.
  * Returns how many elements the boxes hold. */
-int64_t h5_select(h5_calls *calls, hid_t space, int64_t record, int64_t records, int rank,
+int64_t h5_select(h5_calls *calls, hid_t space, int64_t record, int64_t records, int ndims,
                   size_t count, const int64_t *starts, const int64_t *sizes);
 
 /* index.c */

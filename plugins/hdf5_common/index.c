@@ -102,10 +102,10 @@ static int64_t mapped_box(const h5_dataset *dataset, hid_t creation, size_t mapp
                           int64_t *size) {
     hid_t space = H5Pget_virtual_vspace(creation, mapping);
     hsize_t low[TR_MAX_DIMS + 1] = {0}, high[TR_MAX_DIMS + 1] = {0};
-    bool bounded = dataset->rank == 0 || H5Sget_select_bounds(space, low, high) >= 0;
+    bool bounded = dataset->ndims == 0 || H5Sget_select_bounds(space, low, high) >= 0;
     int64_t selected = H5Sget_select_npoints(space), count = 1;
     H5Sclose(space);
-    for (int d = dataset->appended; d < dataset->rank; d++) {
+    for (int d = dataset->appended; d < dataset->ndims; d++) {
         *start++ = (int64_t)low[d];
         count *= *size++ = (int64_t)(high[d] - low[d] + 1);
     }
@@ -119,7 +119,7 @@ static int64_t mapped_box(const h5_dataset *dataset, hid_t creation, size_t mapp
 tr_status h5_read_parts(h5_file *file, const h5_dataset *dataset, tr_parts *parts, tr_error *err) {
     h5_calls calls = h5_begin(err, "read the index of", dataset->name);
     hid_t creation = h5_own(&calls, H5Dget_create_plist(dataset->id));
-    size_t mappings = 0, count = 0, ndims = (size_t)(dataset->rank - dataset->appended);
+    size_t mappings = 0, count = 0, ndims = (size_t)(dataset->ndims - dataset->appended);
     if (H5Pget_layout(creation) == H5D_VIRTUAL)
         h5_check(&calls, H5Pget_virtual_count(creation, &mappings));
     tr_part *list = mappings ? h5_keep(&calls, file, mappings, sizeof *list) : NULL;
@@ -133,7 +133,7 @@ tr_status h5_read_parts(h5_file *file, const h5_dataset *dataset, tr_parts *part
             break;
         covered += mapped_box(dataset, creation, count, boxes, boxes + ndims);
     }
-    for (int d = dataset->appended; d < dataset->rank; d++) size *= (int64_t)dataset->shape[d];
+    for (int d = dataset->appended; d < dataset->ndims; d++) size *= (int64_t)dataset->shape[d];
     *parts = (tr_parts){.count = count == mappings && covered == size ? count : 0, .parts = list};
     return h5_end(&calls);
 }

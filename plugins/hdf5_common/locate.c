@@ -60,8 +60,8 @@ static bool add_extent(h5_calls *calls, h5_file *file, tr_location *location, tr
 
 /* The dimension along which chunks are cut, if each is one run in C order; otherwise -1. */
 static int cut_dimension(const h5_dataset *dataset) {
-    if (dataset->rank < 1) return -1;
-    int cut = dataset->rank - 1;
+    if (dataset->ndims < 1) return -1;
+    int cut = dataset->ndims - 1;
     while (cut > 0 && dataset->chunk[cut] == dataset->shape[cut]) cut--;
     for (int d = 0; d < cut; d++)
         if (dataset->chunk[d] != 1) return -1;
@@ -87,14 +87,14 @@ static bool locate_chunks(h5_calls *calls, h5_file *file, h5_dataset *dataset, i
     /* In the newest format, HDF5 1.14 mixes up the chunks of a dataset that widens. */
     if (cut < 0 || dataset->widens) return false;
     int64_t inner = 1, bytes = dataset->element_bytes;
-    for (int d = cut + 1; d < dataset->rank; d++) inner *= (int64_t)dataset->shape[d];
+    for (int d = cut + 1; d < dataset->ndims; d++) inner *= (int64_t)dataset->shape[d];
     int64_t size = inner * (int64_t)dataset->chunk[cut],
             period = inner * (int64_t)dataset->shape[cut];
     if (!file->how.record_dimension && (end - first) / size > MOST_LOOKUPS) return false;
     for (int64_t index = first, count; index < end; index += count) {
         int64_t inside = index % period % size, rest = index - inside;
         hsize_t at[TR_MAX_DIMS + 1] = {0};
-        for (int d = dataset->rank - 1; d >= 0; rest /= (int64_t)dataset->shape[d--])
+        for (int d = dataset->ndims - 1; d >= 0; rest /= (int64_t)dataset->shape[d--])
             at[d] = (hsize_t)rest % dataset->shape[d];
         count = size - inside < period - index % period ? size - inside : period - index % period;
         if (count > end - index) count = end - index;
@@ -113,7 +113,7 @@ tr_status h5_locate(void *handle, size_t variable, int64_t record, tr_location *
     h5_dataset *dataset = file->variables[variable];
     if (file->how.record_dimension) record = file->how.records;
     int64_t size = 1;
-    for (int d = record >= 0; d < dataset->rank; d++) size *= (int64_t)dataset->shape[d];
+    for (int d = record >= 0; d < dataset->ndims; d++) size *= (int64_t)dataset->shape[d];
     /* HDF5's versions differ on whether a chunk's address counts a user block. */
     *location =
         (tr_location){.known = size == 0 || (dataset->plain && file->user_block_bytes == 0)};
@@ -144,7 +144,7 @@ tr_status h5_reserve(void *handle, size_t variable, const int64_t *start, int64_
                        "H5close() was called during a compressed write; call tr_flush before it");
     const h5_dataset *dataset = file->variables[variable];
     hsize_t at[TR_MAX_DIMS + 1] = {(hsize_t)file->how.records};
-    for (int d = dataset->appended; d < dataset->rank; d++)
+    for (int d = dataset->appended; d < dataset->ndims; d++)
         at[d] = (hsize_t)start[d - dataset->appended];
     h5_calls calls = h5_begin(err, "place a chunk of", dataset->name);
     *offset = allocate_chunk(&calls, file, dataset, at, (size_t)bytes);

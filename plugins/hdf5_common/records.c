@@ -89,7 +89,7 @@ static tr_status blank(h5_file *file, const h5_dataset *dataset, int64_t record,
     hid_t space = h5_own(&calls, H5Dget_space(dataset->id));
     int64_t starts[TR_MAX_DIMS] = {0}, sizes[TR_MAX_DIMS];
     size_t bytes = H5Tget_size(type);
-    for (int d = 1; d < dataset->rank; d++) {
+    for (int d = 1; d < dataset->ndims; d++) {
         sizes[d - 1] = (int64_t)dataset->shape[d];
         bytes *= dataset->shape[d];
     }
@@ -99,9 +99,9 @@ static tr_status blank(h5_file *file, const h5_dataset *dataset, int64_t record,
     void *zeros = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (zeros == MAP_FAILED) h5_refuse(&calls, TR_ERR_MEMORY, "out of address space");
     bool writes = rank == 0 && zeros != MAP_FAILED;
-    hid_t memory = h5_own(&calls, h5_space(-1, dataset->rank - 1, sizes));
+    hid_t memory = h5_own(&calls, h5_space(-1, dataset->ndims - 1, sizes));
     if (!writes) h5_check(&calls, H5Sselect_none(memory));
-    h5_select(&calls, space, record, 1, dataset->rank - 1, writes, starts, sizes);
+    h5_select(&calls, space, record, 1, dataset->ndims - 1, writes, starts, sizes);
     file->io.writes_data = true;
     h5_check(&calls, H5Dwrite(dataset->id, type, memory, space, file->transfer, zeros));
     file->io.writes_data = false;

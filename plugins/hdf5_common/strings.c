@@ -37,15 +37,15 @@ const tr_type *h5_measure_strings(h5_calls *calls, h5_file *file, h5_dataset *da
     dataset->memory_type = H5Tcopy(stored);
     hid_t space = h5_own(calls, H5Dget_space(dataset->id));
     int64_t shape[TR_MAX_DIMS + 1];
-    for (int d = 0; d < dataset->rank; d++) shape[d] = (int64_t)dataset->shape[d];
+    for (int d = 0; d < dataset->ndims; d++) shape[d] = (int64_t)dataset->shape[d];
     size_t longest = 0;
-    for (int64_t done = 0, total = tr_element_count(dataset->rank, shape);
+    for (int64_t done = 0, total = tr_element_count(dataset->ndims, shape);
          calls->status == TR_OK && done < total; done += BATCH) {
         enum { NUMBERS = 2 * (TR_MAX_DIMS + 1) * (TR_MAX_DIMS + 1) };
         int64_t starts[NUMBERS], sizes[NUMBERS],
             count = total - done < BATCH ? total - done : BATCH;
-        size_t boxes = tr_range_boxes(dataset->rank, shape, done, count, starts, sizes);
-        h5_select(calls, space, -1, 0, dataset->rank, boxes, starts, sizes);
+        size_t boxes = tr_range_boxes(dataset->ndims, shape, done, count, starts, sizes);
+        h5_select(calls, space, -1, 0, dataset->ndims, boxes, starts, sizes);
         hid_t memory = h5_space(-1, 1, &count);
         size_t length = read_selected(calls, dataset, memory, space, count, NULL);
         H5Sclose(memory);

@@ -2,22 +2,22 @@
 #include "hdf5_common/file.h"
 #include "support/files.h"
 
-int64_t h5_select(h5_calls *calls, hid_t space, int64_t record, int64_t records, int rank,
+int64_t h5_select(h5_calls *calls, hid_t space, int64_t record, int64_t records, int ndims,
                   size_t count, const int64_t *starts, const int64_t *sizes) {
     int lead = record >= 0;
     int64_t elements = 0;
-    h5_check(calls, count && lead + rank == 0 ? H5Sselect_all(space) : H5Sselect_none(space));
+    h5_check(calls, count && lead + ndims == 0 ? H5Sselect_all(space) : H5Sselect_none(space));
     for (size_t box = 0; box < count; box++) {
         hsize_t start[TR_MAX_DIMS + 1] = {(hsize_t)record},
                                     size[TR_MAX_DIMS + 1] = {(hsize_t)records};
         int64_t in_box = 1;
-        for (int d = 0; d < rank; d++) {
+        for (int d = 0; d < ndims; d++) {
             start[lead + d] = (hsize_t)*starts++;
             size[lead + d] = (hsize_t)*sizes;
             in_box *= *sizes++;
         }
         elements += in_box;
-        if (lead + rank > 0)
+        if (lead + ndims > 0)
             h5_check(calls, H5Sselect_hyperslab(space, box ? H5S_SELECT_OR : H5S_SELECT_SET, start,
                                                 NULL, size, NULL));
     }
@@ -31,11 +31,11 @@ static tr_status transfer_one(h5_file *file, const tr_blocks *blocks, bool readi
     if (blocks->count == 0 && file->how.comm == MPI_COMM_NULL) return TR_OK;
     h5_calls calls = h5_begin(err, reading ? "read" : "write", dataset->name);
     hid_t space = h5_own(&calls, H5Dget_space(dataset->id));
-    int rank = dataset->rank - (record >= 0);
+    int ndims = dataset->ndims - (record >= 0);
     int64_t elements =
-        h5_select(&calls, space, record, 1, rank, blocks->count, blocks->starts, blocks->sizes);
+        h5_select(&calls, space, record, 1, ndims, blocks->count, blocks->starts, blocks->sizes);
     /* Memory of the same shape lets HDF5 map a box to chunks whole, not element by element. */
-    hid_t memory = h5_own(&calls, blocks->count == 1 ? h5_space(-1, rank, blocks->sizes)
+    hid_t memory = h5_own(&calls, blocks->count == 1 ? h5_space(-1, ndims, blocks->sizes)
                                                      : h5_space(-1, 1, &elements));
     if (elements == 0) h5_check(&calls, H5Sselect_none(memory));
     void *data = elements ? blocks->data : &nothing;

@@ -85,23 +85,23 @@ static bool is_kind(hid_t stored, tr_kind kind) {
 
 static const tr_type *array_from(h5_calls *calls, h5_file *file, hid_t stored, hid_t *memory) {
     hsize_t sizes[H5S_MAX_RANK];
-    int rank = H5Tget_array_dims2(stored, sizes);
+    int ndims = H5Tget_array_dims2(stored, sizes);
     hid_t base = H5Tget_super(stored), element_type;
     const tr_type *element = h5_type_from(calls, file, base, &element_type);
     H5Tclose(base);
     tr_type *array = h5_keep(calls, file, 1, sizeof *array);
     tr_axis *axes = h5_keep(calls, file, H5S_MAX_RANK, sizeof *axes);
-    if (!element || !array || !axes || rank < 0 || element->kind == TR_ARRAY) {
+    if (!element || !array || !axes || ndims < 0 || element->kind == TR_ARRAY) {
         unless_failed(element_type, true);
         return NULL;
     }
     *array = (tr_type){.kind = TR_ARRAY,
-                       .count = rank,
+                       .count = ndims,
                        .bytes = element->bytes,
                        .alignment = 1,
                        .element = element,
                        .axes = axes};
-    for (int d = rank - 1; d >= 0; d--) {
+    for (int d = ndims - 1; d >= 0; d--) {
         axes[d] = (tr_axis){
             .size = (int64_t)sizes[d], .subsize = (int64_t)sizes[d], .stride = array->bytes};
         array->bytes *= (int64_t)sizes[d];

@@ -24,7 +24,7 @@ const tr_attribute *tr_raw_attribute(const tr_raw_attributes *attributes, const 
 }
 
 int64_t tr_raw_bytes(const tr_raw_variable *variable) {
-    return tr_element_count(variable->rank, variable->shape) * variable->type->bytes;
+    return tr_element_count(variable->ndims, variable->shape) * variable->type->bytes;
 }
 
 static bool set_attributes(tr_pool *pool, tr_raw_attributes *attributes, const tr_attribute *more,
@@ -58,8 +58,8 @@ static bool same_layout(const tr_type *a, const tr_type *b) {
 
 static tr_status check_existing(const tr_raw_variable *found, const tr_variable *variable,
                                 tr_error *err) {
-    bool same = found->rank == variable->rank;
-    for (int d = 0; same && d < found->rank; d++) same = found->shape[d] == variable->shape[d];
+    bool same = found->ndims == variable->rank;
+    for (int d = 0; same && d < found->ndims; d++) same = found->shape[d] == variable->shape[d];
     if (same && same_layout(found->type, variable->type)) return TR_OK;
     return tr_fail(err, TR_ERR_VALUE,
                    "'%s' is in the file with another %s; write it as it is there, under another "
@@ -81,7 +81,7 @@ static tr_status merge_variable(tr_raw_description *old, tr_raw_description *mer
     if (!found) {
         *target = (tr_raw_variable){.name = variable->name + (*variable->name == '/'),
                                     .type = variable->type,
-                                    .rank = variable->rank,
+                                    .ndims = variable->rank,
                                     .shape = variable->shape,
                                     .dimensions = variable->dimensions,
                                     .offset = merged->record_bytes,

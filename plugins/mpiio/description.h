@@ -17,7 +17,7 @@ typedef struct tr_raw_attributes {
 typedef struct tr_raw_variable {
     const char *name;
     const tr_type *type;
-    int rank;
+    int ndims;
     const int64_t *shape;
     const char *const *dimensions;
     tr_raw_attributes attributes;

@@ -185,7 +185,7 @@ static int fill_absent(const tr_raw_file *file) {
         if (fill && fill->rank == 0 && tr_type_equal(fill->type, variable->type))
             code =
                 tr_file_fill(file->fd, length_of(description) + variable->offset, fill->data,
-                             fill->type->bytes, tr_element_count(variable->rank, variable->shape));
+                             fill->type->bytes, tr_element_count(variable->ndims, variable->shape));
     }
     return code;
 }
@@ -230,7 +230,7 @@ static tr_status inquire(void *opened, const char *name, size_t number, tr_store
                           .parts = variable->parts};
     memcpy(stored->shape, whole.shape, sizeof stored->shape);
     stored->dimensions[0] = file->description.record_dimension;
-    for (int d = 0; variable->dimensions && d < variable->rank; d++)
+    for (int d = 0; variable->dimensions && d < variable->ndims; d++)
         if (variable->dimensions[d][0])
             stored->dimensions[whole.gaps + d] = variable->dimensions[d];
     return TR_OK;

@@ -85,12 +85,12 @@ static int64_t times(parser *p, const tr_json_node *node, int64_t a, int64_t b) 
 }
 
 /* Returns the number of elements. */
-static int64_t read_shape(parser *p, const tr_json_node *node, int *rank, const int64_t **shape) {
+static int64_t read_shape(parser *p, const tr_json_node *node, int *ndims, const int64_t **shape) {
     expect(p, is(node, TR_JSON_LIST) && length(node) <= TR_MAX_DIMS, node, "a shape");
     int64_t *sizes = allocate(p, length(node), sizeof *sizes), elements = 1;
-    *rank = sizes ? (int)length(node) : 0;
+    *ndims = sizes ? (int)length(node) : 0;
     *shape = sizes;
-    for (int d = 0; d < *rank; d++) {
+    for (int d = 0; d < *ndims; d++) {
         sizes[d] = count(p, item(node, (size_t)d));
         elements = times(p, node, elements, sizes[d]);
     }
@@ -203,7 +203,7 @@ static tr_raw_attributes read_attributes(parser *p, const tr_json_node *owner) {
 static int64_t read_box(parser *p, const tr_json_node *node, const tr_raw_variable *variable,
                         int64_t *start, int64_t *size) {
     const tr_json_node *starts = field(p, node, "start"), *sizes = field(p, node, "size");
-    size_t ndims = (size_t)variable->rank;
+    size_t ndims = (size_t)variable->ndims;
     int64_t elements =
         expect(p, length(starts) == ndims && length(sizes) == ndims, node, "a box of the variable");
     for (size_t d = 0; elements && d < ndims; d++) {
@@ -218,7 +218,7 @@ static int64_t read_box(parser *p, const tr_json_node *node, const tr_raw_variab
 /* A part is a box, or the run of `count` elements that follows the parts before it. */
 static tr_parts read_parts(parser *p, const tr_json_node *node, const tr_raw_variable *variable,
                            int64_t elements) {
-    size_t ndims = (size_t)variable->rank, most = 2 * ndims + 1, used = 0;
+    size_t ndims = (size_t)variable->ndims, most = 2 * ndims + 1, used = 0;
     tr_part *parts = allocate(p, length(node) * most, sizeof *parts);
     int64_t first = 0;
     for (size_t i = 0; parts && p->status == TR_OK && i < length(node); i++) {
@@ -230,7 +230,7 @@ static tr_parts read_parts(parser *p, const tr_json_node *node, const tr_raw_var
         int64_t size = run ? count(p, run) : read_box(p, part, variable, starts, sizes);
         if (!expect(p, size <= elements - first, part, "a smaller part")) break;
         if (run)
-            boxes = tr_range_boxes(variable->rank, variable->shape, first, size, starts, sizes);
+            boxes = tr_range_boxes(variable->ndims, variable->shape, first, size, starts, sizes);
         const char *file = text(p, field(p, part, "file"));
         for (size_t k = 0; k < boxes; k++)
             parts[used++] = (tr_part){file, starts + k * ndims, sizes + k * ndims};
@@ -243,7 +243,7 @@ static tr_parts read_parts(parser *p, const tr_json_node *node, const tr_raw_var
 static void read_variable(parser *p, const tr_json_node *node, int64_t record_bytes,
                           tr_raw_variable *variable) {
     variable->type = read_type(p, field(p, node, "dtype"), 0);
-    int64_t elements = read_shape(p, field(p, node, "shape"), &variable->rank, &variable->shape);
+    int64_t elements = read_shape(p, field(p, node, "shape"), &variable->ndims, &variable->shape);
     int64_t bytes = times(p, node, elements, variable->type->bytes);
     const tr_json_node *parts = tr_json_member(node, "parts"),
                        *names = tr_json_member(node, "dimensions");
@@ -254,8 +254,8 @@ static void read_variable(parser *p, const tr_json_node *node, int64_t record_by
         expect(p, bytes <= record_bytes - variable->offset, node, "a variable within record_bytes");
     }
     const char **dimensions =
-        names ? allocate(p, (size_t)variable->rank, sizeof *dimensions) : NULL;
-    for (int d = 0; dimensions && d < variable->rank; d++)
+        names ? allocate(p, (size_t)variable->ndims, sizeof *dimensions) : NULL;
+    for (int d = 0; dimensions && d < variable->ndims; d++)
         dimensions[d] = text(p, item(names, (size_t)d));
     variable->dimensions = dimensions;
     variable->attributes = read_attributes(p, node);

@@ -131,7 +131,7 @@ static void put_attributes(tr_json *j, const tr_raw_attributes *attributes) {
 /* The elements of a box that is one run in C order and begins at element `first`; otherwise -1. */
 static int64_t run_length(const tr_raw_variable *variable, const tr_part *part, int64_t first) {
     int64_t low = 0, high = 0, count = 1;
-    for (int d = 0; d < variable->rank; d++) {
+    for (int d = 0; d < variable->ndims; d++) {
         low = low * variable->shape[d] + part->start[d];
         high = high * variable->shape[d] + part->start[d] + part->size[d] - 1;
         count *= part->size[d];
@@ -164,8 +164,8 @@ static void put_parts(tr_json *j, const tr_raw_variable *variable) {
                 first += run_length(variable, part, first);
             tr_json_integer(j, "count", first - before);
         } else {
-            put_shape(j, "start", variable->rank, part->start);
-            put_shape(j, "size", variable->rank, part++->size);
+            put_shape(j, "start", variable->ndims, part->start);
+            put_shape(j, "size", variable->ndims, part++->size);
         }
         if (variable->parts.nested) tr_json_literal(j, "nested", "true");
         tr_json_close(j, '}');
@@ -176,14 +176,14 @@ static void put_parts(tr_json *j, const tr_raw_variable *variable) {
 static void put_variable(tr_json *j, const tr_raw_variable *variable) {
     tr_json_open(j, variable->name, '{');
     put_type(j, "dtype", variable->type);
-    put_shape(j, "shape", variable->rank, variable->shape);
+    put_shape(j, "shape", variable->ndims, variable->shape);
     if (variable->parts.count)
         put_parts(j, variable);
     else
         tr_json_integer(j, "offset", variable->offset);
-    if (variable->dimensions && variable->rank > 0) {
+    if (variable->dimensions && variable->ndims > 0) {
         tr_json_open(j, "dimensions", '[');
-        for (int d = 0; d < variable->rank; d++)
+        for (int d = 0; d < variable->ndims; d++)
             tr_json_string(j, NULL, variable->dimensions[d] ? variable->dimensions[d] : "");
         tr_json_close(j, ']');
     }

@@ -33,12 +33,12 @@ tr_raw_region tr_raw_region_of(const tr_raw_file *file, size_t number, int64_t r
     const tr_raw_variable *variable = &description->variables[file->places[number]];
     bool appended = description->record_dimension;
     if (file->mode != TR_OPEN_READ) record = appended ? description->records : -1;
-    tr_raw_region region = {.rank = variable->rank + appended - (record >= 0),
+    tr_raw_region region = {.rank = variable->ndims + appended - (record >= 0),
                             .offset = variable->offset,
                             .element_bytes = variable->type->bytes,
                             .gaps = appended && record < 0};
     int64_t stride = variable->type->bytes;
-    for (int d = variable->rank - 1, at = region.rank - 1; d >= 0 && at >= 0; d--, at--) {
+    for (int d = variable->ndims - 1, at = region.rank - 1; d >= 0 && at >= 0; d--, at--) {
         region.shape[at] = variable->shape[d];
         region.strides[at] = stride;
         stride *= variable->shape[d];

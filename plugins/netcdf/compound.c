@@ -21,14 +21,14 @@ static int member_code(int group, const char *holder, const tr_member *member, i
 
 static int insert(int group, int holder, const tr_member *member, int code) {
     const tr_type *type = member->type;
-    int rank = 0, sizes[TR_MAX_DIMS + 1];
+    int ndims = 0, sizes[TR_MAX_DIMS + 1];
     if (type->bytes > INT_MAX) return NC_EVARSIZE;
-    for (; type->kind == TR_ARRAY && rank < type->count; rank++)
-        sizes[rank] = (int)type->axes[rank].size;
+    for (; type->kind == TR_ARRAY && ndims < type->count; ndims++)
+        sizes[ndims] = (int)type->axes[ndims].size;
     if (type->kind == TR_ARRAY) type = type->element;
-    if (type->kind == TR_STRING) sizes[rank++] = (int)type->bytes;
-    return nc_insert_array_compound(group, holder, member->name, (size_t)member->offset, code, rank,
-                                    sizes);
+    if (type->kind == TR_STRING) sizes[ndims++] = (int)type->bytes;
+    return nc_insert_array_compound(group, holder, member->name, (size_t)member->offset, code,
+                                    ndims, sizes);
 }
 
 int tr_netcdf_define_compound(int group, const char *name, const tr_type *type, int *code) {
@@ -44,15 +44,15 @@ int tr_netcdf_define_compound(int group, const char *name, const tr_type *type, 
     return status;
 }
 
-static const tr_type *array_of(tr_pool *pool, const tr_type *element, int rank, const int *sizes) {
-    tr_axis *axes = TR_POOL_NEW(pool, tr_axis, rank);
+static const tr_type *array_of(tr_pool *pool, const tr_type *element, int ndims, const int *sizes) {
+    tr_axis *axes = TR_POOL_NEW(pool, tr_axis, ndims);
     tr_type array = {.kind = TR_ARRAY,
-                     .count = rank,
+                     .count = ndims,
                      .bytes = element->bytes,
                      .alignment = 1,
                      .element = element,
                      .axes = axes};
-    for (int d = rank - 1; axes && d >= 0; array.bytes *= sizes[d--])
+    for (int d = ndims - 1; axes && d >= 0; array.bytes *= sizes[d--])
         axes[d] = (tr_axis){.size = sizes[d], .subsize = sizes[d], .stride = array.bytes};
     return axes ? tr_pool_copy(pool, &array, sizeof array) : NULL;
 }
@@ -60,15 +60,15 @@ static const tr_type *array_of(tr_pool *pool, const tr_type *element, int rank, 
 static int describe_member(int group, int holder, int index, tr_pool *pool, tr_member *member) {
     char name[NC_MAX_NAME + 1];
     size_t offset = 0;
-    int code = 0, rank = 0, sizes[TR_MAX_DIMS];
-    int status = nc_inq_compound_field(group, holder, index, name, &offset, &code, &rank, NULL);
-    if (status || rank > TR_MAX_DIMS) return status;
+    int code = 0, ndims = 0, sizes[TR_MAX_DIMS];
+    int status = nc_inq_compound_field(group, holder, index, name, &offset, &code, &ndims, NULL);
+    if (status || ndims > TR_MAX_DIMS) return status;
     const tr_type *type = tr_nc_type(code);
     status = nc_inq_compound_fielddim_sizes(group, holder, index, sizes);
     if (!status && !type) status = tr_netcdf_describe_compound(group, code, pool, &type);
     if (status || !type) return status;
     *member = (tr_member){tr_pool_copy(pool, name, sizeof name), (int64_t)offset,
-                          rank ? array_of(pool, type, rank, sizes) : type};
+                          ndims ? array_of(pool, type, ndims, sizes) : type};
     return member->name && member->type ? NC_NOERR : NC_ENOMEM;
 }
 

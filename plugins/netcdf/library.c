@@ -50,9 +50,9 @@ static int set_chunk(const tr_nc_variable *made, const tr_variable *variable) {
     size_t sizes[TR_NC_MAX_DIMS] = {1};
     if (!variable->compress.codec && bytes < SMALLEST_CHUNK_BYTES)
         sizes[0] = (size_t)(SMALLEST_CHUNK_BYTES / bytes);
-    int first = made->rank - made->text - variable->rank;
+    int first = made->ndims - made->text - variable->rank;
     for (int d = 0; d < variable->rank; d++) sizes[first + d] = (size_t)chosen[d];
-    if (made->text) sizes[made->rank - 1] = (size_t)variable->type->bytes;
+    if (made->text) sizes[made->ndims - 1] = (size_t)variable->type->bytes;
     return nc_def_var_chunking(made->group, made->id, NC_CHUNKED, sizes);
 }
 

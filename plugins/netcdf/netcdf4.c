@@ -119,10 +119,10 @@ static hid_t memory_type(hid_t stored, const tr_type *type) {
 static void allocate(h5_calls *calls, h5_file *file, const h5_dataset *dataset) {
     if (dataset->chunk[0] || H5Dget_storage_size(dataset->id) > 0) return;
     int64_t origin[TR_NC_MAX_DIMS] = {0}, ones[TR_NC_MAX_DIMS];
-    for (int d = 0; d < dataset->rank; d++) ones[d] = dataset->shape[d] > 0;
+    for (int d = 0; d < dataset->ndims; d++) ones[d] = dataset->shape[d] > 0;
     hid_t space = h5_own(calls, H5Dget_space(dataset->id));
     hid_t stored = h5_own(calls, H5Dget_type(dataset->id));
-    int64_t count = h5_select(calls, space, -1, 0, dataset->rank, 1, origin, ones);
+    int64_t count = h5_select(calls, space, -1, 0, dataset->ndims, 1, origin, ones);
     file->io.placeholder = h5_keep(calls, file, 1, H5Tget_size(stored));
     file->io.writes_data = true; /* A fill value may come first. */
     if (count && file->io.placeholder)
@@ -148,9 +148,9 @@ static tr_status grow(tr_netcdf_file *file, size_t number, const tr_variable *va
     tr_status rc = h5_end(&calls);
     if (dataset->has_fill || (file->how.direct && dataset->filtered)) return rc;
     if (own->is_new) old[0] = 0;
-    for (int d = 0; rc == TR_OK && d < dataset->rank; d++) {
+    for (int d = 0; rc == TR_OK && d < dataset->ndims; d++) {
         tr_netcdf_box added = {0};
-        for (int other = 0; other < dataset->rank; other++)
+        for (int other = 0; other < dataset->ndims; other++)
             added.size[other] = (int64_t)(other < d ? old[other] : dataset->shape[other]);
         added.start[d] = (int64_t)old[d];
         added.size[d] -= added.start[d];
@@ -255,9 +255,9 @@ static tr_status open_for_reading(tr_netcdf_file *file, size_t number, tr_error 
     hid_t stored = h5_own(&calls, H5Dget_type(dataset->id));
     dataset->element_bytes = (int64_t)H5Tget_size(stored);
     dataset->plain =
-        !dataset->filtered && dataset->rank == variable->rank &&
+        !dataset->filtered && dataset->ndims == variable->ndims &&
         H5Tequal(stored, h5_own(&calls, H5Tget_native_type(stored, H5T_DIR_DEFAULT))) > 0;
-    for (int d = 0; dataset->plain && d < dataset->rank; d++)
+    for (int d = 0; dataset->plain && d < dataset->ndims; d++)
         dataset->plain = (int64_t)dataset->shape[d] == variable->shape[d];
     h5_number(&calls, hdf5, number, dataset);
     return h5_end(&calls);
@@ -267,13 +267,14 @@ tr_status tr_netcdf4_locate(tr_netcdf_file *file, size_t number, int64_t record,
                             tr_location *location, tr_error *err) {
     const tr_nc_variable *variable = &file->set.variables[number];
     bool reading = file->how.mode == TR_OPEN_READ;
-    if (reading && (variable->code == TR_NC_STRING || variable->rank > TR_MAX_DIMS + 1))
+    if (reading && (variable->code == TR_NC_STRING || variable->ndims > TR_MAX_DIMS + 1))
         return TR_OK;
     tr_status rc = reading ? open_for_reading(file, number, err) : TR_OK;
     if (rc != TR_OK || !file->hdf5->variables[number]->plain) return rc;
     rc = h5_locate(file->hdf5, number, record, location, err);
     /* HDF5 counts a string's characters. */
-    int64_t length = variable->text && variable->rank > 0 ? variable->shape[variable->rank - 1] : 1;
+    int64_t length =
+        variable->text && variable->ndims > 0 ? variable->shape[variable->ndims - 1] : 1;
     for (size_t i = 0; rc == TR_OK && length > 1 && i < location->count; i++) {
         tr_extent *extent = &file->hdf5->extents[i];
         location->known &= extent->count % length == 0;

@@ -10,7 +10,7 @@ enum { PIECE_BYTES = 4 << 20, MOST_BOXES = 2 * TR_NC_MAX_DIMS };
 static int transfer(const tr_nc_variable *variable, const tr_netcdf_box *box, void *data,
                     bool reading) {
     size_t start[TR_NC_MAX_DIMS] = {0}, size[TR_NC_MAX_DIMS] = {0};
-    for (int d = 0; d < variable->rank; d++) {
+    for (int d = 0; d < variable->ndims; d++) {
         start[d] = (size_t)box->start[d];
         size[d] = (size_t)box->size[d];
     }
@@ -20,31 +20,31 @@ static int transfer(const tr_nc_variable *variable, const tr_netcdf_box *box, vo
 
 /* Cuts a box into boxes of at most `most` elements, in C order. */
 typedef struct cutter {
-    int rank;
+    int ndims;
     const tr_netcdf_box *whole;
     int64_t most, done;
 } cutter;
 
 /* The next piece's elements, or 0 at the end. */
 static int64_t cut(cutter *c, tr_netcdf_box *piece) {
-    int64_t left = tr_element_count(c->rank, c->whole->size) - c->done;
+    int64_t left = tr_element_count(c->ndims, c->whole->size) - c->done;
     if (left <= 0) return 0;
     int64_t starts[MOST_BOXES * TR_NC_MAX_DIMS], sizes[MOST_BOXES * TR_NC_MAX_DIMS];
-    tr_range_boxes(c->rank, c->whole->size, c->done, left < c->most ? left : c->most, starts,
+    tr_range_boxes(c->ndims, c->whole->size, c->done, left < c->most ? left : c->most, starts,
                    sizes);
-    for (int d = 0; d < c->rank; d++) {
+    for (int d = 0; d < c->ndims; d++) {
         piece->start[d] = c->whole->start[d] + starts[d];
         piece->size[d] = sizes[d];
     }
-    c->done += tr_element_count(c->rank, piece->size);
-    return tr_element_count(c->rank, piece->size);
+    c->done += tr_element_count(c->ndims, piece->size);
+    return tr_element_count(c->ndims, piece->size);
 }
 
 /* Strings of variable length go to `data` at a fixed one, unless that is NULL. */
 static int read_strings(const tr_nc_variable *variable, const tr_netcdf_box *box, char *data,
                         size_t *longest) {
     enum { BATCH = 4096 };
-    cutter c = {variable->rank, box, BATCH, 0};
+    cutter c = {variable->ndims, box, BATCH, 0};
     tr_netcdf_box piece = {0};
     size_t bytes = (size_t)variable->record_bytes;
     for (int64_t count; (count = cut(&c, &piece)) > 0;) {
@@ -93,9 +93,9 @@ static tr_status put(tr_netcdf_file *file, const tr_nc_variable *variable,
                             file->how.name, err);
     h5_calls calls = h5_begin(err, "write", dataset->name);
     hid_t space = h5_own(&calls, H5Dget_space(dataset->id));
-    hid_t memory = h5_own(&calls, h5_space(-1, variable->rank, box->size));
+    hid_t memory = h5_own(&calls, h5_space(-1, variable->ndims, box->size));
     file->hdf5->io.writes_data = !file->holds_values;
-    if (h5_select(&calls, space, -1, 0, variable->rank, 1, box->start, box->size) > 0)
+    if (h5_select(&calls, space, -1, 0, variable->ndims, 1, box->start, box->size) > 0)
         h5_check(&calls,
                  H5Dwrite(dataset->id, dataset->memory_type, memory, space, H5P_DEFAULT, data));
     file->hdf5->io.writes_data = false;
@@ -124,9 +124,9 @@ tr_status tr_netcdf_fill(tr_netcdf_file *file, const tr_nc_variable *variable,
                          const h5_dataset *dataset, const tr_netcdf_box *box, const void *value,
                          tr_error *err) {
     int64_t bytes = tr_nc_element_bytes(variable),
-            total = tr_element_count(variable->rank, box->size);
+            total = tr_element_count(variable->ndims, box->size);
     if (total <= 0) return TR_OK;
-    cutter c = {variable->rank, box, total < PIECE_BYTES / bytes ? total : PIECE_BYTES / bytes, 0};
+    cutter c = {variable->ndims, box, total < PIECE_BYTES / bytes ? total : PIECE_BYTES / bytes, 0};
     void *buffer = calloc((size_t)c.most, (size_t)bytes);
     if (!buffer) return tr_pool_exhausted(err);
     if (value) tr_repeat_element(buffer, value, (size_t)bytes, (size_t)c.most);
@@ -146,7 +146,8 @@ tr_status tr_netcdf_fill_gaps(tr_netcdf_file *file, tr_error *err) {
         memcpy(gap.size, series->variable.shape, sizeof gap.size);
         gap.size[0] = series->gap_end - series->gap_first;
         const h5_dataset *dataset = file->hdf5 ? file->series[i] : NULL;
-        for (int d = 1; dataset && d < dataset->rank; d++) gap.size[d] = (int64_t)dataset->shape[d];
+        for (int d = 1; dataset && d < dataset->ndims; d++)
+            gap.size[d] = (int64_t)dataset->shape[d];
         rc = tr_netcdf_fill(file, &series->variable, dataset, &gap, &series->fill, err);
     }
     return rc;

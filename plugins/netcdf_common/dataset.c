@@ -79,18 +79,18 @@ int tr_nc_describe_dimension(tr_nc_dataset *set, int group, int id, tr_nc_dimens
 static int describe(tr_nc_dataset *set, tr_nc_variable *variable, tr_nc_dimension *first) {
     const tr_nc_library *library = set->library;
     int dimensions[TR_NC_MAX_DIMS];
-    int status = library->inq_varndims(variable->group, variable->id, &variable->rank);
-    if (status || variable->rank > TR_NC_MAX_DIMS) {
-        variable->rank = -1;
+    int status = library->inq_varndims(variable->group, variable->id, &variable->ndims);
+    if (status || variable->ndims > TR_NC_MAX_DIMS) {
+        variable->ndims = -1;
         return status;
     }
     status = library->inq_var(variable->group, variable->id, NULL, &variable->code, NULL,
                               dimensions, NULL);
-    for (int d = variable->rank - 1; !status && d >= 0; d--) {
+    for (int d = variable->ndims - 1; !status && d >= 0; d--) {
         status = tr_nc_describe_dimension(set, variable->group, dimensions[d], first);
         variable->shape[d] = first->length;
         variable->unlimited = first->unlimited;
-        if (!status && d == variable->rank - 1)
+        if (!status && d == variable->ndims - 1)
             variable->text = variable->code == TR_NC_CHAR && !variable->unlimited &&
                              is_string_dimension(first->name);
     }
@@ -167,7 +167,7 @@ tr_status tr_nc_inquire(tr_nc_dataset *set, const char *name, size_t number, tr_
     tr_status rc = tr_nc_find(set, name, &found, err);
     if (rc != TR_OK) return rc;
     *stored = (tr_stored){.type = tr_nc_type(found.code),
-                          .rank = found.rank - found.text,
+                          .rank = found.ndims - found.text,
                           .appended = found.unlimited && found.shape[0] > 0};
     if (stored->rank < 0 || stored->rank > TR_MAX_DIMS + 1)
         return tr_fail(err, TR_ERR_VALUE, "'%s' has more than %d dimensions; reshape it", name,
@@ -233,7 +233,7 @@ tr_status tr_nc_count_records(tr_nc_dataset *set, int64_t *records, tr_error *er
 
 int64_t tr_nc_box(const tr_nc_variable *variable, const tr_blocks *blocks, size_t box,
                   int64_t record, int64_t *start, int64_t *size) {
-    int at = record >= 0, given = variable->rank - variable->text - at;
+    int at = record >= 0, given = variable->ndims - variable->text - at;
     start[0] = record;
     size[0] = 1;
     for (int d = 0; d < given; d++, at++) {
@@ -244,7 +244,7 @@ int64_t tr_nc_box(const tr_nc_variable *variable, const tr_blocks *blocks, size_
         start[at] = 0;
         size[at] = variable->shape[at];
     }
-    return tr_element_count(variable->rank, size) * tr_nc_element_bytes(variable);
+    return tr_element_count(variable->ndims, size) * tr_nc_element_bytes(variable);
 }
 
 void tr_nc_forget_dimensions(tr_nc_dataset *set) {

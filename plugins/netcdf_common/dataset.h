@@ -34,7 +34,7 @@ typedef struct tr_nc_variable {
     int group, id;
     int code;             /* The netCDF type. */
     int64_t record_bytes; /* Of an element, if that is a compound. */
-    int rank;             /* In the file, so with the record's and a string's dimension. */
+    int ndims;            /* In the file, so with the record's and a string's dimension. */
     int64_t shape[TR_NC_MAX_DIMS];
     bool unlimited; /* In its first dimension. */
     bool text;      /* Its last dimension runs over a string's bytes. */
@@ -47,11 +47,12 @@ typedef struct tr_nc_library {
     int (*redef)(int file);
     int (*inq_nvars)(int group, int *count);
     int (*inq_varid)(int group, const char *name, int *id);
-    int (*inq_varndims)(int group, int id, int *rank);
-    int (*inq_var)(int group, int id, char *name, int *code, int *rank, int *dimensions,
+    int (*inq_varndims)(int group, int id, int *ndims);
+    int (*inq_var)(int group, int id, char *name, int *code, int *ndims, int *dimensions,
                    int *attributes);
     int (*inq_dimid)(int group, const char *name, int *id);
-    int (*def_var)(int group, const char *name, int code, int rank, const int *dimensions, int *id);
+    int (*def_var)(int group, const char *name, int code, int ndims, const int *dimensions,
+                   int *id);
     int (*get_att)(int group, int id, const char *name, void *data);
 
     int (*inq_dim)(int group, int id, char *name, int64_t *length, bool *unlimited);

@@ -7,7 +7,7 @@
 
 /* A variable's dimensions as the file has them. Length 0 makes one unlimited. */
 typedef struct layout {
-    int rank;
+    int ndims;
     int64_t lengths[TR_NC_MAX_DIMS];
     char names[TR_NC_MAX_DIMS][TR_NC_MAX_NAME + 1];
 } layout;
@@ -19,15 +19,15 @@ static bool grows(const tr_variable *variable, int d) {
 }
 
 static char *add_dimension(layout *out, int64_t length) {
-    out->lengths[out->rank] = length;
-    return out->names[out->rank++];
+    out->lengths[out->ndims] = length;
+    return out->names[out->ndims++];
 }
 
 /* An unnamed dimension is named by its position and length: variables of one shape then share
  * theirs, and none has the same one twice, which xarray does not support. */
 static void lay_out(const tr_nc_dataset *set, const tr_variable *variable, layout *out) {
     size_t room = sizeof *out->names;
-    out->rank = 0;
+    out->ndims = 0;
     if (set->record_dimension)
         (void)snprintf(add_dimension(out, 0), room, "%s", set->record_dimension);
     for (int d = 0; d < variable->rank; d++) {
@@ -105,9 +105,9 @@ static tr_status check_existing(tr_nc_dataset *set, const tr_variable *variable,
     layout wanted;
     lay_out(set, variable, &wanted);
     bool appending = set->record_dimension;
-    const char *differs = found->rank != wanted.rank ? "number of dimensions" : NULL;
+    const char *differs = found->ndims != wanted.ndims ? "number of dimensions" : NULL;
     if (appending && !found->unlimited) differs = "first dimension, which is not unlimited";
-    for (int d = appending; !differs && d < wanted.rank; d++)
+    for (int d = appending; !differs && d < wanted.ndims; d++)
         if (found->shape[d] != wanted.lengths[d] && !grows(variable, d)) differs = "shape";
     if (!has_type(set, found, variable->type)) differs = "type";
     if (!differs) return TR_OK;
@@ -217,11 +217,11 @@ static tr_status make_variable(tr_nc_dataset *set, const tr_variable *variable,
     layout wanted;
     lay_out(set, variable, &wanted);
     *made = (tr_nc_variable){.code = tr_nc_code(variable->type->kind),
-                             .rank = wanted.rank,
-                             .unlimited = wanted.rank > 0 && wanted.lengths[0] == 0,
+                             .ndims = wanted.ndims,
+                             .unlimited = wanted.ndims > 0 && wanted.lengths[0] == 0,
                              .text = variable->type->kind == TR_STRING,
                              .is_new = true};
-    memcpy(made->shape, wanted.lengths, (size_t)wanted.rank * sizeof *made->shape);
+    memcpy(made->shape, wanted.lengths, (size_t)wanted.ndims * sizeof *made->shape);
     int dimensions[TR_NC_MAX_DIMS];
     tr_status rc = tr_nc_result(set, tr_nc_enter_define_mode(set), "add", variable->name, err);
     const char *leaf = "";
@@ -230,14 +230,14 @@ static tr_status make_variable(tr_nc_dataset *set, const tr_variable *variable,
                           "define", variable->name, err);
     /* PDI keeps a dimension in the variable's group. */
     int home = variable->flags & TR_VARIABLE_ADAPTS ? made->group : set->id;
-    for (int d = 0; rc == TR_OK && d < wanted.rank; d++)
+    for (int d = 0; rc == TR_OK && d < wanted.ndims; d++)
         rc = find_dimension(set, home, variable->name, &wanted, d, &dimensions[d], err);
     if (rc == TR_OK && variable->type->kind == TR_RECORD)
         rc = make_compound(set, variable, leaf, made, err);
     if (rc != TR_OK) return rc;
     int status =
-        set->library->def_var(made->group, leaf, made->code, made->rank, dimensions, &made->id);
-    set->added_bytes += 2 * tr_nc_entry_bytes(leaf) + made->rank * (int64_t)sizeof(int64_t);
+        set->library->def_var(made->group, leaf, made->code, made->ndims, dimensions, &made->id);
+    set->added_bytes += 2 * tr_nc_entry_bytes(leaf) + made->ndims * (int64_t)sizeof(int64_t);
     set->added_variables++;
     if (!status && set->format == TR_NETCDF4) status = set->library->arrange(made, variable);
     rc = tr_nc_result(set, status, "define", variable->name, err);

@@ -30,7 +30,7 @@ typedef struct tr_pnetcdf_file {
 extern const tr_nc_library tr_pnetcdf_library;
 
 static inline int64_t tr_pnetcdf_bytes_from(const tr_nc_variable *variable, int first_dimension) {
-    return tr_element_count(variable->rank - first_dimension, variable->shape + first_dimension) *
+    return tr_element_count(variable->ndims - first_dimension, variable->shape + first_dimension) *
            tr_nc_type(variable->code)->bytes;
 }
 

@@ -51,14 +51,14 @@ tr_status tr_pnetcdf_measure(tr_pnetcdf_file *file, tr_error *err) {
     file->offsets = TR_POOL_NEW(&file->set.schema_pool, int64_t, count);
     if (!file->offsets) return tr_pool_exhausted(err);
     for (int v = 0; v < count; v++) {
-        int rank = 0, code = NC_BYTE;
-        ncmpi_inq_varndims(id, v, &rank);
-        int *dimensions = TR_POOL_NEW(&file->set.schema_pool, int, rank);
+        int ndims = 0, code = NC_BYTE;
+        ncmpi_inq_varndims(id, v, &ndims);
+        int *dimensions = TR_POOL_NEW(&file->set.schema_pool, int, ndims);
         if (!dimensions) return tr_pool_exhausted(err);
         ncmpi_inq_var(id, v, NULL, &code, NULL, dimensions, NULL);
-        bool series = rank > 0 && dimensions[0] == unlimited;
+        bool series = ndims > 0 && dimensions[0] == unlimited;
         int64_t bytes = tr_nc_type(code)->bytes;
-        for (int d = series; d < rank && ncmpi_inq_dimlen(id, dimensions[d], &number) == 0; d++)
+        for (int d = series; d < ndims && ncmpi_inq_dimlen(id, dimensions[d], &number) == 0; d++)
             bytes *= number;
         ncmpi_inq_varoffset(id, v, &number);
         file->offsets[v] = number;

@@ -178,7 +178,7 @@ static tr_status locate(void *opened, size_t number, int64_t record, tr_location
     if (file->mode != TR_OPEN_READ) record = tr_nc_next_record(&file->set);
     int skipped = record >= 0 || variable->unlimited;
     int64_t elements =
-        tr_element_count(variable->rank - variable->text - skipped, variable->shape + skipped);
+        tr_element_count(variable->ndims - variable->text - skipped, variable->shape + skipped);
     int64_t stride =
         variable->unlimited ? file->record_bytes : tr_pnetcdf_bytes_from(variable, skipped);
     int64_t count = record < 0 && variable->unlimited ? variable->shape[0] : 1;

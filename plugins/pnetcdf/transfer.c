@@ -15,7 +15,7 @@ static size_t list_rows(const tr_nc_variable *variable, const tr_blocks *blocks,
         int64_t records = variable->unlimited ? size[0] : 1;
         if (variable->unlimited) size[0] = 1;
         for (; records > 0; records--, start[0]++, rows++)
-            for (int d = 0; starts && d < variable->rank; d++) {
+            for (int d = 0; starts && d < variable->ndims; d++) {
                 starts[rows][d] = start[d];
                 sizes[rows][d] = size[d];
             }
@@ -26,7 +26,7 @@ static size_t list_rows(const tr_nc_variable *variable, const tr_blocks *blocks,
 static int post(const tr_pnetcdf_file *file, const tr_blocks *blocks, bool reading, tr_pool *pool) {
     const tr_nc_variable *variable = &file->set.variables[blocks->variable];
     int64_t record = reading ? blocks->record : tr_nc_next_record(&file->set);
-    size_t count = list_rows(variable, blocks, record, NULL, NULL), rank = (size_t)variable->rank;
+    size_t count = list_rows(variable, blocks, record, NULL, NULL), rank = (size_t)variable->ndims;
     if (count == 0) return NC_NOERR;
     if (count > INT_MAX) return NC_EINTOVERFLOW;
     MPI_Offset *numbers = TR_POOL_NEW(pool, MPI_Offset, 2 * count * rank);

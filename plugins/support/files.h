@@ -38,9 +38,9 @@ bool tr_file_lacks_locks(const char *path);
 
 void tr_repeat_element(void *data, const void *element, size_t element_bytes, size_t count);
 
-static inline int64_t tr_element_count(int rank, const int64_t *shape) {
+static inline int64_t tr_element_count(int ndims, const int64_t *shape) {
     int64_t count = 1;
-    for (int d = 0; d < rank; d++) count *= shape[d];
+    for (int d = 0; d < ndims; d++) count *= shape[d];
     return count;
 }
 

@@ -88,12 +88,12 @@ TR_API void tr_fortran_end(handle io, int *status) { give(status, tr_end(*io)); 
 TR_API void tr_fortran_flush(handle io, int *status) { give(status, tr_flush(*io)); }
 
 /* `shape` has room for TR_MAX_DIMS. */
-TR_API void tr_fortran_shape(handle io, const CFI_cdesc_t *name, int *rank, int64_t *shape,
+TR_API void tr_fortran_shape(handle io, const CFI_cdesc_t *name, int *ndims, int64_t *shape,
                              int *status) {
     TR_FORTRAN_TEXT(text, name);
     tr_buffer layout = {.size = sizeof layout};
     give(status, tr_describe(*io, text, &layout));
-    *rank = layout.rank;
+    *ndims = layout.rank;
     for (int d = 0; d < layout.rank; d++) shape[d] = layout.shape[layout.rank - 1 - d];
 }
 

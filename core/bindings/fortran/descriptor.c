@@ -50,27 +50,27 @@ static void leave_alone(void *buffer, void *context) { (void)buffer, (void)conte
 
 void tr_descriptor_layout(const CFI_cdesc_t *argument, tr_mode mode, bool brief,
                           tr_buffer *layout) {
-    int rank = (unsigned char)argument->rank;
+    int ndims = (unsigned char)argument->rank;
     *layout = (tr_buffer){.size = sizeof *layout,
                           .element = tr_descriptor_kind(argument),
                           .element_bytes = (int64_t)argument->elem_len,
-                          .rank = rank,
+                          .rank = ndims,
                           .deleter = leave_alone,
                           .flags = TR_BUFFER_FORTRAN};
     int64_t bytes = layout->element_bytes;
-    for (int d = 0; d < rank; d++) {
-        const CFI_dim_t *dim = &argument->dim[rank - 1 - d];
+    for (int d = 0; d < ndims; d++) {
+        const CFI_dim_t *dim = &argument->dim[ndims - 1 - d];
         layout->shape[d] = dim->extent > 0 ? dim->extent : 0;
         layout->strides[d] = dim->sm;
         bytes *= layout->shape[d];
     }
-    if (rank > 0 && argument->dim[rank - 1].extent == -1) layout->rank = -1; /* a(*) */
+    if (ndims > 0 && argument->dim[ndims - 1].extent == -1) layout->rank = -1; /* a(*) */
     if (layout->element == TR_UINT32 && layout->element_bytes != 4 && layout->rank >= 0) {
         /* Wide text: its characters are one more dimension. */
         layout->shape[layout->rank] = layout->element_bytes / 4;
         layout->strides[layout->rank++] = layout->element_bytes = 4;
     }
-    bool text = layout->element == TR_STRING && rank == 0;
+    bool text = layout->element == TR_STRING && ndims == 0;
     if (mode == TR_OUT && layout->rank >= 0 && (text || (brief && bytes <= LARGEST_COPY_BYTES)))
         layout->flags |= TR_BUFFER_TEMPORARY;
 }

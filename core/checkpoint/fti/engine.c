@@ -1,4 +1,4 @@
-/* The `fti` engine, on FTI 1.6. A rank's image is FTI's one protected variable.
+/* The `fti` engine, on FTI 1.6. A rank's serialized state is FTI's one protected variable.
  *
  * FTI_Finalize() either deletes every checkpoint or copies the last to the shared file system, and
  * a strategy asks for neither. So it is never called, and the heads get its message from here. */
@@ -113,7 +113,8 @@ static int64_t stored(void *state) {
     return ((const session *)state)->has_checkpoint ? FTI_GetStoredSize(0) : 0;
 }
 
-/* Until it takes the head's answer, FTI looks for the save before. The file is the bare image. */
+/* Until it takes the head's answer, FTI looks for the save before. The file is the bare serialized
+ * state. */
 static bool read_pending(const session *s, char *data, int64_t bytes) {
     char path[PATH_MAX];
     FILE *file =

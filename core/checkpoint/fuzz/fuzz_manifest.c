@@ -24,13 +24,13 @@ static void check_placement(const tr_manifest *m, tr_arena *arena) {
     tr_placement placement;
     tr_error err;
     if (tr_placement_make(m, true, arena, &placement, &err) != TR_OK) return;
-    bool *present = TR_NEW(arena, bool, m->piece_count);
+    bool *present = TR_NEW(arena, bool, m->rank_file_count);
     if (!present) abort();
     require(!tr_placement_recovers(&placement, present));
-    for (size_t piece = 0; piece < m->piece_count; piece++) {
-        int user = tr_placement_user(&placement, piece);
+    for (size_t rank_file = 0; rank_file < m->rank_file_count; rank_file++) {
+        int user = tr_placement_user(&placement, rank_file);
         require(user >= 0 && user < m->ranks && placement.partners[user] < m->ranks);
-        present[piece] = true;
+        present[rank_file] = true;
     }
     require(tr_placement_recovers(&placement, present));
     present[0] = false;

@@ -69,7 +69,7 @@ static void add_storage(const pdi_entry *entry, const pdi_transfer *transfer,
     tr_node *deflate = storage_setting(entry, transfer, shape, "deflate");
     int64_t level = pdi_constant(c, deflate, -1);
     bool checksum = pdi_constant(c, storage_setting(entry, transfer, shape, "fletcher"), 0) > 0;
-    if (shape->rank == 0 || (!chunk && level <= 0 && !checksum)) return;
+    if (shape->ndims == 0 || (!chunk && level <= 0 && !checksum)) return;
     tr_node *compress = pdi_map(c, transfer->details);
     pdi_put_word(c, compress, "codec", level > 0 ? "deflate" : "none");
     if (level > 0) pdi_put(c, compress, "level", pdi_text(c, deflate, "%" PRId64, level));
@@ -87,12 +87,12 @@ static void place(pdi_entry *entry, const pdi_transfer *transfer, tr_node *decla
     tr_node *into = selection_of(c, transfer->details, "dataset_selection");
     bool sized = tr_node_get(into, "size"), moved = !starts_at_origin(into);
     if (reading) {
-        if (into->count || data.rank != 0) pdi_put(c, transfer->native, "into", into);
+        if (into->count || data.ndims != 0) pdi_put(c, transfer->native, "into", into);
         return;
     }
-    if (declaration && dataset.rank > 0) {
+    if (declaration && dataset.ndims > 0) {
         pdi_put(c, into, "shape", dataset.subsizes);
-        if (!sized && !moved && data.rank >= 0 && data.rank != dataset.rank)
+        if (!sized && !moved && data.ndims >= 0 && data.ndims != dataset.ndims)
             pdi_put(c, into, "size", dataset.subsizes);
         pdi_put(c, transfer->native, "into", into);
     } else if ((sized || moved) && tr_node_get(transfer->native, "unless_matches")) {
@@ -112,7 +112,7 @@ static void add_dataset(pdi_entry *entry, pdi_transfer *transfer, bool reading) 
     if (mpio) pdi_choose(c, mpio, WORDS("COLLECTIVE", "INDEPENDENT"));
     tr_node *memory = selection_of(c, details, "memory_selection");
     pdi_shape data = pdi_shape_of_name(entry->t, transfer->name->text);
-    if (memory->count && !tr_node_get(memory, "size") && data.rank > 0)
+    if (memory->count && !tr_node_get(memory, "size") && data.ndims > 0)
         pdi_put(c, memory, "size", data.subsizes);
     if (memory->count) pdi_put(c, transfer->native, "memory", memory);
     pdi_put(c, transfer->native, "attributes", pdi_value(c, tr_node_get(details, "attributes")));

@@ -30,14 +30,14 @@ static void add_attributes(tr_compiler *c, tr_node *into, const char *prefix, co
 }
 
 static tr_node *dimensions_of(tr_compiler *c, const pdi_transfer *transfer,
-                              const tr_node *declaration, int rank) {
+                              const tr_node *declaration, int ndims) {
     tr_node *given = tr_node_get(declaration, "dimensions");
-    if (given || rank <= 0) return given;
+    if (given || ndims <= 0) return given;
     const tr_node *stored = tr_node_get(transfer->native, "as");
     const char *name = (stored ? stored : transfer->name)->text, *slash = strrchr(name, '/');
     tr_node *names = pdi_list(c, transfer->details);
     /* The empty text ends a reference that the name may end in. */
-    for (int d = 0; d < rank; d++)
+    for (int d = 0; d < ndims; d++)
         pdi_append(c, names,
                    pdi_text(c, names, "%s%s_%d", slash ? slash + 1 : name,
                             strchr(name, '$') ? "$(\"\")" : "", d));
@@ -57,7 +57,7 @@ static void add_compression(const pdi_entry *entry, tr_node *native, const tr_no
 }
 
 static bool has_unlimited(const pdi_shape *shape) {
-    for (int d = 0; d < shape->rank; d++)
+    for (int d = 0; d < shape->ndims; d++)
         if (strcmp(shape->sizes->items[d]->text, "0") == 0) return true;
     return false;
 }
@@ -66,13 +66,13 @@ static void add_selection(tr_compiler *c, const pdi_transfer *transfer, const pd
                           const pdi_shape *variable, bool typed, bool reading) {
     tr_node *selection = tr_node_get(transfer->details, "variable_selection");
     if (selection) pdi_check_keys(c, selection, WORDS("start", "subsize"), NULL);
-    if (!selection && (!typed || variable->rank <= 0)) return;
+    if (!selection && (!typed || variable->ndims <= 0)) return;
     tr_node *into = pdi_map(c, selection ? selection : transfer->details);
     tr_node *size = tr_node_get(selection, "subsize");
     bool grows = typed && has_unlimited(variable);
-    if (!size && typed && !grows && !selection && data->rank != variable->rank)
+    if (!size && typed && !grows && !selection && data->ndims != variable->ndims)
         size = variable->subsizes;
-    if (!reading && variable->rank > 0) pdi_put(c, into, "shape", variable->subsizes);
+    if (!reading && variable->ndims > 0) pdi_put(c, into, "shape", variable->subsizes);
     if (!reading && grows) pdi_put_word(c, into, "grows", "true");
     pdi_put(c, into, "start", tr_node_get(selection, "start"));
     pdi_put(c, into, "size", size);
@@ -91,9 +91,9 @@ static void place(pdi_entry *entry, const pdi_transfer *transfer, tr_node *decla
     if (attributes->count) pdi_put(c, native, "attributes", attributes);
     if (reading) return;
     if (variable.kind != data.kind) pdi_put(c, native, "type", variable.element);
-    pdi_put(c, native, "dimensions", dimensions_of(c, transfer, declaration, variable.rank));
+    pdi_put(c, native, "dimensions", dimensions_of(c, transfer, declaration, variable.ndims));
     pdi_put(c, native, "type_name", tr_node_get(variable.element_definition, "+decl_netcdf.type"));
-    if (declaration && variable.rank != 0) add_compression(entry, native, declaration);
+    if (declaration && variable.ndims != 0) add_compression(entry, native, declaration);
 }
 
 static const char *path_pattern(tr_compiler *c, const char *path) {

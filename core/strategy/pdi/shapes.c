@@ -24,7 +24,7 @@ static void add_all(tr_compiler *c, tr_node *list, tr_node *items) {
 
 pdi_shape pdi_shape_of(const pdi_translation *t, tr_node *type) {
     tr_compiler *c = t->c;
-    pdi_shape shape = {.rank = -1};
+    pdi_shape shape = {.ndims = -1};
     shape.definition = type = definition_of(t, type);
     if (!type) return shape;
     shape.sizes = pdi_list(c, type);
@@ -44,7 +44,7 @@ pdi_shape pdi_shape_of(const pdi_translation *t, tr_node *type) {
         if (tr_node_is_empty(name_of(type)) || strcmp(name, "any") == 0) break;
         const tr_node *kind = tr_node_get(type, "kind");
         const tr_type *scalar = tr_type_named(name, kind ? strtoll(kind->text, NULL, 10) : 0);
-        shape.rank = (int)shape.sizes->count;
+        shape.ndims = (int)shape.sizes->count;
         shape.element_definition = type;
         shape.kind = scalar ? scalar->kind : TR_OPAQUE;
         if (shape.kind != TR_OPAQUE)

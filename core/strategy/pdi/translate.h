@@ -56,7 +56,7 @@ tr_node *pdi_log_pattern(tr_compiler *c, const tr_node *node);
 
 /* shapes.c: what can be told of a type before it is compiled. */
 typedef struct pdi_shape {
-    int rank;                                       /* -1: unknown. */
+    int ndims;                                      /* -1: unknown. */
     tr_node *sizes, *subsizes;                      /* Lists of `rank` items. */
     tr_node *element;                               /* A scalar type's name, or NULL. */
     tr_kind kind;                                   /* Of `element`; otherwise TR_OPAQUE. */

@@ -31,7 +31,7 @@ tr_node *pdi_value(tr_compiler *c, tr_node *node) {
 }
 
 static bool is_number(const pdi_translation *t, const tr_expr *expr) {
-    if (expr->op == TR_OP_SYMBOL) return pdi_shape_of_name(t, expr->text).rank == 0;
+    if (expr->op == TR_OP_SYMBOL) return pdi_shape_of_name(t, expr->text).ndims == 0;
     if (expr->op >= TR_OP_MULTIPLY && expr->op <= TR_OP_REMAINDER)
         return is_number(t, expr->left) && is_number(t, expr->right);
     return expr->op == TR_OP_INTEGER || expr->op == TR_OP_INDEX;

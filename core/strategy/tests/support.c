@@ -93,7 +93,7 @@ const tr_type *type_of(const char *name) {
 }
 
 void assert_dims(tr_dims dims, int rank, const int64_t *expected) {
-    assert_int_equal(dims.rank, rank);
+    assert_int_equal(dims.ndims, rank);
     for (int d = 0; d < rank; d++) {
         int64_t value = -1;
         assert_int_equal(tr_expr_integer(dims.at[d], &scope, &value, &fixture.err), TR_OK);

@@ -43,7 +43,7 @@ static void format_size(int64_t bytes, char text[32]) {
     (void)snprintf(text, 32, "%.*f %s", unit > 0, size, units[unit]);
 }
 
-static void print_row(const sighting *folders, size_t count, const verdict *v, scrutiny how) {
+static void print_row(const sighting *folders, size_t count, const decision *v, scrutiny how) {
     const tr_manifest *m = &v->manifest;
     char save[32], when[32] = "-", ranks[32] = "-", size[32] = "-", levels[32] = "";
     (void)snprintf(save, sizeof save, "%" PRId64, folders->folder.sequence);
@@ -78,15 +78,15 @@ static void print_row(const sighting *folders, size_t count, const verdict *v, s
 }
 
 /* The folders [first, end) are one simulation's. Clears `sound` if a checkpoint is not. */
-static tr_status show_series(const sightings *found, size_t first, size_t end, scrutiny how,
-                             bool *sound, tr_error *err) {
+static tr_status show_set(const sightings *found, size_t first, size_t end, scrutiny how,
+                          bool *sound, tr_error *err) {
     print_heading(found->items + first, found->items + end);
     tr_arena arena = {0};
     tr_status rc = TR_OK;
     int64_t newest = 0;
     const char *source = NULL;
     for (size_t count; rc == TR_OK && first < end; first += count, tr_arena_reset(&arena)) {
-        verdict v;
+        decision v;
         count = count_siblings(found, first);
         rc = judge(found->items + first, count, how, &arena, &v, err);
         if (rc != TR_OK) break;
@@ -116,7 +116,7 @@ static tr_status show(sightings *found, scrutiny how, bool *sound, tr_error *err
                found->items[end].folder.owner == found->items[first].folder.owner)
             end++;
         if (first > 0) printf("\n");
-        rc = show_series(found, first, end, how, sound, err);
+        rc = show_set(found, first, end, how, sound, err);
     }
     return rc;
 }

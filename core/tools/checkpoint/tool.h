@@ -35,21 +35,21 @@ typedef enum { INTACT, DEGRADED, DAMAGED, UNCOMMITTED, UNCHECKED } condition;
 
 typedef struct scrutiny {
     bool checksums; /* Otherwise only sizes are compared. */
-    bool one_node;  /* Pieces that belong to other nodes are not missed. */
+    bool one_node;  /* Rank files that belong to other nodes are not missed. */
 } scrutiny;
 
 enum { SHOWN_PROBLEMS = 8 };
 
-typedef struct verdict {
+typedef struct decision {
     condition state;
     tr_level source;      /* What a restore needs. */
     tr_manifest manifest; /* Zeroed if none can be read. */
     int64_t bytes;        /* Without copies and parity. */
     size_t problem_count;
     tr_error problems[SHOWN_PROBLEMS];
-} verdict;
+} decision;
 
 tr_status judge(const sighting *folders, size_t count, scrutiny how, tr_arena *arena,
-                verdict *result, tr_error *err);
+                decision *result, tr_error *err);
 
 #endif

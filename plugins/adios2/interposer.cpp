@@ -1,4 +1,4 @@
-#include "adios2/guard.hpp"
+#include "adios2/interposer.hpp"
 
 #include "adios2/file.hpp"
 #include "adios2/imports.h"
@@ -23,7 +23,7 @@ constexpr int64_t unchanged = INT64_MAX, large_write = 1 << 20;
 // destroyed, as the application may still close an engine of its own while the process exits.
 struct Registry {
     std::mutex mutex;
-    std::vector<Guard *> guards;
+    std::vector<Interposer *> interposers;
 };
 
 Registry &registry() {
@@ -41,28 +41,28 @@ template <typename Function> Function *original(const char *name) {
 } // namespace
 
 struct Hooks {
-    static Guard *guard_of(int fd) {
+    static Interposer *interposer_of(int fd) {
         Lock lock(registry().mutex);
-        for (Guard *guard : registry().guards)
-            if (guard->first_changes.count(fd)) return guard;
+        for (Interposer *interposer : registry().interposers)
+            if (interposer->first_changes.count(fd)) return interposer;
         return nullptr;
     }
 
-    static Guard *guard_of(const std::string &path) {
+    static Interposer *interposer_of(const std::string &path) {
         Lock lock(registry().mutex);
-        for (Guard *guard : registry().guards)
-            if (path.rfind(guard->prefix, 0) == 0) return guard;
+        for (Interposer *interposer : registry().interposers)
+            if (path.rfind(interposer->prefix, 0) == 0) return interposer;
         return nullptr;
     }
 
     // Makes the call, and returns `pretended` if it or an earlier one has failed.
     template <typename Result, typename Call>
-    static Result conceal(Guard *guard, Result pretended, Call call) {
-        if (!guard) return call();
-        if (guard->failure()) return pretended;
+    static Result conceal(Interposer *interposer, Result pretended, Call call) {
+        if (!interposer) return call();
+        if (interposer->failure()) return pretended;
         Result result = call();
         if (result >= 0 || errno == EINTR) return result;
-        guard->note(errno);
+        interposer->note(errno);
         return pretended;
     }
 
@@ -73,36 +73,36 @@ struct Hooks {
         va_start(rest, flags);
         mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
         va_end(rest);
-        Guard *guard = (flags & O_ACCMODE) == O_RDONLY ? nullptr : guard_of(path);
-        if (!guard) return call(path, flags, mode);
-        auto substitute = guard->substitutes.find(path);
-        if (substitute != guard->substitutes.end())
+        Interposer *interposer = (flags & O_ACCMODE) == O_RDONLY ? nullptr : interposer_of(path);
+        if (!interposer) return call(path, flags, mode);
+        auto substitute = interposer->substitutes.find(path);
+        if (substitute != interposer->substitutes.end())
             return fcntl(substitute->second, F_DUPFD_CLOEXEC, 0);
         int fd = call(path, flags | O_CLOEXEC, mode & 0666);
         if (fd < 0) {
-            guard->note(errno);
+            interposer->note(errno);
             fd = memfd_create("tailrace", MFD_CLOEXEC);
         }
         Lock lock(registry().mutex);
-        if (fd >= 0) guard->first_changes[fd] = unchanged;
+        if (fd >= 0) interposer->first_changes[fd] = unchanged;
         return fd;
     }
 
     static off_t lseek(int fd, off_t offset, int from) {
         static auto *const call = original<decltype(lseek)>("lseek");
-        return conceal(guard_of(fd), offset, [&] { return call(fd, offset, from); });
+        return conceal(interposer_of(fd), offset, [&] { return call(fd, offset, from); });
     }
 
-    static Guard *before_write(int fd, off_t bytes) {
-        Guard *guard = guard_of(fd);
-        if (!guard || guard->failure()) return guard;
+    static Interposer *before_write(int fd, off_t bytes) {
+        Interposer *interposer = interposer_of(fd);
+        if (!interposer || interposer->failure()) return interposer;
         int64_t offset = lseek(fd, 0, SEEK_CUR);
         // Blocks that are taken in one piece are written faster. A failure shows in the write.
         if (bytes >= large_write) (void)fallocate(fd, FALLOC_FL_KEEP_SIZE, offset, bytes);
         Lock lock(registry().mutex);
-        int64_t &first = guard->first_changes[fd];
-        if (!guard->code) first = std::min(first, offset);
-        return guard;
+        int64_t &first = interposer->first_changes[fd];
+        if (!interposer->code) first = std::min(first, offset);
+        return interposer;
     }
 
     static ssize_t write(int fd, const void *data, size_t bytes) {
@@ -120,18 +120,18 @@ struct Hooks {
 
     static int ftruncate(int fd, off_t bytes) {
         static auto *const call = original<decltype(ftruncate)>("ftruncate");
-        return conceal(guard_of(fd), 0, [&] { return call(fd, bytes); });
+        return conceal(interposer_of(fd), 0, [&] { return call(fd, bytes); });
     }
 
     static int close(int fd) {
         static auto *const call = original<decltype(close)>("close");
-        Guard *guard = guard_of(fd);
-        if (!guard) return call(fd);
+        Interposer *interposer = interposer_of(fd);
+        if (!interposer) return call(fd);
         {
             Lock lock(registry().mutex);
-            guard->first_changes.erase(fd);
+            interposer->first_changes.erase(fd);
         }
-        if (call(fd) != 0) guard->note(errno);
+        if (call(fd) != 0) interposer->note(errno);
         return 0;
     }
 
@@ -153,46 +153,46 @@ struct Hooks {
     }
 };
 
-Guard::Guard(const std::string &directory) : prefix(directory + "/") {
+Interposer::Interposer(const std::string &directory) : prefix(directory + "/") {
     static const bool installed = Hooks::install();
     if (!installed)
         fail(TR_ERR_PLUGIN, "%s",
              "this ADIOS2 cannot be kept from hanging when a write fails, since its system calls "
              "cannot be redirected; use an ADIOS2 with shared libraries, or another backend");
     Lock lock(registry().mutex);
-    registry().guards.push_back(this);
+    registry().interposers.push_back(this);
 }
 
-Guard::~Guard() {
+Interposer::~Interposer() {
     Lock lock(registry().mutex);
-    std::vector<Guard *> &guards = registry().guards;
-    guards.erase(std::find(guards.begin(), guards.end(), this));
+    std::vector<Interposer *> &interposers = registry().interposers;
+    interposers.erase(std::find(interposers.begin(), interposers.end(), this));
 }
 
-void Guard::substitute(const std::string &name, int fd) { substitutes[prefix + name] = fd; }
+void Interposer::substitute(const std::string &name, int fd) { substitutes[prefix + name] = fd; }
 
-void Guard::note(int failed) {
+void Interposer::note(int failed) {
     Lock lock(registry().mutex);
     if (!code) code = failed;
 }
 
-int Guard::failure() const {
+int Interposer::failure() const {
     Lock lock(registry().mutex);
     return code;
 }
 
-void Guard::sync() {
+void Interposer::sync() {
     for (const auto &[fd, first] : first_changes)
         if (!failure() && first != unchanged && fdatasync(fd) != 0) note(errno);
 }
 
-void Guard::commit() {
+void Interposer::commit() {
     Lock lock(registry().mutex);
     for (auto &[fd, first] : first_changes) first = unchanged;
 }
 
 // What cannot be cut off is only waste, as the index does not refer to it.
-void Guard::roll_back() {
+void Interposer::roll_back() {
     static auto *const cut = original<int(int, off_t)>("ftruncate");
     note(ECANCELED);
     struct stat facts = {};

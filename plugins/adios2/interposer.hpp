@@ -1,9 +1,9 @@
 // ADIOS2 throws on the rank whose write fails, between two messages, and leaves the other ranks
 // waiting for ever. It never syncs its files either. So the system calls that it makes on one
-// output directory pass through a guard, which keeps a failure until the ranks can agree on it.
-// Its calls on any other file, such as the application's own, go straight to the C library.
-#ifndef TR_ADIOS2_GUARD_HPP
-#define TR_ADIOS2_GUARD_HPP
+// output directory pass through an interposer, which keeps a failure until the ranks can agree on
+// it. Its calls on any other file, such as the application's own, go straight to the C library.
+#ifndef TR_ADIOS2_INTERPOSER_HPP
+#define TR_ADIOS2_INTERPOSER_HPP
 
 #include <cstdint>
 #include <map>
@@ -11,13 +11,13 @@
 
 namespace tailrace::bp {
 
-class Guard {
+class Interposer {
   public:
     // Throws a Failure if ADIOS2's calls cannot be redirected.
-    explicit Guard(const std::string &directory);
-    ~Guard();
-    Guard(const Guard &) = delete;
-    Guard &operator=(const Guard &) = delete;
+    explicit Interposer(const std::string &directory);
+    ~Interposer();
+    Interposer(const Interposer &) = delete;
+    Interposer &operator=(const Interposer &) = delete;
 
     // ADIOS2 is given a duplicate of `fd` when it opens the file `name`.
     void substitute(const std::string &name, int fd);

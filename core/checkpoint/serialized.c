@@ -1,4 +1,4 @@
-#include "checkpoint/image.h"
+#include "checkpoint/serialized.h"
 
 #include "base/error.h"
 #include "checkpoint/file.h"
@@ -28,8 +28,9 @@ static uint64_t add_type(uint64_t sum, const tr_type *type) {
 
 static uint64_t digest_place(const tr_item *item) {
     if (item->view.size == 0) return 0;
-    int rank = item->variable.rank;
-    uint64_t sum = add_numbers(add_numbers(0, item->decomp.start, rank), item->decomp.count, rank);
+    int ndims = item->variable.rank;
+    uint64_t sum =
+        add_numbers(add_numbers(0, item->decomp.start, ndims), item->decomp.count, ndims);
     for (size_t i = 0; item->decomp.map && i < item->decomp.map->run_count; i++) {
         const tr_run *run = &item->decomp.map->runs[i];
         sum = add_numbers(sum, (int64_t[]){run->index, run->local, run[1].position}, 3);
@@ -37,42 +38,42 @@ static uint64_t digest_place(const tr_item *item) {
     return sum;
 }
 
-tr_status tr_image_make(const tr_request *request, int64_t sequence, int rank, tr_image *image,
-                        tr_error *err) {
+tr_status tr_serialized_make(const tr_request *request, int64_t sequence, int rank,
+                             tr_serialized_state *serialized, tr_error *err) {
     size_t count = request->item_count;
-    size_t header_bytes = sizeof *image->header + count * sizeof *image->entries;
-    *image = (tr_image){.count = count,
-                        .packers = TR_NEW(request->arena, tr_packer, count),
-                        .header = tr_arena_array(request->arena, 1, header_bytes),
-                        .header_bytes = (int64_t)header_bytes,
-                        .bytes = (int64_t)header_bytes};
-    if (!image->packers || !image->header) return tr_fail_memory(err);
-    *image->header = (tr_image_header){MAGIC, sequence, rank, (int64_t)count};
-    image->entries = (tr_image_entry *)(image->header + 1);
+    size_t header_bytes = sizeof *serialized->header + count * sizeof *serialized->entries;
+    *serialized = (tr_serialized_state){.count = count,
+                                        .packers = TR_NEW(request->arena, tr_packer, count),
+                                        .header = tr_arena_array(request->arena, 1, header_bytes),
+                                        .header_bytes = (int64_t)header_bytes,
+                                        .bytes = (int64_t)header_bytes};
+    if (!serialized->packers || !serialized->header) return tr_fail_memory(err);
+    *serialized->header = (tr_serialized_header){MAGIC, sequence, rank, (int64_t)count};
+    serialized->entries = (tr_serialized_entry *)(serialized->header + 1);
     int64_t largest = 0;
     for (size_t i = 0; i < count; i++) {
         const tr_item *item = &request->items[i];
         const tr_type *stored = NULL;
         if (tr_stored_type(request->arena, item->view.element, TR_OPAQUE, &stored, err) != TR_OK)
             return tr_fail_within(err, "'%s'", item->symbol);
-        image->packers[i] = tr_packer_make(&item->view, stored, 0);
-        image->entries[i] =
-            (tr_image_entry){.name = add_text(0, item->symbol),
-                             .type = add_type(0, stored),
-                             .shape = add_numbers(0, item->variable.shape, item->variable.rank),
-                             .place = digest_place(item),
-                             .offset = image->bytes,
-                             .bytes = item->view.size * stored->bytes};
-        image->bytes += image->entries[i].bytes;
+        serialized->packers[i] = tr_packer_make(&item->view, stored, 0);
+        serialized->entries[i] = (tr_serialized_entry){
+            .name = add_text(0, item->symbol),
+            .type = add_type(0, stored),
+            .shape = add_numbers(0, item->variable.shape, item->variable.rank),
+            .place = digest_place(item),
+            .offset = serialized->bytes,
+            .bytes = item->view.size * stored->bytes};
+        serialized->bytes += serialized->entries[i].bytes;
         largest = tr_max(largest, stored->bytes);
     }
-    image->element = TR_NEW(request->arena, char, largest);
-    return image->element ? TR_OK : tr_fail_memory(err);
+    serialized->element = TR_NEW(request->arena, char, largest);
+    return serialized->element ? TR_OK : tr_fail_memory(err);
 }
 
 /* Bytes of one variable, which may begin and end inside an element. */
-static tr_status pack(const tr_image *image, const tr_packer *packer, int64_t offset, char *data,
-                      int64_t bytes, tr_error *err) {
+static tr_status pack(const tr_serialized_state *serialized, const tr_packer *packer,
+                      int64_t offset, char *data, int64_t bytes, tr_error *err) {
     int64_t size = packer->stored->bytes;
     /* Converting stores numbers, which need their alignment; copying does not. */
     uintptr_t alignment = packer->verbatim ? 1 : (uintptr_t)tr_max(1, packer->stored->alignment);
@@ -84,42 +85,45 @@ static tr_status pack(const tr_image *image, const tr_packer *packer, int64_t of
             rc = tr_packer_copy(packer, TR_PACK, offset / size, bytes / size, data, err);
         } else {
             length = tr_min(size - skipped, bytes);
-            rc = tr_packer_copy(packer, TR_PACK, offset / size, 1, image->element, err);
-            memcpy(data, image->element + skipped, (size_t)length);
+            rc = tr_packer_copy(packer, TR_PACK, offset / size, 1, serialized->element, err);
+            memcpy(data, serialized->element + skipped, (size_t)length);
         }
         data += length;
     }
     return rc;
 }
 
-static tr_status read_image(void *context, int64_t offset, char *data, int64_t bytes,
-                            tr_error *err) {
-    const tr_image *image = context;
-    if (offset < image->header_bytes)
-        memcpy(data, (char *)image->header + offset,
-               (size_t)tr_min(bytes, image->header_bytes - offset));
+static tr_status read_serialized(void *context, int64_t offset, char *data, int64_t bytes,
+                                 tr_error *err) {
+    const tr_serialized_state *serialized = context;
+    if (offset < serialized->header_bytes)
+        memcpy(data, (char *)serialized->header + offset,
+               (size_t)tr_min(bytes, serialized->header_bytes - offset));
     tr_status rc = TR_OK;
-    for (size_t i = 0; rc == TR_OK && i < image->count; i++) {
-        const tr_image_entry *entry = &image->entries[i];
+    for (size_t i = 0; rc == TR_OK && i < serialized->count; i++) {
+        const tr_serialized_entry *entry = &serialized->entries[i];
         int64_t from = tr_max(offset, entry->offset);
         int64_t to = tr_min(offset + bytes, entry->offset + entry->bytes);
         if (from < to)
-            rc = pack(image, &image->packers[i], from - entry->offset, data + (from - offset),
-                      to - from, err);
+            rc = pack(serialized, &serialized->packers[i], from - entry->offset,
+                      data + (from - offset), to - from, err);
     }
     return rc;
 }
 
-tr_bytes tr_image_bytes(tr_image *image) { return (tr_bytes){read_image, image, image->bytes}; }
+tr_bytes tr_serialized_bytes(tr_serialized_state *serialized) {
+    return (tr_bytes){read_serialized, serialized, serialized->bytes};
+}
 
-tr_status tr_image_sum(tr_image *image, size_t variable, uint64_t *sum, tr_error *err) {
-    int64_t bytes = image->entries[variable].bytes;
+tr_status tr_serialized_sum(tr_serialized_state *serialized, size_t variable, uint64_t *sum,
+                            tr_error *err) {
+    int64_t bytes = serialized->entries[variable].bytes;
     tr_pages buffer = {0};
     tr_status rc = tr_pages_reserve(&buffer, tr_min(bytes, TR_STEP_BYTES), err);
     *sum = 0;
     for (int64_t done = 0; rc == TR_OK && done < bytes; done += TR_STEP_BYTES) {
         int64_t step = tr_min(TR_STEP_BYTES, bytes - done);
-        rc = pack(image, &image->packers[variable], done, buffer.data, step, err);
+        rc = pack(serialized, &serialized->packers[variable], done, buffer.data, step, err);
         if (rc == TR_OK) *sum = tr_checksum(*sum, buffer.data, step);
     }
     tr_pages_free(&buffer);
@@ -131,18 +135,19 @@ static tr_status fail_format(tr_error *err) {
     return TR_ERR_CORRUPT;
 }
 
-tr_status tr_image_read_header(const tr_bytes *stored, tr_image_header *header, tr_error *err) {
+tr_status tr_serialized_read_header(const tr_bytes *stored, tr_serialized_header *header,
+                                    tr_error *err) {
     int64_t room = stored->size - (int64_t)sizeof *header;
     if (room < 0) return fail_format(err);
     tr_status rc = stored->read(stored->context, 0, (char *)header, sizeof *header, err);
     if (rc == TR_OK && (header->magic != MAGIC || header->count < 0 ||
-                        header->count > room / (int64_t)sizeof(tr_image_entry)))
+                        header->count > room / (int64_t)sizeof(tr_serialized_entry)))
         return fail_format(err);
     return rc;
 }
 
-static tr_status match_entry(const char *symbol, const tr_image_entry *wanted,
-                             const tr_image_entry *found, bool *moved, tr_error *err) {
+static tr_status match_entry(const char *symbol, const tr_serialized_entry *wanted,
+                             const tr_serialized_entry *found, bool *moved, tr_error *err) {
     if (!found)
         return tr_fail(err, TR_ERR_VALUE, "it has no '%s'; take that out of `data` for the restore",
                        symbol);
@@ -163,19 +168,19 @@ static tr_status match_entry(const char *symbol, const tr_image_entry *wanted,
                    symbol, found->bytes, wanted->bytes);
 }
 
-tr_status tr_image_match(tr_image *image, const tr_request *request, const tr_bytes *stored,
-                         bool *moved, tr_error *err) {
-    tr_image_header header;
-    tr_status rc = tr_image_read_header(stored, &header, err);
+tr_status tr_serialized_match(tr_serialized_state *serialized, const tr_request *request,
+                              const tr_bytes *stored, bool *moved, tr_error *err) {
+    tr_serialized_header header;
+    tr_status rc = tr_serialized_read_header(stored, &header, err);
     if (rc != TR_OK) return rc;
     size_t count = (size_t)header.count, next = 0;
-    tr_image_entry *entries = TR_NEW(request->arena, tr_image_entry, count);
+    tr_serialized_entry *entries = TR_NEW(request->arena, tr_serialized_entry, count);
     if (!entries) return tr_fail_memory(err);
     rc = stored->read(stored->context, sizeof header, (char *)entries,
                       (int64_t)(count * sizeof *entries), err);
-    for (size_t i = 0; rc == TR_OK && i < image->count; i++) {
-        tr_image_entry *wanted = &image->entries[i];
-        const tr_image_entry *found = NULL; /* Nearly always the one after the last. */
+    for (size_t i = 0; rc == TR_OK && i < serialized->count; i++) {
+        tr_serialized_entry *wanted = &serialized->entries[i];
+        const tr_serialized_entry *found = NULL; /* Nearly always the one after the last. */
         for (size_t tried = 0; !found && tried < count; tried++, next = (next + 1) % count)
             if (entries[next].name == wanted->name) found = &entries[next];
         rc = match_entry(request->items[i].symbol, wanted, found, moved, err);
@@ -201,12 +206,14 @@ static tr_status unpack(const tr_packer *packer, const tr_bytes *stored, int64_t
     return rc;
 }
 
-tr_status tr_image_unpack(const tr_image *image, const tr_bytes *stored, tr_error *err) {
+tr_status tr_serialized_unpack(const tr_serialized_state *serialized, const tr_bytes *stored,
+                               tr_error *err) {
     tr_pages buffer = {0};
     tr_status rc = TR_OK;
-    for (size_t i = 0; rc == TR_OK && i < image->count; i++)
-        if (image->entries[i].bytes > 0)
-            rc = unpack(&image->packers[i], stored, image->entries[i].offset, &buffer, err);
+    for (size_t i = 0; rc == TR_OK && i < serialized->count; i++)
+        if (serialized->entries[i].bytes > 0)
+            rc = unpack(&serialized->packers[i], stored, serialized->entries[i].offset, &buffer,
+                        err);
     tr_pages_free(&buffer);
     return rc;
 }

@@ -4,27 +4,28 @@
 #include <string.h>
 
 /* The stream on one set of ranks. A named communicator may change, so there may be several. */
-typedef struct lane {
-    struct lane *next;
+typedef struct instance {
+    struct instance *next;
     tr_group own;
     const tr_group *group;
     tr_stream *stream;
-} lane;
+} instance;
 
-typedef struct outlet {
-    tr_actor actor;
+typedef struct stream_action {
+    tr_action action;
     const tr_stream_spec *spec;
     tr_stream_config config;
-    lane *lanes;
+    instance *instances;
     tr_last_key last_key;
-} outlet;
+} stream_action;
 
-static tr_status open_lane(outlet *o, lane *l, tr_error *err) {
-    lane **last = &o->lanes; /* In the order of opening, which all ranks can also close in. */
+static tr_status open_instance(stream_action *o, instance *l, tr_error *err) {
+    instance **last =
+        &o->instances; /* In the order of opening, which all ranks can also close in. */
     while (*last) last = &(*last)->next;
-    tr_io *io = o->actor.io;
+    tr_io *io = o->action.io;
     tr_status rc = tr_stream_open(o->spec->name, &o->config, l->group, &io->services,
-                                  &o->actor.stats, &l->stream, err);
+                                  &o->action.stats, &l->stream, err);
     if (rc == TR_OK)
         *last = l;
     else
@@ -32,12 +33,12 @@ static tr_status open_lane(outlet *o, lane *l, tr_error *err) {
     return rc;
 }
 
-static tr_status named_communicator(outlet *o, MPI_Comm *comm, tr_error *err) {
-    const tr_name *name = o->actor.io->slots[o->spec->communicator_slot];
+static tr_status named_communicator(stream_action *o, MPI_Comm *comm, tr_error *err) {
+    const tr_name *name = o->action.io->slots[o->spec->communicator_slot];
     tr_value value = {0};
     tr_status rc = tr_name_value(name, &value, err);
     if (rc != TR_OK) return rc;
-    if (!o->actor.io->services.files.has_mpi)
+    if (!o->action.io->services.files.has_mpi)
         return tr_fail(err, TR_ERR_STATE, "a communicator needs MPI; call MPI_Init first");
     if (value.type->kind == TR_INT32)
         *comm = MPI_Comm_f2c(*(const MPI_Fint *)value.data);
@@ -50,8 +51,8 @@ static tr_status named_communicator(outlet *o, MPI_Comm *comm, tr_error *err) {
     return TR_OK;
 }
 
-static lane *lane_of(const outlet *o, MPI_Comm comm) {
-    for (lane *l = o->lanes; l; l = l->next) {
+static instance *instance_of(const stream_action *o, MPI_Comm comm) {
+    for (instance *l = o->instances; l; l = l->next) {
         int likeness;
         MPI_Comm_compare(comm, l->own.size > 1 ? l->own.comm : MPI_COMM_SELF, &likeness);
         if (likeness == MPI_IDENT || likeness == MPI_CONGRUENT) return l;
@@ -60,60 +61,60 @@ static lane *lane_of(const outlet *o, MPI_Comm comm) {
 }
 
 /* `found` is NULL on a rank whose communicator is MPI_COMM_NULL: it takes no part. */
-static tr_status find_lane(outlet *o, lane **found, tr_error *err) {
-    *found = o->spec->ranks == TR_RANKS_NAMED ? NULL : o->lanes;
+static tr_status find_instance(stream_action *o, instance **found, tr_error *err) {
+    *found = o->spec->ranks == TR_RANKS_NAMED ? NULL : o->instances;
     MPI_Comm comm = MPI_COMM_NULL;
     tr_status rc = *found ? TR_OK : named_communicator(o, &comm, err);
     if (rc != TR_OK || comm == MPI_COMM_NULL) return rc;
-    *found = lane_of(o, comm);
+    *found = instance_of(o, comm);
     if (*found) return TR_OK;
     tr_group group;
     rc = tr_group_open(comm, &group, err);
     if (rc != TR_OK) return rc;
-    lane *l = TR_NEW(&o->actor.io->arena, lane, 1);
+    instance *l = TR_NEW(&o->action.io->arena, instance, 1);
     rc = tr_group_agree(&group, l ? TR_OK : tr_fail_memory(err), err);
     if (rc != TR_OK) {
         tr_group_close(&group);
         return rc;
     }
-    *l = (lane){.own = group, .group = &l->own};
-    rc = open_lane(o, l, err);
+    *l = (instance){.own = group, .group = &l->own};
+    rc = open_instance(o, l, err);
     if (rc == TR_OK) *found = l;
     return rc;
 }
 
-static tr_status progress(tr_actor *actor, bool world, bool wait, tr_error *err) {
-    outlet *o = (outlet *)actor;
+static tr_status progress(tr_action *action, bool world, bool wait, tr_error *err) {
+    stream_action *o = (stream_action *)action;
     tr_status rc = TR_OK;
-    for (lane *l = o->lanes; l; l = l->next)
+    for (instance *l = o->instances; l; l = l->next)
         if (world || l->group->size == 1)
             TR_ALSO(rc, err, tr_stream_progress(l->stream, wait, next));
-    return rc == TR_OK ? rc : tr_fail_within(err, "stream '%s'", actor->name);
+    return rc == TR_OK ? rc : tr_fail_within(err, "stream '%s'", action->name);
 }
 
-static tr_status sync_output(tr_actor *actor, tr_error *err) {
+static tr_status sync_output(tr_action *action, tr_error *err) {
     tr_status rc = TR_OK;
-    for (lane *l = ((outlet *)actor)->lanes; l; l = l->next)
+    for (instance *l = ((stream_action *)action)->instances; l; l = l->next)
         TR_ALSO(rc, err, tr_stream_sync(l->stream, next));
-    return rc == TR_OK ? rc : tr_fail_within(err, "stream '%s'", actor->name);
+    return rc == TR_OK ? rc : tr_fail_within(err, "stream '%s'", action->name);
 }
 
 /* A background write is otherwise committed only when the stream next fires, which may be hours
- * away. The lane that is in use has all its ranks here; any other may not. */
-static __attribute__((noinline)) tr_status skip(outlet *o, tr_error *err) {
-    tr_status rc = tr_actors_poll(o->actor.io, o->spec->ranks == TR_RANKS_WORLD, err);
+ * away. The instance that is in use has all its ranks here; any other may not. */
+static __attribute__((noinline)) tr_status skip(stream_action *o, tr_error *err) {
+    tr_status rc = tr_actions_poll(o->action.io, o->spec->ranks == TR_RANKS_WORLD, err);
     MPI_Comm comm = MPI_COMM_NULL;
     tr_error unknown;
-    if (rc != TR_OK || o->spec->ranks != TR_RANKS_NAMED || !o->lanes ||
+    if (rc != TR_OK || o->spec->ranks != TR_RANKS_NAMED || !o->instances ||
         named_communicator(o, &comm, &unknown) != TR_OK || comm == MPI_COMM_NULL)
         return rc;
-    const lane *l = lane_of(o, comm);
+    const instance *l = instance_of(o, comm);
     rc = l ? tr_stream_progress(l->stream, false, err) : TR_OK;
     return rc == TR_OK ? rc : tr_fail_within(err, "stream '%s'", o->spec->name);
 }
 
-static tr_status run(outlet *o, const lane *l, tr_status rc, tr_error *err) {
-    tr_io *io = o->actor.io;
+static tr_status run(stream_action *o, const instance *l, tr_status rc, tr_error *err) {
+    tr_io *io = o->action.io;
     const tr_stream_spec *spec = o->spec;
     tr_request request = tr_request_begin(io);
     bool idle = rc != TR_OK && !tr_request_is_wanted(io, spec);
@@ -133,12 +134,12 @@ static tr_status run(outlet *o, const lane *l, tr_status rc, tr_error *err) {
     if (idle) return io->has_background ? skip(o, err) : TR_OK;
     if (rc == TR_OK && !spec->reading)
         rc = tr_history_evaluate(io, spec, &o->last_key, &request, err);
-    o->actor.fired = true;
+    o->action.fired = true;
     /* Earlier writes are committed now, and a read waits for them. Their failure is returned, but
      * does not cost this write. */
     tr_error earlier;
     tr_status before =
-        tr_actors_progress(io, spec->ranks == TR_RANKS_WORLD, spec->reading, &earlier);
+        tr_actions_progress(io, spec->ranks == TR_RANKS_WORLD, spec->reading, &earlier);
     if (spec->ranks == TR_RANKS_NAMED)
         TR_ALSO(before, &earlier, tr_stream_progress(l->stream, false, next));
     rc = spec->reading ? tr_stream_read(l->stream, &request, rc, err)
@@ -154,12 +155,12 @@ static tr_status run(outlet *o, const lane *l, tr_status rc, tr_error *err) {
     return before;
 }
 
-static __attribute__((noinline)) tr_status join(outlet *o, const tr_name *trigger, bool wanted,
-                                                tr_status rc, tr_error *err) {
-    tr_io *io = o->actor.io;
+static __attribute__((noinline)) tr_status join(stream_action *o, const tr_name *trigger,
+                                                bool wanted, tr_status rc, tr_error *err) {
+    tr_io *io = o->action.io;
     tr_error problem;
-    lane *l = NULL;
-    tr_status found = find_lane(o, &l, &problem);
+    instance *l = NULL;
+    tr_status found = find_instance(o, &l, &problem);
     if (found != TR_OK && wanted) {
         *err = problem;
         return tr_fail_within(err, "stream '%s'", o->spec->name);
@@ -177,30 +178,30 @@ static __attribute__((noinline)) tr_status join(outlet *o, const tr_name *trigge
     return rc;
 }
 
-static tr_status fire(tr_actor *actor, const tr_name *trigger, tr_mode mode, tr_status rc,
+static tr_status fire(tr_action *action, const tr_name *trigger, tr_mode mode, tr_status rc,
                       tr_error *err) {
-    outlet *o = (outlet *)actor;
+    stream_action *o = (stream_action *)action;
     bool suits = mode & (o->spec->reading ? TR_IN : TR_OUT);
     int64_t wanted = suits;
     /* A rank that cannot evaluate `when` joins, so that the others get its error and do not wait.
      */
     if (wanted && o->spec->when)
-        TR_ALSO(rc, err, tr_condition_evaluate(actor->io, o->spec, o->spec->when, &wanted, next));
-    rc = wanted || actor->io->checking ? join(o, trigger, wanted, rc, err) : TR_OK;
-    return rc == TR_OK && suits && !wanted && actor->io->has_background ? skip(o, err) : rc;
+        TR_ALSO(rc, err, tr_condition_evaluate(action->io, o->spec, o->spec->when, &wanted, next));
+    rc = wanted || action->io->checking ? join(o, trigger, wanted, rc, err) : TR_OK;
+    return rc == TR_OK && suits && !wanted && action->io->has_background ? skip(o, err) : rc;
 }
 
-static tr_status close_outlet(tr_actor *actor, tr_error *err) {
+static tr_status close_stream_action(tr_action *action, tr_error *err) {
     tr_status rc = TR_OK;
-    for (lane *l = ((outlet *)actor)->lanes; l; l = l->next) {
+    for (instance *l = ((stream_action *)action)->instances; l; l = l->next) {
         TR_ALSO(rc, err, tr_stream_close(l->stream, next));
         tr_group_close(&l->own);
     }
-    return rc == TR_OK ? rc : tr_fail_within(err, "stream '%s'", actor->name);
+    return rc == TR_OK ? rc : tr_fail_within(err, "stream '%s'", action->name);
 }
 
-tr_status tr_outlet_configure(tr_io *io, const tr_stream_spec *spec, tr_stream_config *config,
-                              tr_error *err) {
+tr_status tr_stream_action_configure(tr_io *io, const tr_stream_spec *spec,
+                                     tr_stream_config *config, tr_error *err) {
     *config = tr_stream_configure(spec->settings, spec->append);
     tr_status rc = tr_file_settings_load(io, spec->settings, &config->file, err);
     if (rc != TR_OK) return rc;
@@ -214,27 +215,27 @@ tr_status tr_outlet_configure(tr_io *io, const tr_stream_spec *spec, tr_stream_c
     return TR_OK;
 }
 
-static void use_thread_instead(outlet *o) {
-    tr_io *io = o->actor.io;
+static void use_thread_instead(stream_action *o) {
+    tr_io *io = o->action.io;
     const char *reason = io->services.link
                              ? "servers write only for the world communicator, so a thread does"
                              : "the checkpoint engine has the server ranks, so a thread writes";
-    tr_stats_text(&o->actor.stats, "notes.async", reason);
+    tr_stats_text(&o->action.stats, "notes.async", reason);
     if (io->world.rank == 0)
         tr_log(io, TR_LOG_WARN, "'%s': `async` did not take effect: %s", o->spec->name, reason);
 }
 
-static tr_status prepare(tr_io *io, const tr_stream_spec *spec, outlet *o, tr_error *err) {
-    *o = (outlet){.actor = {.name = spec->name,
-                            .direction = spec->reading ? "read" : "write",
-                            .settings = spec->settings,
-                            .fire = fire,
-                            .progress = progress,
-                            .sync = sync_output,
-                            .close = close_outlet},
-                  .spec = spec};
-    tr_actor_add(io, &o->actor);
-    tr_status rc = tr_outlet_configure(io, spec, &o->config, err);
+static tr_status prepare(tr_io *io, const tr_stream_spec *spec, stream_action *o, tr_error *err) {
+    *o = (stream_action){.action = {.name = spec->name,
+                                    .direction = spec->reading ? "read" : "write",
+                                    .settings = spec->settings,
+                                    .fire = fire,
+                                    .progress = progress,
+                                    .sync = sync_output,
+                                    .close = close_stream_action},
+                         .spec = spec};
+    tr_action_add(io, &o->action);
+    tr_status rc = tr_stream_action_configure(io, spec, &o->config, err);
     o->config.forwarded = tr_servers_take(io, spec);
     o->config.number = (int)(spec - io->strategy->streams);
     o->config.file.hints.background =
@@ -242,23 +243,24 @@ static tr_status prepare(tr_io *io, const tr_stream_spec *spec, outlet *o, tr_er
     if (o->config.file.hints.background && tr_setting_is(spec->settings, "async", "server"))
         use_thread_instead(o);
     if (rc == TR_OK && o->config.file.hints.background) rc = tr_background_start(io, err);
-    if (!spec->reading) tr_stats_text(&o->actor.stats, "async", "off");
+    if (!spec->reading) tr_stats_text(&o->action.stats, "async", "off");
     for (size_t i = 0; rc == TR_OK && i < spec->event_count; i++)
-        rc = tr_actor_listen(&o->actor, TR_ON_EVENT, spec->events[i], err);
+        rc = tr_action_listen(&o->action, TR_ON_EVENT, spec->events[i], err);
     if (rc == TR_OK && spec->event_count == 0 && spec->transfer_count > 0)
-        rc = tr_actor_listen(&o->actor, TR_ON_SHARE, io->slots[spec->transfers[0].slot]->text, err);
+        rc = tr_action_listen(&o->action, TR_ON_SHARE, io->slots[spec->transfers[0].slot]->text,
+                              err);
     return rc;
 }
 
-tr_status tr_outlet_open(tr_io *io, const tr_stream_spec *spec, tr_error *err) {
-    outlet *o = TR_NEW(&io->arena, outlet, 1);
-    lane *l = TR_NEW(&io->arena, lane, 1);
+tr_status tr_stream_action_open(tr_io *io, const tr_stream_spec *spec, tr_error *err) {
+    stream_action *o = TR_NEW(&io->arena, stream_action, 1);
+    instance *l = TR_NEW(&io->arena, instance, 1);
     tr_status rc =
         tr_group_agree(&io->world, o && l ? prepare(io, spec, o, err) : tr_fail_memory(err), err);
     if (rc == TR_OK && spec->ranks != TR_RANKS_NAMED) {
-        *l = (lane){.own = tr_group_self(),
-                    .group = spec->ranks == TR_RANKS_WORLD ? &io->world : &l->own};
-        rc = tr_group_agree(&io->world, open_lane(o, l, err), err);
+        *l = (instance){.own = tr_group_self(),
+                        .group = spec->ranks == TR_RANKS_WORLD ? &io->world : &l->own};
+        rc = tr_group_agree(&io->world, open_instance(o, l, err), err);
     }
     return rc == TR_OK ? rc : tr_fail_within(err, "stream '%s'", spec->name);
 }

@@ -1,0 +1,215 @@
+/* A save, from its number to its commit. Node-local levels and the global one commit apart, so a
+ * failure or a kill during one does not cost the other. */
+#include "checkpoint/state.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+void tr_checkpoint_set_log(const tr_checkpoint_set *set, tr_log_level level, const char *format,
+                           ...) {
+    if (set->group->rank != 0) return;
+    char text[1800];
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    set->config.log(set->config.context, level, text);
+}
+
+tr_status tr_checkpoint_set_folder(const tr_checkpoint_set *set, const tr_entry *entry,
+                                   tr_path *path, tr_error *err) {
+    const tr_checkpoint_set_config *config = &set->config;
+    if (entry->kind == TR_FOLDER_ENGINE)
+        return tr_path_printf(path, err, "%s", config->external->folder.text);
+    tr_folder folder = set->folder;
+    folder.owner = entry->owner;
+    folder.sequence = entry->save.sequence;
+    folder.kind = entry->kind;
+    return tr_folder_path(entry->kind == TR_FOLDER_LOCAL ? config->local_dir : config->global_dir,
+                          &folder, path, err);
+}
+
+tr_entry tr_checkpoint_set_entry(const tr_checkpoint_set *set, tr_folder_kind kind,
+                                 unsigned levels) {
+    return (tr_entry){.save = set->save,
+                      .owner = set->folder.owner,
+                      .run_id = set->run_id,
+                      .kind = kind,
+                      .levels = levels,
+                      .ranks = set->group->size};
+}
+
+tr_manifest tr_checkpoint_set_manifest(const tr_checkpoint_set *set, unsigned levels,
+                                       const char *writer) {
+    return (tr_manifest){.name = set->config.name,
+                         .id = set->config.id,
+                         .named = set->config.named,
+                         .run_id = set->run_id,
+                         .sequence = set->save.sequence,
+                         .time_ns = set->save.time_ns,
+                         .levels = levels,
+                         .ranks = set->group->size,
+                         .nodes = set->group->nodes,
+                         .writer = writer};
+}
+
+static void find_node(tr_checkpoint_set *set) {
+    const tr_group *group = set->group;
+    const char *directory = set->config.local_dir;
+    set->node_size = 1;
+    if (group->size == 1 || !directory) return;
+    MPI_Comm node, sharing;
+    MPI_Comm_split(group->comm, group->node, group->rank, &node);
+    MPI_Comm_split(node, (int)(tr_checksum(0, directory, (int64_t)strlen(directory)) & INT_MAX), 0,
+                   &sharing);
+    MPI_Comm_rank(sharing, &set->node_rank);
+    MPI_Comm_size(sharing, &set->node_size);
+    MPI_Comm_free(&sharing);
+    MPI_Comm_free(&node);
+}
+
+tr_stream_config tr_checkpoint_set_writer(const tr_plugin *plugin, const tr_setting *options) {
+    return (tr_stream_config){
+        .file = {.plugin = plugin, .hints = {.options = options, .durable = true}}};
+}
+
+tr_status tr_checkpoint_set_open(const tr_checkpoint_set_config *config, const tr_group *group,
+                                 tr_services *services, tr_stats *stats, tr_checkpoint_set **opened,
+                                 tr_error *err) {
+    tr_checkpoint_set *set = calloc(1, sizeof *set);
+    tr_status rc = tr_group_agree(group, set ? TR_OK : tr_fail_memory(err), err);
+    if (rc == TR_OK) {
+        set->config = *config;
+        set->group = group;
+        set->services = services;
+        set->stats = stats;
+        set->folder = tr_folder_of(config->name, config->id);
+        find_node(set);
+    }
+    tr_stream_config writing = tr_checkpoint_set_writer(config->plugin, config->options);
+    writing.file.hints.background = config->background && !config->forwarded;
+    writing.forwarded = config->forwarded;
+    writing.number = config->number;
+    if (rc == TR_OK && config->plugin)
+        rc = tr_stream_open(config->name, &writing, group, services, stats, &set->writer, err);
+    if (rc != TR_OK) free(set);
+    *opened = rc == TR_OK ? set : NULL;
+    return rc;
+}
+
+tr_status tr_checkpoint_set_close(tr_checkpoint_set *set, tr_error *err) {
+    if (!set) return TR_OK;
+    tr_status rc = tr_checkpoint_set_progress(set, true, err);
+    TR_ALSO(rc, err, tr_stream_close(set->writer, next));
+    for (size_t i = 0; i < TR_COUNT(set->locks); i++) tr_lock_release(&set->locks[i]);
+    tr_arena_free(&set->state.arena);
+    tr_arena_free(&set->global.arena);
+    tr_pages_free(&set->block);
+    tr_pages_free(&set->messages);
+    free(set->catalogue.entries);
+    free(set);
+    return rc;
+}
+
+tr_status tr_checkpoint_set_next(tr_checkpoint_set *set, int64_t *sequence, tr_error *err) {
+    const tr_catalogue *catalogue = &set->catalogue;
+    tr_status rc = tr_retention_lock(set, err);
+    if (rc == TR_OK && !catalogue->complete) rc = tr_catalogue_scan(set, err);
+    if (rc != TR_OK || !catalogue->complete) return err->status;
+    int64_t stored = catalogue->count ? catalogue->entries[0].save.sequence : 0;
+    if (set->save.sequence == 0) set->inherited = stored;
+    *sequence = set->save.sequence = tr_max(set->save.sequence, stored) + 1;
+    return TR_OK;
+}
+
+bool tr_checkpoint_set_pending(const tr_checkpoint_set *set) {
+    return set->local_pending || set->external_pending || set->global.step != TR_GLOBAL_IDLE;
+}
+
+/* The earlier output's failure is returned, but does not cost the checkpoint. */
+static tr_status commit(tr_checkpoint_set *set, tr_status (*level)(tr_checkpoint_set *, tr_error *),
+                        tr_error *err) {
+    const tr_checkpoint_set_config *config = &set->config;
+    tr_error earlier;
+    tr_status before = config->commit_output(config->context, !config->background, &earlier);
+    tr_stats_enter(set->stats, TR_PHASE_CLOSE);
+    tr_status rc = level(set, err);
+    set->save_failed |= rc != TR_OK;
+    if (before != TR_OK && rc != TR_OK)
+        tr_checkpoint_set_log(set, TR_LOG_ERROR, "%s", earlier.message);
+    return rc == TR_OK && before != TR_OK ? tr_fail_as(err, &earlier) : rc;
+}
+
+static tr_status noting_failure(tr_checkpoint_set *set, tr_status rc) {
+    set->save_failed |= rc != TR_OK;
+    return rc;
+}
+
+static tr_status advance(tr_checkpoint_set *set, bool wait, tr_error *err) {
+    tr_status rc = TR_OK;
+    tr_stats_enter(set->stats, TR_PHASE_WRITE);
+    if (set->external_pending) rc = noting_failure(set, tr_external_progress(set, wait, err));
+    if (set->local_pending && tr_local_ready(set, wait)) rc = commit(set, tr_local_commit, err);
+    bool ready = false;
+    if (set->global.step != TR_GLOBAL_IDLE)
+        TR_ALSO(rc, err, noting_failure(set, tr_global_advance(set, wait, &ready, next)));
+    if (ready) TR_ALSO(rc, err, commit(set, tr_global_commit, next));
+    return rc;
+}
+
+/* The global level's stream shares the stats, and counts differently. */
+static tr_status leave(tr_checkpoint_set *set, tr_status rc, tr_error *err) {
+    if (!tr_checkpoint_set_pending(set) && !set->save_failed) {
+        set->saves++;
+        set->saved_bytes += set->save_bytes;
+    }
+    set->stats->count = set->saves;
+    set->stats->bytes = set->saved_bytes;
+    tr_stats_enter(set->stats, TR_PHASE_IDLE);
+    return rc == TR_OK ? rc : tr_fail_within(err, "save %" PRId64, set->save.sequence);
+}
+
+tr_status tr_checkpoint_set_progress(tr_checkpoint_set *set, bool wait, tr_error *err) {
+    return tr_checkpoint_set_pending(set) ? leave(set, advance(set, wait, err), err) : TR_OK;
+}
+
+static void stamp(tr_checkpoint_set *set) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    set->save.time_ns = tr_max(1, now.tv_sec * INT64_C(1000000000) + now.tv_nsec);
+    tr_group_broadcast(set->group, &set->save.time_ns, sizeof set->save.time_ns);
+}
+
+tr_status tr_checkpoint_set_save(tr_checkpoint_set *set, tr_request *request, unsigned levels,
+                                 bool portable, tr_error *err) {
+    const tr_checkpoint_set_config *config = &set->config;
+    tr_stats_enter(set->stats, TR_PHASE_PLAN);
+    stamp(set);
+    tr_serialized_state serialized = {0};
+    tr_status rc = tr_retention_check(set, err);
+    if (rc == TR_OK)
+        rc = tr_serialized_make(request, set->save.sequence, set->group->rank, &serialized, err);
+    rc = tr_group_agree(set->group, rc, err);
+    set->save_failed = rc != TR_OK;
+    if (rc != TR_OK) return leave(set, rc, err);
+    set->save_bytes = serialized.bytes - serialized.header_bytes;
+    unsigned global = config->external && !portable ? 0 : levels & TR_GLOBAL_BIT;
+    /* An engine commits by itself, and the servers work in the order of their requests. */
+    if (config->external || config->forwarded)
+        rc = config->commit_output(config->context, !config->forwarded, err);
+    if (levels != global) {
+        unsigned local = levels & ~global;
+        TR_ALSO(rc, err,
+                noting_failure(set, config->external
+                                        ? tr_external_begin(set, &serialized, local, next)
+                                        : tr_local_begin(set, &serialized, local, next)));
+    }
+    if (!config->background) TR_ALSO(rc, err, advance(set, false, next));
+    if (global)
+        TR_ALSO(rc, err, noting_failure(set, tr_global_begin(set, request, &serialized, next)));
+    if (global && !config->background) TR_ALSO(rc, err, advance(set, false, next));
+    return leave(set, rc, err);
+}
