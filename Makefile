@@ -5,7 +5,7 @@ SIF ?= build/tailrace.sif
 ENV := ci/env
 PYTEST := TAILRACE_PRESET=$(PRESET) $(ENV) python -m pytest -q
 
-.PHONY: all web serve toolchain core configurator manual install demo bench image clean
+.PHONY: all web serve toolchain core configurator manual install scale demo bench image clean
 .PHONY: test test-cluster test-cluster-short test-large test-sanitize test-thread
 .NOTPARALLEL:
 
@@ -98,6 +98,10 @@ test-sanitize: all
 test-thread: all
 	@$(MAKE) --no-print-directory core PRESET=thread
 	@TAILRACE_PRESET=thread $(ENV) python -m pytest -q --numprocesses 2 -k thread tests/background tests/checkpoints
+
+# Counts on simulated ranks. It needs SimGrid. For more of them: make scale ARGS="--ranks 4096"
+scale: core
+	@PYTHONPATH=tests $(ENV) python -m scale.run $(ARGS)
 
 demo: core
 	@$(ENV) python examples/heat/demo.py build/demo

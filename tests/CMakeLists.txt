@@ -29,3 +29,10 @@ if(TARGET tailrace_hdf5)
 endif()
 
 tailrace_unit_test(test_runtime_api SOURCES runtime/test_api.c LIBRARIES tailrace)
+add_subdirectory(scale)
+
+add_executable(tailrace-file-calls files/file_calls.c)
+target_link_libraries(tailrace-file-calls PRIVATE tailrace)
+
+tailrace_preload(bad_send runtime/bad_send.c)
+target_link_libraries(bad_send PRIVATE MPI::MPI_C)

@@ -80,11 +80,12 @@ def appender(job: Job, label: str, using: str, rows: int) -> Contender:
 
 
 @cache
-def machine(job: Job, how: str) -> Contender:
+def machine(job: Job, how: str, cold: bool = False) -> Contender:
     """A limit: memcpy, pwrite, fsync (after pwrite), direct (O_DIRECT) or pread."""
 
     def verify(path: Path) -> None:
         check_indices(np.memmap(path, np.float64, "r"), job.mib * MIB // 8)
 
     label = {"fsync": "pwrite with fsync", "direct": "O_DIRECT"}.get(how, how)
-    return job.contender(label, "machine", verify=None if how == "memcpy" else verify, how=how)
+    check = None if how == "memcpy" else verify
+    return job.contender(label, "machine", verify=check, how=how, cold=int(cold))

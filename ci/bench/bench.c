@@ -1,10 +1,12 @@
 #include "bench.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum { COLUMNS = 8192, ROWS_A_MIB = (1 << 20) / (COLUMNS * sizeof(double)) };
 
@@ -142,8 +144,15 @@ static void remove_output(bench *b, const char *path) {
     if (b->rank == 0) nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS);
 }
 
+static void drop_from_cache(const char *path) {
+    int fd = open(path, O_RDONLY);
+    if (fd < 0 || fdatasync(fd) != 0 || posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED) != 0)
+        bench_fail(path, "cannot be dropped from the cache");
+    close(fd);
+}
+
 static void clear_array(bench *b, const char *path) {
-    (void)path;
+    if (bench_number("cold", 0)) drop_from_cache(path);
     for (int64_t i = 0; i < bench_array_bytes(b) / (int64_t)sizeof(double); i++) b->data[i] = -1;
 }
 

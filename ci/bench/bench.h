@@ -47,7 +47,8 @@ double bench_time(bench *b, bench_work work, const char *path);
 void bench_repeat(bench *b, bench_work prepare, bench_work work);
 /* Write another file to warm up, remove it, and write `file`. Figures: first, seconds, memory. */
 void bench_write(bench *b, bench_work write);
-/* Write `file` and read it to warm up; clear the array, read, and check it. The same figures. */
+/* Write `file` and read it to warm up; clear the array, read, and check it. The same figures.
+ * With cold=1, the file is first dropped from the page cache. */
 void bench_read(bench *b, bench_work write, bench_work read);
 
 #ifdef __cplusplus

@@ -5,7 +5,7 @@
 
 typedef struct tr_topology {
     int ranks, nodes;
-    int fewest_ranks;      /* On any node. */
+    int fewest_ranks;      /* On any node but the last, which a launcher may leave part empty. */
     const int *node_start; /* Each node's first position, and then `ranks`. */
     /* NULL where ranks are their own positions, as launchers place them by default. */
     const int *rank_at, *position_of;

@@ -65,7 +65,8 @@ static void fill_topology(tr_group *group, int place, int node_size, bool in_ord
     tables[group->node + 1] = node_size;
     MPI_Allreduce(MPI_IN_PLACE, tables, group->nodes + 1, MPI_INT, MPI_MAX, group->comm);
     for (int node = 0; node < group->nodes; node++) {
-        topology->fewest_ranks = (int)tr_min(topology->fewest_ranks, tables[node + 1]);
+        if (node < group->nodes - 1)
+            topology->fewest_ranks = (int)tr_min(topology->fewest_ranks, tables[node + 1]);
         tables[node + 1] += tables[node];
     }
     if (in_order) return;

@@ -183,13 +183,23 @@ tr_status tr_analysis_extend(const tr_file_access *a, tr_request *request, tr_er
 }
 
 void tr_analysis_concatenate(const tr_file_access *a, const tr_request *request) {
-    TR_EACH_ITEM(item, request) {
-        if (!is_concatenated(item)) continue;
-        tr_range rows = {item->decomp.count[0], item->decomp.count[0]};
-        tr_group_sum_before(a->group, &rows.first, 1);
-        tr_group_sum(a->group, &rows.end, 1);
-        place(item, rows);
-        item->decomp.kind = TR_DECOMP_BOX;
+    enum { AT_ONCE = 128 };
+    for (tr_item *next = request->items, *end = next + request->item_count; next < end;) {
+        tr_item *items[AT_ONCE];
+        int64_t before[AT_ONCE], all[AT_ONCE];
+        size_t count = 0;
+        for (; next < end && count < AT_ONCE; next++) {
+            if (!is_concatenated(next)) continue;
+            before[count] = all[count] = next->decomp.count[0];
+            items[count++] = next;
+        }
+        if (count == 0) return;
+        tr_group_sum_before(a->group, before, count);
+        tr_group_sum(a->group, all, count);
+        for (size_t i = 0; i < count; i++) {
+            place(items[i], (tr_range){before[i], all[i]});
+            items[i]->decomp.kind = TR_DECOMP_BOX;
+        }
     }
 }
 

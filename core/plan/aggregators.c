@@ -6,9 +6,11 @@
 static int position_of(const tr_aggregators *a, int64_t index) {
     const tr_topology *topology = a->topology;
     int64_t nodes = tr_min(a->count, a->nodes);
+    int64_t fewest = topology->fewest_ranks;
+    if (nodes == topology->nodes) /* Only then is the last one used. */
+        fewest = tr_min(fewest, tr_topology_node_size(topology, topology->nodes - 1));
     /* Where a node is too small for an equal number, the nodes get them by their ranks. */
-    if (tr_divide_up(a->count, nodes) > topology->fewest_ranks)
-        return (int)(index * topology->ranks / a->count);
+    if (tr_divide_up(a->count, nodes) > fewest) return (int)(index * topology->ranks / a->count);
     int64_t used = tr_share_of(a->count, nodes, index),
             first = tr_share_start(a->count, nodes, used);
     int64_t on_node = tr_share_start(a->count, nodes, used + 1) - first;

@@ -8,6 +8,7 @@ typedef struct tr_raw_file {
     char *path;
     tr_open_mode mode;
     bool durable, uncommitted;
+    bool rewrites;           /* It has records, and is written without adding one. */
     int64_t committed_bytes; /* The length to go back to if `uncommitted`. */
     int64_t surplus;         /* The records that the first define() drops. */
     MPI_Comm comm;

@@ -47,6 +47,13 @@ static tr_status load(tr_raw_file *file, tr_error *err) {
                    (int64_t)facts.st_size, length_of(&file->description));
 }
 
+static tr_status fail_mixed(const char *with, tr_error *err) {
+    return tr_fail(err, TR_ERR_VALUE,
+                   "the file was written %s `append`, and a raw file cannot mix the two; write a "
+                   "new file, or use hdf5",
+                   with);
+}
+
 static tr_status resume(tr_raw_file *file, const tr_open *how, tr_error *err) {
     tr_raw_description *description = &file->description;
     for (size_t i = 0; i < description->count; i++)
@@ -54,11 +61,8 @@ static tr_status resume(tr_raw_file *file, const tr_open *how, tr_error *err) {
             return tr_fail(
                 err, TR_ERR_VALUE,
                 "the file is split into parts; set `files` as it was, or write a new file");
-    if (!description->record_dimension != !how->record_dimension)
-        return tr_fail(err, TR_ERR_VALUE,
-                       "the file was written %s `append`, and a raw file cannot mix the two; write "
-                       "a new file, or use hdf5",
-                       how->record_dimension ? "without" : "with");
+    file->rewrites = description->record_dimension && !how->record_dimension;
+    if (how->record_dimension && !description->record_dimension) return fail_mixed("without", err);
     if (!how->record_dimension) return TR_OK;
     if (how->records > description->records)
         return tr_fail(err, TR_ERR_CORRUPT,
@@ -152,9 +156,28 @@ static tr_status drop_surplus(tr_raw_file *file, tr_error *err) {
     return system_result(tr_file_extend(file->fd, length_of(&kept), true), "rewind", err);
 }
 
+/* In a rewrite, each variable has the records as its first dimension. */
+static tr_status merge_rewritten(tr_raw_file *file, tr_schema schema, tr_raw_description *merged,
+                                 tr_error *err) {
+    tr_variable *one_record = TR_POOL_NEW(&file->pool, tr_variable, schema.variable_count + 1);
+    if (!one_record) return tr_pool_exhausted(err);
+    for (size_t i = 0; i < schema.variable_count; i++) {
+        const tr_variable *v = &schema.variables[i];
+        const tr_raw_variable *found = tr_raw_find(&file->description, v->name);
+        if (!found || v->rank != found->ndims + 1 || v->shape[0] != file->description.records)
+            return fail_mixed("with", err);
+        one_record[i] = *v;
+        one_record[i].rank--;
+        one_record[i].shape++;
+    }
+    schema.variables = one_record;
+    return tr_raw_merge(&file->description, &schema, NULL, merged, err);
+}
+
 static tr_status adopt(tr_raw_file *file, const tr_schema *schema, tr_error *err) {
     tr_raw_description merged = {0};
-    tr_status rc = tr_raw_merge(&file->description, schema, NULL, &merged, err);
+    tr_status rc = file->rewrites ? merge_rewritten(file, *schema, &merged, err)
+                                  : tr_raw_merge(&file->description, schema, NULL, &merged, err);
     rc = tr_agree(file->comm, rc, err);
     if (rc == TR_OK && file->fd >= 0 && file->mode == TR_OPEN_UPDATE && !file->present)
         rc = drop_surplus(file, err);
@@ -194,7 +217,7 @@ static tr_status define(void *opened, const tr_schema *schema, tr_error *err) {
     tr_raw_file *file = opened;
     file->committed_bytes = length_of(&file->description);
     tr_status rc = schema->repeated ? TR_OK : adopt(file, schema, err);
-    if (rc != TR_OK || file->fd < 0) return rc;
+    if (rc != TR_OK || file->fd < 0 || file->rewrites) return rc;
     file->uncommitted = true;
     /* The length comes first, for the reason given at tr_file_make_room(). */
     const tr_raw_description *description = &file->description;
@@ -210,7 +233,7 @@ static tr_status commit(void *opened, tr_error *err) {
     if (file->handle != MPI_FILE_NULL && file->durable)
         rc = tr_agree(file->comm, tr_raw_mpi_result(MPI_File_sync(file->handle), "sync", err), err);
     if (rc != TR_OK) return rc;
-    description->records += description->record_dimension != NULL;
+    description->records += description->record_dimension && !file->rewrites;
     if (file->fd < 0) return TR_OK;
     if (file->durable && fdatasync(file->fd) != 0) return system_result(errno, "complete", err);
     file->uncommitted = false; /* Even if saving fails, the sidecar may now describe the data. */

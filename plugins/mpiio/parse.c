@@ -237,7 +237,8 @@ static tr_parts read_parts(parser *p, const tr_json_node *node, const tr_raw_var
         first += size;
     }
     expect(p, first == elements, node, "parts that cover the variable");
-    return (tr_parts){.count = used, .parts = parts};
+    bool nested = used == 1 && tr_json_member(item(node, 0), "nested");
+    return (tr_parts){used, parts, nested};
 }
 
 static void read_variable(parser *p, const tr_json_node *node, int64_t record_bytes,

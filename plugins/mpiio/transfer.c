@@ -32,7 +32,8 @@ tr_raw_region tr_raw_region_of(const tr_raw_file *file, size_t number, int64_t r
     const tr_raw_description *description = &file->description;
     const tr_raw_variable *variable = &description->variables[file->places[number]];
     bool appended = description->record_dimension;
-    if (file->mode != TR_OPEN_READ) record = appended ? description->records : -1;
+    if (file->mode != TR_OPEN_READ)
+        record = appended && !file->rewrites ? description->records : -1;
     tr_raw_region region = {.rank = variable->ndims + appended - (record >= 0),
                             .offset = variable->offset,
                             .element_bytes = variable->type->bytes,

@@ -22,6 +22,7 @@
     if (!next) *(void **)&next = dlsym(RTLD_NEXT, #name)
 
 enum { TARGETS = 12, SIZE_AT = 24, COUNT_AT = 28, POOL_AT = 32, V3_BYTES = 48 };
+enum { OVERSTRIPING = 0x200 };
 
 static int undecided = -1; /* The file that was created with O_LOV_DELAY_CREATE. */
 
@@ -72,7 +73,9 @@ static int set_stripe(int fd, const char *request) {
     if ((!pooled && magic != 0x0BD10BD0) || size % 65536 != 0) return fail(EINVAL);
     if (pooled && strcmp(request + POOL_AT, "flash") != 0) return fail(EINVAL);
     size = size ? size : 1 << 20;
-    count = count > TARGETS ? TARGETS : count ? count : 1;
+    uint32_t pattern;
+    memcpy(&pattern, request + sizeof magic, sizeof pattern);
+    count = count > TARGETS && !(pattern & OVERSTRIPING) ? TARGETS : count ? count : 1;
     char layout[V3_BYTES];
     size_t bytes = pooled ? V3_BYTES : POOL_AT;
     memcpy(layout, request, bytes);

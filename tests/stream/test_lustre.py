@@ -10,7 +10,7 @@ from harness import Job, needs_plugin, preload
 from harness.rows import share_out, stored, strategy, values
 
 MIB = 1 << 20
-RAID0, MDT, EXTENSION = 0x1, 0x100, 0x40
+RAID0, MDT, OVERSTRIPING, EXTENSION = 0x1, 0x100, 0x200, 0x40
 
 
 def plain(count, size, pool=None, pattern=RAID0):
@@ -156,3 +156,27 @@ def test_a_progressive_default_is_inherited_and_aligns_the_data(tmp_path):
 def test_a_layout_that_cannot_be_read_is_unknown(tmp_path, default):
     facts = run(tmp_path, default, begun={"append": True})["begun"]
     assert facts["filesystem"] == "lustre" and "layout" not in facts
+
+
+def test_overstriping_is_honoured_and_inherited(tmp_path):
+    effective = run(
+        tmp_path,
+        plain(24, MIB, pattern=RAID0 | OVERSTRIPING),
+        asked={"layout": {"stripe_count": 36, "overstripe": True}},
+        inherited={"layout": {"stripe_size": "2MiB"}},
+    )
+    assert layout_of(tmp_path, "lustre/asked.h5") == plain(36, MIB, pattern=RAID0 | OVERSTRIPING)
+    kept = plain(24, 2 * MIB, pattern=RAID0 | OVERSTRIPING)
+    assert layout_of(tmp_path, "lustre/inherited.h5") == kept
+    assert effective["asked"]["layout"]["stripe_count"] == 36
+    assert "notes" not in effective["asked"]
+
+
+def test_domains_are_cyclic_unless_the_strategy_says_otherwise(tmp_path):
+    def asking(domains):
+        return {"rearrange": {"domains": domains, "buffer": "64KiB"}}
+
+    asked = {domains: asking(domains) for domains in ("auto", "contiguous", "cyclic")}
+    effective = run(tmp_path, plain(4, 65536), count=50_000, **asked)
+    found = {name: facts["rearrange"]["domains"] for name, facts in effective.items()}
+    assert found == {"auto": "cyclic", "contiguous": "contiguous", "cyclic": "cyclic"}

@@ -33,7 +33,7 @@ def rows(job: Job) -> list[Row]:
             2,
             limit=cached,
         ),
-        Ratio("Write, fastest axis, ghost cells", fast, hinted, 1.5, limit=cached),
+        Ratio("Write, fastest axis, ghost cells", fast, hinted, 1.6, limit=cached),
         Ratio(
             "Durable write",
             tailrace(job, "durable: true"),
@@ -54,6 +54,16 @@ def rows(job: Job) -> list[Row]:
             [hdf5(job, mode="read", split="fast", ghost=2)],
             1.5,
             limit=read,
+        ),
+        *(
+            Ratio(
+                f"Read from the disk, {split}est axis",
+                tailrace(job, mode="read", cold=1, split=split),
+                [hdf5(job, mode="read", cold=1, split=split)],
+                0.95,
+                limit=machine(job, "pread", cold=True),
+            )
+            for split in ("slow", "fast")
         ),
         Ratio(f"Append {ROWS:,} rows of 64 bytes", ours, [peer], 1 / 3),
         Bound("Extra memory a rank, writing", fast, "memory", 32 * MIB),

@@ -134,7 +134,7 @@ static tr_status ask(tr_file *f, tr_request *request, tr_status rc, tr_input *in
     return rc == TR_OK ? tr_input_unpack(input, request, err) : rc;
 }
 
-static tr_status conclude(const tr_file *f, tr_status rc, tr_error *err) {
+static tr_status finish(const tr_file *f, tr_status rc, tr_error *err) {
     rc = tr_group_agree(f->group, rc, err);
     if (rc != TR_OK) tr_fail_within(err, "%s", f->path);
     return rc == TR_ERR_NOT_FOUND ? tr_failed(NULL, err) : tr_file_return(f, rc, err);
@@ -165,7 +165,7 @@ tr_status tr_file_inquire(tr_file *f, const char *name, tr_file_variable *variab
                        : tr_fail(&err, TR_ERR_VALUE, "the name or the result is NULL; give both");
     int64_t unknown = rc != TR_OK || find(f, name) < 0;
     tr_group_max(f->group, &unknown, 1);
-    if (unknown) rc = conclude(f, learn(f, name ? name : "", rc, &err), &err);
+    if (unknown) rc = finish(f, learn(f, name ? name : "", rc, &err), &err);
     if (rc != TR_OK || !name || !variable) return rc;
     int id = find(f, name);
     const tr_known_variable *known = tr_file_known(f, id);
@@ -192,5 +192,5 @@ tr_status tr_file_get_attribute(tr_file *f, const char *object, const char *name
              &input, &err);
     if (rc == TR_OK && attribute)
         rc = copy_attribute(input.attributes[0], &f->arena, attribute, &err);
-    return conclude(f, rc, &err);
+    return finish(f, rc, &err);
 }

@@ -1,0 +1,95 @@
+"""The workloads of workload.c: their strategies, and the check of the files that they leave."""
+
+import json
+import struct
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import yaml
+from conformance.readers import raw
+
+# The data is a small fraction of a real job's, so stripes and buffers are scaled down with it.
+STRIPE_BYTES = 256 << 10
+BOX = {"size": ["$size[0]", "$size[1]", "$size[2]"], "global": {"size": "$whole", "start": "$first"}}
+DECLARATIONS = {
+    "box": BOX,
+    "tile": BOX,
+    "map": {"size": "$count", "global": {"size": "$whole[0]", "map": "indices"}},
+    "particles": {"size": "$count", "global": "concatenate"},
+    "scalar": {"type": "double", "global": "per_rank"},
+}
+
+Counts = dict[str, dict[str, int]]
+
+
+class Case(NamedTuple):
+    shape: str
+    fields: int
+    most_collectives: int
+    """In a steady write."""
+    keys: dict[str, object] = {}  # noqa: RUF012
+
+
+CASES = {
+    "box": Case("box", 1, 5),
+    "append": Case("box", 1, 5, {"append": True}),
+    "compressed": Case("box", 1, 8, {"compress": "deflate"}),
+    "400 fields": Case("tile", 400, 5),
+    "map": Case("map", 1, 5),
+    "particles": Case("particles", 6, 7),
+    "per_rank": Case("scalar", 1, 5),
+}
+
+
+def prepare(case: Case, folder: Path, suffix: str, per_node: int, osts: int) -> list[str]:
+    """Fill the job's folder, with a layout for lustre_mock.c. Returns the program's arguments."""
+    names = [f"f{field}" for field in range(case.fields)]
+    declaration = {"type": "array", "subtype": "double"} | DECLARATIONS[case.shape]
+    if case.shape == "scalar":
+        declaration = DECLARATIONS[case.shape]
+    triple = {"type": "array", "subtype": "int64", "size": 3}
+    appends = "append" in case.keys
+    file = {
+        "file": f"lustre/{'2' if appends else '${step}'}{suffix}",
+        "rearrange": {"buffer": STRIPE_BYTES},
+    }
+    strategy = {
+        "metadata": dict.fromkeys(["whole", "first", "size"], triple)
+        | {"step": "int", "count": "int64", "indices": triple | {"size": "$count"}},
+        "data": dict.fromkeys(names, declaration),
+        "streams": {
+            "out": {"on_event": "write", "write": names} | file | case.keys,
+            "in": {"on_event": "read", "read": names} | file | ({"record": -1} if appends else {}),
+        },
+    }
+    (folder / "lustre").mkdir(parents=True)
+    (folder / ".job/layouts").mkdir(parents=True)
+    layout = struct.pack("=II16xIHH", 0x0BD10BD0, 1, STRIPE_BYTES, osts, 0xFFFF)
+    (folder / ".job/layouts/default").write_bytes(layout)
+    # JSON has no aliases, which would nest more deeply than is useful here.
+    (folder / "strategy.yaml").write_text(yaml.safe_dump(json.loads(json.dumps(strategy))))
+    return [case.shape, *map(str, (case.fields, per_node, osts, STRIPE_BYTES))]
+
+
+def parse(output: str) -> Counts:
+    rows = [json.loads(line) for line in output.splitlines() if line.startswith("{")]
+    counts = {row.pop("step"): row for row in rows}
+    if "read" not in counts:
+        raise RuntimeError(f"the job did not finish:\n{output[-4000:]}")
+    return counts
+
+
+def wrong_values(case: Case, counts: Counts, stored: dict[str, np.ndarray]) -> int:
+    """Those that the ranks read back, and those of the last write in the file."""
+    wrong = counts["first read"]["wrong"] + counts["read"]["wrong"]
+    for field in range(case.fields):
+        values = stored[f"f{field}"]
+        values = (values[-1] if "append" in case.keys else values).ravel()
+        wrong += int(np.count_nonzero(values != np.arange(values.size) + field / 1024 + 2 * 2**32))
+    return wrong
+
+
+def raw_values(folder: Path) -> dict[str, np.ndarray]:
+    values: dict[str, np.ndarray] = raw(folder / "lustre/2.bin").values
+    return values

@@ -1,0 +1,22 @@
+"""Runs workload.c on a few real ranks. HDF5 is built for the real MPI, so only they can use it."""
+
+from pathlib import Path
+
+import h5py
+from harness.launch import BUILD, launch
+from scale.cases import Case, Counts, parse, prepare, wrong_values
+
+PRELOADED = [str(BUILD / "preload" / f"{name}.so") for name in ("scale_counters", "lustre_mock")]
+
+
+def count(case: Case, folder: Path, nodes: int, per_node: int, library: Path | None = None) -> Counts:
+    """`library` is a folder with another libtailrace. Any wrong value is an error."""
+    command = [BUILD / "bin/tailrace-scale", *prepare(case, folder, ".h5", per_node, osts=nodes)]
+    env = {"LD_PRELOAD": " ".join(PRELOADED)}
+    if library:
+        env["LD_PRELOAD"] += f" {library}/libtailrace.so"
+    counts = parse(launch(command, folder, nodes * per_node, nodes=nodes, env=env).stdout)
+    with h5py.File(folder / "lustre/2.h5") as file:
+        if wrong := wrong_values(case, counts, {name: file[name][()] for name in file}):
+            raise RuntimeError(f"{wrong} values are wrong in {folder}")
+    return counts
