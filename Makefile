@@ -5,7 +5,7 @@ SIF ?= build/tailrace.sif
 ENV := ci/env
 PYTEST := TAILRACE_PRESET=$(PRESET) $(ENV) python -m pytest -q
 
-.PHONY: all web serve toolchain core configurator manual install scale demo bench image clean
+.PHONY: all web serve toolchain core configurator manual install scale demo bench bench-cluster image clean
 .PHONY: test test-cluster test-cluster-short test-large test-sanitize test-thread
 .NOTPARALLEL:
 
@@ -109,6 +109,11 @@ demo: core
 # ARGS chooses rows and sizes: make bench ARGS=--help
 bench: core configurator web
 	@$(ENV) python ci/bench/run.py $(ARGS)
+
+# The rows for two nodes, with a rank on each.
+bench-cluster: core
+	@ci/cluster --nodes 2 bash -c '$(ENV) python ci/bench/run.py cluster --dir $$CLUSTER_DIR --launcher \
+	    "mpiexec $$CLUSTER_MPIEXEC -hosts $$CLUSTER_HOSTS -ppn 1 -n {ranks}" $(ARGS)'
 
 # ARGS are those of containers/tailrace.def: make image ARGS=IMAGE=development
 image:

@@ -1,4 +1,5 @@
-/* The array through Tailrace, by strategy.yaml: mode=write, read, or background. */
+/* The array through Tailrace, by strategy.yaml: mode=write, read, or background. servers=1
+ * says that the strategy takes some ranks for servers. */
 #include "bench.h"
 
 #include <string.h>
@@ -57,9 +58,12 @@ static void overlap(bench *b) {
 
 int main(int argc, char **argv) {
     bench b = bench_open(argc, argv);
-    bench_array(&b);
+    bool has_servers = bench_number("servers", 0);
+    if (!has_servers) bench_array(&b); /* Before tr_init(), so that its memory counts. */
     MPI_Comm world = MPI_COMM_WORLD;
     check(tr_init(&io, "strategy.yaml", &world));
+    bench_use(&b, world);
+    if (has_servers) bench_array(&b);
     check(tr_expose(io, "whole", b.whole));
     check(tr_expose(io, "local", b.local));
     check(tr_expose(io, "offset", b.offset));

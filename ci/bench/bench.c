@@ -13,6 +13,7 @@ enum { COLUMNS = 8192, ROWS_A_MIB = (1 << 20) / (COLUMNS * sizeof(double)) };
 enum { MOST_REPEATS = 5 };
 #define ENOUGH_SECONDS 0.5
 
+static MPI_Comm world;
 static char **arguments;
 static double marked_bytes;
 
@@ -49,8 +50,8 @@ void bench_fail(const char *what, const char *why) {
 
 void bench_figure(const char *key, double value) {
     int rank;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    MPI_Comm_rank(world, &rank);
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, world);
     if (rank == 0) printf("figure %s %.9g\n", key, value);
 }
 
@@ -62,12 +63,17 @@ double bench_memory_bytes(void) {
 
 void bench_memory_mark(void) { marked_bytes += bench_memory_bytes(); }
 
+void bench_use(bench *b, MPI_Comm comm) {
+    world = comm;
+    MPI_Comm_rank(world, &b->rank);
+    MPI_Comm_size(world, &b->ranks);
+}
+
 bench bench_open(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     arguments = argv + 1;
     bench b = {.file = bench_text("file", "out")};
-    MPI_Comm_rank(MPI_COMM_WORLD, &b.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &b.ranks);
+    bench_use(&b, MPI_COMM_WORLD);
     bench_memory_mark();
     return b;
 }
@@ -111,7 +117,7 @@ void bench_array(bench *b) {
 }
 
 double bench_time(bench *b, bench_work work, const char *path) {
-    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Barrier(world);
     double start = MPI_Wtime();
     work(b, path);
     return MPI_Wtime() - start;
@@ -132,7 +138,7 @@ void bench_repeat(bench *b, bench_work prepare, bench_work work) {
     while (count < wanted && count < MOST_REPEATS && (spent < ENOUGH_SECONDS || count % 2 == 0)) {
         prepare(b, b->file);
         times[count] = bench_time(b, work, b->file);
-        MPI_Allreduce(MPI_IN_PLACE, &times[count], 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+        MPI_Allreduce(MPI_IN_PLACE, &times[count], 1, MPI_DOUBLE, MPI_MAX, world);
         spent += times[count++];
     }
     qsort(times, (size_t)count, sizeof *times, by_size);

@@ -21,6 +21,8 @@ typedef struct bench {
 
 /* Starts MPI. */
 bench bench_open(int argc, char **argv);
+/* Go on with only these ranks. */
+void bench_use(bench *b, MPI_Comm comm);
 void bench_close(bench *b);
 void bench_array(bench *b);
 int64_t bench_array_bytes(const bench *b);

@@ -73,6 +73,27 @@ void *bench_field(const bench *b, const bench_fields *fields, int number) {
     return (char *)b->data + (size_t)number * fields->bytes;
 }
 
+static size_t fields_bytes;
+
+static void clear_fields(bench *b, const char *path) {
+    (void)path;
+    memset(b->data, 0, fields_bytes);
+}
+
+void bench_run_fields(bench *b, const bench_fields *fields, bench_work write, bench_work read) {
+    if (strcmp(bench_text("mode", "write"), "read") != 0) {
+        bench_write(b, write);
+        return;
+    }
+    fields_bytes = (size_t)fields->count * fields->bytes;
+    void *written = memcpy(allocate(1, fields_bytes), b->data, fields_bytes);
+    write(b, b->file);
+    bench_figure("first", bench_time(b, read, b->file));
+    bench_repeat(b, clear_fields, read);
+    if (memcmp(written, b->data, fields_bytes) != 0) bench_fail(b->file, "wrong values were read");
+    free(written);
+}
+
 const char *bench_field_name(int number) {
     static char name[16];
     (void)snprintf(name, sizeof name, "f%d", number);

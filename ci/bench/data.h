@@ -18,6 +18,8 @@ typedef struct bench_fields {
 bench_fields bench_make_fields(bench *b);
 void *bench_field(const bench *b, const bench_fields *fields, int number);
 /* Valid until the next call. */
+/* As bench_write(), or with mode=read as bench_read(). */
+void bench_run_fields(bench *b, const bench_fields *fields, bench_work write, bench_work read);
 const char *bench_field_name(int number);
 
 /* Deal an array of `whole[0]` doubles to the ranks at random, in runs whose lengths are random too,

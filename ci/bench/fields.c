@@ -18,6 +18,14 @@ static void write_file(bench *b, const char *path) {
     check(tr_end(io));
 }
 
+static void read_file(bench *b, const char *path) {
+    check(tr_begin(io, "read"));
+    check(tr_expose(io, "path", path));
+    for (int f = 0; f < fields.count; f++)
+        check(tr_import(io, bench_field_name(f), bench_field(b, &fields, f)));
+    check(tr_end(io));
+}
+
 int main(int argc, char **argv) {
     bench b = bench_open(argc, argv);
     fields = bench_make_fields(&b);
@@ -26,7 +34,7 @@ int main(int argc, char **argv) {
     check(tr_expose(io, "whole", b.whole));
     check(tr_expose(io, "local", b.local));
     check(tr_expose(io, "offset", b.offset));
-    bench_write(&b, write_file);
+    bench_run_fields(&b, &fields, write_file, read_file);
     check(tr_finalize(io));
     bench_close(&b);
     return 0;

@@ -11,9 +11,12 @@ from frame import MIB, Contender, Figures, Job
 Verify = Callable[[Path], Figures | None]
 
 
-def strategy(count: int, backend: str, keys: str = "", subtype: str = "double") -> str:
+def strategy(
+    count: int, backend: str, keys: str = "", subtype: str = "double", reads: bool = False
+) -> str:
     """For bench-fields. `keys` go into its stream."""
     names = [f"f{number}" for number in range(count)]
+    reading = f"  in: {{on_event: read, read: {names}, file: $path, backend: {backend}}}"
     return f"""
 metadata:
   path: string
@@ -25,6 +28,7 @@ x-field: &field
 data: {{{", ".join(f"{name}: *field" for name in names)}}}
 streams:
   out: {{on_event: write, write: [{", ".join(names)}], file: $path, backend: {backend}, {keys}}}
+{reading if reads else ""}
 """
 
 

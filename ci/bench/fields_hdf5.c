@@ -12,14 +12,15 @@ static hid_t check(hid_t result) {
     return result;
 }
 
-static hid_t create_file(const char *path) {
+static hid_t open_file(const char *path, bool create) {
     MPI_Info hints = bench_hints();
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     check(H5Pset_fapl_mpio(access, MPI_COMM_WORLD, hints));
     check(H5Pset_all_coll_metadata_ops(access, true));
     check(H5Pset_coll_metadata_write(access, true));
     check(H5Pset_meta_block_size(access, 1 << 18));
-    hid_t file = check(H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    hid_t file = check(create ? H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access)
+                              : H5Fopen(path, H5F_ACC_RDONLY, access));
     H5Pclose(access);
     MPI_Info_free(&hints);
     return file;
@@ -64,7 +65,7 @@ static void write_all(const bench *b, hid_t *datasets, hid_t type, hid_t memory,
 static void write_file(bench *b, const char *path) {
     hsize_t start[2] = {(hsize_t)b->offset[0], (hsize_t)b->offset[1]};
     hsize_t count[2] = {(hsize_t)b->local[0], (hsize_t)b->local[1]};
-    hid_t file = create_file(path), creation = layout(b);
+    hid_t file = open_file(path, true), creation = layout(b);
     hid_t stored = H5Screate_simple(2, (hsize_t[]){(hsize_t)b->whole[0], (hsize_t)b->whole[1]}, 0);
     hid_t memory = H5Screate_simple(2, count, NULL);
     hid_t type = fields.floats ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
@@ -83,11 +84,31 @@ static void write_file(bench *b, const char *path) {
     check(H5Fclose(file));
 }
 
+static void read_file(bench *b, const char *path) {
+    hsize_t start[2] = {(hsize_t)b->offset[0], (hsize_t)b->offset[1]};
+    hsize_t count[2] = {(hsize_t)b->local[0], (hsize_t)b->local[1]};
+    hid_t file = open_file(path, false), memory = H5Screate_simple(2, count, NULL);
+    hid_t how = H5Pcreate(H5P_DATASET_XFER);
+    check(H5Pset_dxpl_mpio(how, H5FD_MPIO_COLLECTIVE));
+    for (int f = 0; f < fields.count; f++) {
+        hid_t dataset = check(H5Dopen2(file, bench_field_name(f), H5P_DEFAULT));
+        hid_t stored = check(H5Dget_space(dataset));
+        check(H5Sselect_hyperslab(stored, H5S_SELECT_SET, start, NULL, count, NULL));
+        check(H5Dread(dataset, fields.floats ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE, memory, stored,
+                      how, bench_field(b, &fields, f)));
+        H5Sclose(stored);
+        check(H5Dclose(dataset));
+    }
+    H5Pclose(how);
+    H5Sclose(memory);
+    check(H5Fclose(file));
+}
+
 int main(int argc, char **argv) {
     bench b = bench_open(argc, argv);
     fields = bench_make_fields(&b);
     check(H5open());
-    bench_write(&b, write_file);
+    bench_run_fields(&b, &fields, write_file, read_file);
     bench_close(&b);
     return 0;
 }

@@ -3,9 +3,11 @@
 import argparse
 import json
 import os
+import random
 import shutil
 import subprocess
 from pathlib import Path
+from statistics import median
 
 # An h5py built for MPI imports mpi4py, and a process that has started MPI cannot run mpiexec.
 os.environ["MPI4PY_RC_INITIALIZE"] = "0"
@@ -17,6 +19,7 @@ from numpy.typing import NDArray
 
 HERE = Path(__file__).resolve().parent
 STRATEGIES = ["snapshots", "history", "background", "subfiles", "compressed", "library"]
+BY_HAND = "hand-written HDF5"
 Field = NDArray[np.float64]
 
 
@@ -34,9 +37,17 @@ def field_at(folder: Path, step: int) -> Field:
         return np.asarray(file["temperature"][which])
 
 
-def show(name: str, seconds: float, by_hand: float, folder: Path) -> None:
-    mib = sum(path.stat().st_size for path in folder.rglob("*.h5")) / 2**20
-    print(f"{name:<26}{seconds * 1000:>9.0f} ms{by_hand / seconds:>10.1f}x{mib:>9.0f} MiB")
+def bytes_in(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*.h5"))
+
+
+def show(name: str, times: list[float], by_hand: float, stored_bytes: int) -> None:
+    label = name if name == BY_HAND else f"{name}.yaml"
+    spread = f"{min(times) * 1000:.0f}-{max(times) * 1000:.0f} ms"
+    speed_up, mib = by_hand / median(times), stored_bytes / 2**20
+    print(
+        f"{label:<20}{median(times) * 1000:>9.0f} ms{spread:>16}{speed_up:>10.1f}x{mib:>9.0f} MiB"
+    )
 
 
 def draw(field: Field, step: int, path: Path) -> None:
@@ -54,26 +65,42 @@ def main() -> None:
     parser.add_argument("--programs", type=Path, default=HERE.parents[1] / "build/release/bin")
     parser.add_argument("--ranks", type=int, default=2)
     parser.add_argument("--size", type=int, default=4096)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     ranks, size, steps = options.ranks, options.size, (10, 20, 30)
     heat, peer = (options.programs.resolve() / name for name in ("heat", "heat-by-hand"))
 
-    print(f"heat: {size} x {size} cells on {ranks} ranks, written {len(steps)} times\n")
-    print(f"{'Strategy':<26}{'Blocked':>12}{'Speed-up':>11}{'On disk':>13}", flush=True)
     reference = options.directory / "by-hand"
-    launch(reference, ranks, peer, size, steps[-1])  # Warms the caches for all that follow.
-    by_hand = float(launch(reference, ranks, peer, size, steps[-1]))
-    show("hand-written HDF5", by_hand, by_hand, reference)
-    for name in STRATEGIES:
+
+    def measure(name: str) -> float:
+        """The seconds that a run was blocked. Its files are checked, and most are then removed."""
+        if name == BY_HAND:
+            seconds = float(launch(reference, ranks, peer, size, steps[-1]))
+            stored_bytes[name] = bytes_in(reference)
+            return seconds
         folder = options.directory / name / "out"
         launch(folder.parent, ranks, heat, HERE / "strategies" / f"{name}.yaml", size, steps[-1])
-        (stream,) = json.loads((folder / "report.json").read_text())["streams"].values()
-        for step in steps:
+        for step in steps if name not in stored_bytes else []:
             if not np.array_equal(field_at(folder, step), field_at(reference, step)):
                 raise SystemExit(f"{name}.yaml wrote other values than HDF5 did at step {step}")
-        show(f"{name}.yaml", stream["seconds"]["blocked"], by_hand, folder)
+        stored_bytes[name] = bytes_in(folder)
         for path in folder.rglob("*.h5") if name != STRATEGIES[0] else []:
             path.unlink()
+        (stream,) = json.loads((folder / "report.json").read_text())["streams"].values()
+        return float(stream["seconds"]["blocked"])
+
+    print(f"heat: {size} x {size} cells on {ranks} ranks, written {len(steps)} times.")
+    print(f"Each time is the median of {options.rounds} runs, in shuffled rounds.\n", flush=True)
+    stored_bytes: dict[str, int] = {}
+    times: dict[str, list[float]] = {name: [] for name in (BY_HAND, *STRATEGIES)}
+    measure(BY_HAND)  # Warms the caches, and makes the files that the others are checked against.
+    dice = random.Random(0)
+    for _ in range(options.rounds):
+        for name in dice.sample(list(times), len(times)):
+            times[name].append(measure(name))
+    print(f"{'Strategy':<20}{'Blocked':>12}{'Range':>16}{'Speed-up':>11}{'On disk':>13}")
+    for name, own in times.items():
+        show(name, own, median(times[BY_HAND]), stored_bytes[name])
 
     picture = options.directory / "heat.png"
     draw(field_at(reference, steps[-1]), steps[-1], picture)

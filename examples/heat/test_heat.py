@@ -56,7 +56,14 @@ def test_a_killed_run_goes_on_from_its_checkpoint(tmp_path, ranks):
 
 
 def test_the_demo_checks_every_strategy_and_draws(tmp_path):
-    command = [sys.executable, HERE / "demo.py", tmp_path, "--size=64", f"--programs={HEAT.parent}"]
+    command = [
+        sys.executable,
+        HERE / "demo.py",
+        tmp_path,
+        "--size=64",
+        "--rounds=2",
+        f"--programs={HEAT.parent}",
+    ]
     printed = launch(command, tmp_path).stdout
     assert "bit for bit" in printed
     assert (tmp_path / "heat.png").read_bytes().startswith(b"\x89PNG")

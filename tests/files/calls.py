@@ -102,7 +102,9 @@ class Calls:
         for rank in range(self.ranks):
             text = "".join(line[rank] + "\n" for line in self.lines)
             (self.folder / f"calls.{rank}").write_text(text)
-        launch([BUILD / "bin/tailrace-file-calls"], self.folder, self.ranks, nodes=self.nodes, **how)
+        launch(
+            [BUILD / "bin/tailrace-file-calls"], self.folder, self.ranks, nodes=self.nodes, **how
+        )
         for rank in range(self.ranks):
             results = (self.folder / f"results.{rank}").read_text().splitlines()
             for line, checks, text in zip(self.lines, self.checks, results, strict=True):

@@ -41,7 +41,10 @@ def random_decomposition(calls, rng, shape):
         (start, size), axis = boxes.pop(rng.integers(len(boxes))), rng.integers(len(shape))
         step = np.eye(len(shape), dtype=int)[axis]
         cut = rng.integers(size[axis] + 1)
-        boxes += [(start, size - step * (size[axis] - cut)), (start + step * cut, size - step * cut)]
+        boxes += [
+            (start, size - step * (size[axis] - cut)),
+            (start + step * cut, size - step * cut),
+        ]
     owners = rng.integers(calls.ranks, size=len(boxes))
     own = [[b for b, o in zip(boxes, owners, strict=True) if o == r] for r in range(calls.ranks)]
     return calls.boxes(shape, own)

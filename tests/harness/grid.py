@@ -21,7 +21,9 @@ class Grid:
 
     def __init__(self, job, shape, ranks):
         self.job, self.shape = job, shape
-        cuts = [np.linspace(0, n, parts + 1).astype(int) for n, parts in zip(shape, ranks, strict=True)]
+        cuts = [
+            np.linspace(0, n, parts + 1).astype(int) for n, parts in zip(shape, ranks, strict=True)
+        ]
         self.boxes = [
             tuple(slice(cuts[d][i], cuts[d][i + 1]) for d, i in enumerate(place))
             for place in np.ndindex(*ranks)

@@ -11,7 +11,10 @@ from conformance.readers import raw
 
 # The data is a small fraction of a real job's, so stripes and buffers are scaled down with it.
 STRIPE_BYTES = 256 << 10
-BOX = {"size": ["$size[0]", "$size[1]", "$size[2]"], "global": {"size": "$whole", "start": "$first"}}
+BOX = {
+    "size": ["$size[0]", "$size[1]", "$size[2]"],
+    "global": {"size": "$whole", "start": "$first"},
+}
 DECLARATIONS = {
     "box": BOX,
     "tile": BOX,

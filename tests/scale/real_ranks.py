@@ -9,7 +9,9 @@ from scale.cases import Case, Counts, parse, prepare, wrong_values
 PRELOADED = [str(BUILD / "preload" / f"{name}.so") for name in ("scale_counters", "lustre_mock")]
 
 
-def count(case: Case, folder: Path, nodes: int, per_node: int, library: Path | None = None) -> Counts:
+def count(
+    case: Case, folder: Path, nodes: int, per_node: int, library: Path | None = None
+) -> Counts:
     """`library` is a folder with another libtailrace. Any wrong value is an error."""
     command = [BUILD / "bin/tailrace-scale", *prepare(case, folder, ".h5", per_node, osts=nodes)]
     env = {"LD_PRELOAD": " ".join(PRELOADED)}

@@ -45,7 +45,11 @@ class Simulator:
         self.folder = folder
         folder.mkdir(parents=True, exist_ok=True)
         flags = ["-O2", "-D_GNU_SOURCE", "-D_FILE_OFFSET_BITS=64", "-DSMPI_NO_OVERRIDE_MALLOC"]
-        sources = [HERE / "counters.c", HERE / "smpi_collectives.c", HERE / "../stream/lustre_mock.c"]
+        sources = [
+            HERE / "counters.c",
+            HERE / "smpi_collectives.c",
+            HERE / "../stream/lustre_mock.c",
+        ]
         self.preloaded = [str(folder / f"{file.stem}.so") for file in sources]
         for file, library in zip(sources, self.preloaded, strict=True):
             call("smpicc", *flags, "-fno-builtin", file, "-o", library)
@@ -53,7 +57,13 @@ class Simulator:
         others = {plugin.parent.name for plugin in source.glob("plugins/*/options.c")} - {"mpiio"}
         call(
             *("cmake", "-S", source, "-B", folder, "-G", "Ninja"),
-            *("-DCMAKE_C_COMPILER=smpicc", *(f"-DCMAKE_{kind}_LINKER_FLAGS={counters}" for kind in ("EXE", "SHARED", "MODULE"))),
+            *(
+                "-DCMAKE_C_COMPILER=smpicc",
+                *(
+                    f"-DCMAKE_{kind}_LINKER_FLAGS={counters}"
+                    for kind in ("EXE", "SHARED", "MODULE")
+                ),
+            ),
             "-DCMAKE_C_FLAGS=-DSMPI_NO_OVERRIDE_MALLOC -fsanitize-coverage=trace-pc",
             *("-DMPI_C_COMPILER=smpicc", "-DBUILD_TESTING=OFF", "-DTAILRACE_EXAMPLES=OFF"),
             *(f"-DTAILRACE_PLUGIN_{name.upper()}=OFF" for name in sorted(others)),
@@ -62,7 +72,13 @@ class Simulator:
         call("cmake", "--build", folder, "--target", "tailrace", "tailrace_mpiio")
         call(
             *("smpicc", *flags, f"-I{source}/core/include", HERE / "workload.c", self.preloaded[0]),
-            *(f"-L{folder}/lib", f"-Wl,-rpath,{folder}/lib", "-ltailrace", "-o", folder / "workload"),
+            *(
+                f"-L{folder}/lib",
+                f"-Wl,-rpath,{folder}/lib",
+                "-ltailrace",
+                "-o",
+                folder / "workload",
+            ),
         )
         if repairs := os.environ.get("TAILRACE_SMPI_REPAIRS"):
             self.preloaded.insert(2, repairs)
@@ -84,7 +100,9 @@ class Simulator:
         ]
         # smpirun ends with 0 also after a deadlock, so only its output tells.
         env = os.environ | {"LD_LIBRARY_PATH": str(self.folder / "lib")}
-        ran = subprocess.run(command, cwd=job, env=env, capture_output=True, text=True, timeout=3600)
+        ran = subprocess.run(
+            command, cwd=job, env=env, capture_output=True, text=True, timeout=3600
+        )
         counts = parse(ran.stdout + ran.stderr)
         if wrong := wrong_values(case, counts, raw_values(job)):
             raise RuntimeError(f"{wrong} values are wrong in {job}")

@@ -1,4 +1,4 @@
-"""Shuffle and deflate of a smooth field of floats with noise, to HDF5."""
+"""Shuffle and deflate of a smooth field of floats with noise, in HDF5."""
 
 from pathlib import Path
 
@@ -30,7 +30,7 @@ def rows(job: Job) -> list[Row]:
                     raise SystemExit(f"a file has wrong values from row {row} on")
         return {"bytes": path.stat().st_size}
 
-    text = strategy(1, "hdf5", "compress: deflate", "float")
+    text = strategy(1, "hdf5", "compress: deflate", "float", reads=True)
     ours = job.contender("Tailrace", "fields", verify=verify, strategy=text, smooth=1)
     peers = [
         job.contender(
@@ -38,7 +38,12 @@ def rows(job: Job) -> list[Row]:
         )
         for hints in romio_hints(job)[::2]
     ]
+    read = job.contender("Tailrace", "fields", verify=verify, strategy=text, smooth=1, mode="read")
+    peer_read = job.contender(
+        "collective HDF5", "fields_hdf5", verify=verify, smooth=1, deflate=1, mode="read"
+    )
     return [
         Ratio("Write", ours, peers, 8),
+        Ratio("Read", read, [peer_read], 4),
         Ratio("The file's size", ours, peers, 1 / 1.05, figure="bytes"),
     ]
