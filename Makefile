@@ -110,9 +110,9 @@ demo: core
 bench: core configurator web
 	@$(ENV) python ci/bench/run.py $(ARGS)
 
-# The rows for two nodes, with a rank on each.
+# The rows for two nodes, with a rank on each. The peers cannot create a file where names are cached.
 bench-cluster: core
-	@ci/cluster --nodes 2 bash -c '$(ENV) python ci/bench/run.py cluster --dir $$CLUSTER_DIR --launcher \
+	@ci/cluster --nodes 2 --names 0 bash -c '$(ENV) python ci/bench/run.py cluster --dir $$CLUSTER_DIR --launcher \
 	    "mpiexec $$CLUSTER_MPIEXEC -hosts $$CLUSTER_HOSTS -ppn 1 -n {ranks}" $(ARGS)'
 
 # ARGS are those of containers/tailrace.def: make image ARGS=IMAGE=development

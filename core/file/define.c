@@ -97,6 +97,8 @@ static tr_status open_file(tr_output *o, tr_error *err) {
                                  o->mode.fresh ? TR_OPEN_CREATE : TR_OPEN_UPDATE);
     how.name = o->file_path.text;
     how.draft = tr_mode_has_tempfile(&o->mode);
+    /* Closing sends the structure. Syncing it would make a server sync all the data as well. */
+    if (how.draft && o->access->filesystem.kind != TR_FS_NFS) how.synchronous = false;
     how.durable = o->durable;
     how.records = o->mode.records;
     void *file = NULL;

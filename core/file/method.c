@@ -164,13 +164,15 @@ tr_open tr_choice_open(const tr_file_access *a, const tr_choice *choice, const t
                        const char *path, tr_open_mode mode) {
     bool striped = a->filesystem.kind == TR_FS_LUSTRE || a->filesystem.kind == TR_FS_GPFS;
     bool direct = !choice->library_because;
+    bool through_caches = direct && (choice->mpiio || choice->synchronous);
     int64_t stripe_bytes = tr_access_striping(a).bytes;
     return (tr_open){.path = path,
                      .name = path,
                      .mode = mode,
                      .direct = direct,
                      .durable = a->settings.hints.durable,
-                     .via_mpiio = direct && (choice->mpiio || choice->synchronous),
+                     .via_mpiio = through_caches,
+                     .synchronous = through_caches,
                      .comm = openers->comm,
                      .hints = a->info,
                      .options = a->settings.hints.options,

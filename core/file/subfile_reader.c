@@ -66,7 +66,7 @@ static tr_status open_subfile(tr_subfile_reader *r, const char *name, tr_error *
     tr_path path;
     tr_status rc = tr_subfile_find(a, r->request->path, name, &path, err);
     tr_open how = tr_choice_open(a, &r->input->choice, &a->self, path.text, TR_OPEN_READ);
-    how.direct = how.via_mpiio = false;
+    how.direct = how.via_mpiio = how.synchronous = false;
     void *file = NULL;
     if (rc == TR_OK) rc = a->backend->open(&how, &file, err);
     if (rc == TR_OK) r->file = file;

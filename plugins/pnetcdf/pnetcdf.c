@@ -18,7 +18,7 @@ static tr_status system_result(int code, const char *action, tr_error *err) {
 /* ncmpi_create() would unlink the file, and its Lustre layout with it. So a new file gets an empty
  * header here, and is then opened like any other. */
 static tr_status prepare(tr_pnetcdf_file *file, const tr_open *how, tr_error *err) {
-    int writing = O_RDWR | (how->via_mpiio ? O_DSYNC : 0);
+    int writing = O_RDWR | (how->synchronous ? O_DSYNC : 0);
     file->fd = open(how->path, (how->mode == TR_OPEN_READ ? O_RDONLY : writing) | O_CLOEXEC);
     if (file->fd < 0) return system_result(errno, "open", err);
     tr_nc_format *format = &file->set.format;

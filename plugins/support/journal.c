@@ -139,7 +139,7 @@ tr_status tr_journal_open(tr_journal *journal, const tr_open *how, bool locking,
     bool durable = how->durable;
     *journal = (tr_journal){.path = strdup(path), .fd = -1, .log_fd = -1, .durable = durable};
     if (!journal->path) return tr_fail_system(err, ENOMEM, "open", path);
-    journal->fd = open(path, O_RDWR | O_CLOEXEC | (how->via_mpiio ? O_DSYNC : 0));
+    journal->fd = open(path, O_RDWR | O_CLOEXEC | (how->synchronous ? O_DSYNC : 0));
     if (journal->fd < 0) return tr_fail_system(err, errno, "open", path);
     journal->is_new = how->mode == TR_OPEN_CREATE;
     if (journal->is_new) return TR_OK;

@@ -85,10 +85,11 @@ typedef struct tr_open {
     /** `path` is a new file or a copy, which no one else sees and which a failure discards. */
     bool draft;
     bool durable; /**< commit() must reach stable storage. The core syncs new, closed files. */
-    /** Other nodes write the data, through MPI-IO or past their caches as on NFS. So do not lock
-     * the file, and write to it with O_DSYNC, since a cached write puts back the stale rest of its
-     * page. */
+    /** Other nodes write the data, each through a cache of its own. So do not lock the file. */
     bool via_mpiio;
+    /** Write with O_DSYNC. On NFS, a cached write puts back the stale rest of its page. And other
+     *  nodes must see a change to a file that stays open. */
+    bool synchronous;
     MPI_Comm comm; /**< MPI_COMM_NULL when one process is alone; MPI may then not be running. */
     MPI_Info hints;
     const tr_setting *options;
