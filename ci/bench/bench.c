@@ -13,7 +13,7 @@ enum { COLUMNS = 8192, ROWS_A_MIB = (1 << 20) / (COLUMNS * sizeof(double)) };
 enum { MOST_REPEATS = 5 };
 #define ENOUGH_SECONDS 0.5
 
-static MPI_Comm world;
+static MPI_Comm world = MPI_COMM_WORLD;
 static char **arguments;
 static double marked_bytes;
 

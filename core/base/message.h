@@ -18,7 +18,7 @@ void tr_message_free(tr_message *message);
 /* Add bytes as they are, padded to a multiple of 8. */
 void tr_message_append(tr_message *message, const void *data, size_t bytes);
 /* For a message that is used as a growing array. */
-#define TR_ITEMS(message, type) ((type *)(void *)(message).data)
+#define TR_ITEMS(message, type) ((type *)(message).data)
 #define TR_ITEM_COUNT(message, type) ((message).size / sizeof(type))
 void tr_message_put(tr_message *message, int64_t value);
 /* NULL `data` or `text` comes back as NULL. */

@@ -15,7 +15,7 @@ enum {
     TR_TAG_GRANT,        /* From an aggregator to a source. */
     TR_TAG_NODE_GRANT,   /* From an aggregator to a leader. */
     TR_TAG_MEMBER_GRANT, /* From a leader to a source. */
-    TR_TAG_REPLY = 64    /* Plus the number of the receive that is posted for it. */
+    TR_TAG_REPLY         /* Plus the number of the receive that is posted for it. */
 };
 
 #endif

@@ -16,11 +16,13 @@ static tr_status look_up(const tr_chunk_index *index, tr_chunk_entry *entries, s
 
 static tr_status serve(const tr_chunk_index *index, int rank, tr_status rc, tr_error *err) {
     tr_chunk_entry batch[BATCH];
-    for (int bytes = sizeof batch; bytes == sizeof batch;) {
+    for (size_t count = BATCH; count == BATCH;) {
+        int bytes;
         MPI_Status status;
         MPI_Recv(batch, sizeof batch, MPI_BYTE, rank, TR_TAG_CHUNKS, index->group->comm, &status);
         MPI_Get_count(&status, MPI_BYTE, &bytes);
-        rc = look_up(index, batch, (size_t)bytes / sizeof *batch, rc, err);
+        count = (size_t)bytes / sizeof *batch;
+        rc = look_up(index, batch, count, rc, err);
         MPI_Send(batch, bytes, MPI_BYTE, rank, TR_TAG_CHUNKS, index->group->comm);
     }
     return rc;

@@ -192,6 +192,7 @@ static void choose_aggregators(question q, tr_choice *c) {
         count = ranks;
     else if (!count)
         count = hints->stride ? tr_divide_up(ranks, hints->stride) : suitable_aggregators(q, c);
+    count = tr_max(1, count);
     c->domains.aggregators = (int)count;
     c->stride = count < ranks ? hints->stride : 0;
     tr_domains *d = &c->domains;

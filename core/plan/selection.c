@@ -108,6 +108,7 @@ void tr_walk_begin(tr_walk *walk, const tr_selection *selection, tr_range positi
     const int64_t *local_shape = selection->local_shape ? selection->local_shape : selection->count;
     int64_t rows = positions.first / walk->row, step = 1, local_step = 1;
     for (int d = selection->ndims - 1; d >= 0; d--) {
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): `ndims` was checked on entry. */
         walk->step[d] = step;
         walk->local_step[d] = local_step;
         walk->at[d] = 0;

@@ -137,6 +137,7 @@ void tr_chunk_start(int ndims, const int64_t *shape, const int64_t *chunk, int64
                     int64_t *start) {
     for (int d = ndims - 1; d >= 0; d--) {
         int64_t across = tr_divide_up(shape[d], chunk[d]);
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): `ndims` was checked on entry. */
         start[d] = number % across * chunk[d];
         number /= across;
     }

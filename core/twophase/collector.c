@@ -121,7 +121,7 @@ static bool advance_node(tr_round *r) {
 
 void tr_leader_advance(tr_round *r) {
     if (r->leader.current && advance_node(r)) r->leader.current = NULL;
-    if (!tr_sender_take(&r->leader, r)) return;
+    if (!tr_sender_take(&r->leader, r) || !r->leader.current) return;
     MPI_Irecv(&r->leader.grant, sizeof(tr_grant), MPI_BYTE, r->leader.current->destination,
               TR_TAG_NODE_GRANT, r->transfer->group->comm, &r->plan->requests[TR_LEADER_GRANT]);
     begin_collecting(r);

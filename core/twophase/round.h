@@ -50,7 +50,7 @@ static inline bool tr_sender_take(tr_sender *sender, const tr_round *round) {
         if (sender->next->destination != sender->next->source) sender->current = sender->next;
         sender->next++;
     }
-    return sender->current;
+    return sender->current != NULL;
 }
 
 /* MPI promises no order for shared memory that is not its own. */

@@ -1,6 +1,7 @@
 """Run heat under several strategies, check the results, and time them beside hand-written HDF5."""
 
 import argparse
+import hashlib
 import json
 import os
 import random
@@ -70,30 +71,36 @@ def main() -> None:
     ranks, size, steps = options.ranks, options.size, (10, 20, 30)
     heat, peer = (options.programs.resolve() / name for name in ("heat", "heat-by-hand"))
 
-    reference = options.directory / "by-hand"
+    digests: dict[int, bytes] = {}
 
     def measure(name: str) -> float:
-        """The seconds that a run was blocked. Its files are checked, and most are then removed."""
+        """The seconds that a run was blocked. Its first run's files are checked."""
+        # Each run finds the same page cache: no other's files, and their pages just freed.
+        for folder in (options.directory / own for own in ("by-hand", *STRATEGIES)):
+            for path in list(folder.rglob("*.h5")):
+                path.unlink()
         if name == BY_HAND:
-            seconds = float(launch(reference, ranks, peer, size, steps[-1]))
-            stored_bytes[name] = bytes_in(reference)
-            return seconds
-        folder = options.directory / name / "out"
-        launch(folder.parent, ranks, heat, HERE / "strategies" / f"{name}.yaml", size, steps[-1])
+            folder = options.directory / "by-hand"
+            seconds = float(launch(folder, ranks, peer, size, steps[-1]))
+        else:
+            folder = options.directory / name / "out"
+            strategy = HERE / "strategies" / f"{name}.yaml"
+            launch(folder.parent, ranks, heat, strategy, size, steps[-1])
+            (stream,) = json.loads((folder / "report.json").read_text())["streams"].values()
+            seconds = float(stream["seconds"]["blocked"])
         for step in steps if name not in stored_bytes else []:
-            if not np.array_equal(field_at(folder, step), field_at(reference, step)):
+            digest = hashlib.sha256(field_at(folder, step).data).digest()
+            if digests.setdefault(step, digest) != digest:
                 raise SystemExit(f"{name}.yaml wrote other values than HDF5 did at step {step}")
         stored_bytes[name] = bytes_in(folder)
-        for path in folder.rglob("*.h5") if name != STRATEGIES[0] else []:
-            path.unlink()
-        (stream,) = json.loads((folder / "report.json").read_text())["streams"].values()
-        return float(stream["seconds"]["blocked"])
+        return seconds
 
     print(f"heat: {size} x {size} cells on {ranks} ranks, written {len(steps)} times.")
     print(f"Each time is the median of {options.rounds} runs, in shuffled rounds.\n", flush=True)
     stored_bytes: dict[str, int] = {}
     times: dict[str, list[float]] = {name: [] for name in (BY_HAND, *STRATEGIES)}
-    measure(BY_HAND)  # Warms the caches, and makes the files that the others are checked against.
+    for name in times:  # This round warms up and checks, beginning with HDF5's own files.
+        measure(name)
     dice = random.Random(0)
     for _ in range(options.rounds):
         for name in dice.sample(list(times), len(times)):
@@ -103,8 +110,9 @@ def main() -> None:
         show(name, own, median(times[BY_HAND]), stored_bytes[name])
 
     picture = options.directory / "heat.png"
-    draw(field_at(reference, steps[-1]), steps[-1], picture)
-    shutil.rmtree(reference)
+    measure(STRATEGIES[0])  # Its files stay, to be looked at.
+    draw(field_at(options.directory / STRATEGIES[0] / "out", steps[-1]), steps[-1], picture)
+    shutil.rmtree(options.directory / "by-hand")
     print(f"\nAll files hold the same values, bit for bit. The field is drawn in {picture}.")
     print(f"The strategies are in {os.path.relpath(HERE)}/strategies; reports, beside the picture.")
 

@@ -22,6 +22,8 @@ static int queued_count;
 static FILE *results;
 static char *rest;
 
+#define say(...) ((void)fprintf(results, __VA_ARGS__)) /* fclose() tells of a failure. */
+
 static char *word(void) { return strtok_r(NULL, " \n", &rest); }
 static int64_t number(void) { return strtoll(word(), NULL, 10); }
 
@@ -76,10 +78,10 @@ static tr_status inquire(void) {
     tr_status rc = tr_file_inquire(file, word(), &found);
     if (rc != TR_OK) return rc;
     *id = found.id;
-    fprintf(results, "\"type\": \"%s\", \"records\": %ld, \"shape\": [",
-            tr_kind_name(found.type->kind), found.appended ? found.records : -1);
-    for (int d = 0; d < found.ndims; d++) fprintf(results, "%s%ld", d ? "," : "", found.shape[d]);
-    fputs("], ", results);
+    say("\"type\": \"%s\", \"records\": %ld, \"shape\": [", tr_kind_name(found.type->kind),
+        found.appended ? found.records : -1);
+    for (int d = 0; d < found.ndims; d++) say("%s%ld", d ? "," : "", found.shape[d]);
+    say("], ");
     return rc;
 }
 
@@ -91,7 +93,7 @@ static tr_status attribute(bool putting) {
         return tr_file_put_attribute(file, &a);
     }
     tr_status rc = tr_file_get_attribute(file, first, word(), &a);
-    if (rc == TR_OK) fprintf(results, "\"value\": %g, ", *(const double *)a.data);
+    if (rc == TR_OK) say("\"value\": %g, ", *(const double *)a.data);
     return rc;
 }
 
@@ -110,15 +112,15 @@ static tr_status transfer(bool getting) {
 
 static tr_status complete(tr_status (*call)(tr_file *)) {
     tr_status rc = call(file);
-    fputs("\"got\": [", results);
+    say("\"got\": [");
     for (int i = 0, printed = 0; i < queued_count; free(queued[i++].values)) {
         if (!queued[i].got) continue;
-        fputs(printed++ ? ",[" : "[", results);
+        say("%s", printed++ ? ",[" : "[");
         for (int64_t k = 0; k < queued[i].count; k++)
-            fprintf(results, "%s%.17g", k ? "," : "", queued[i].values[k]);
-        fputs("]", results);
+            say("%s%.17g", k ? "," : "", queued[i].values[k]);
+        say("]");
     }
-    fputs("], ", results);
+    say("], ");
     queued_count = 0;
     return rc;
 }
@@ -150,14 +152,14 @@ int main(int argc, char **argv) {
     FILE *calls = fopen(name, "r");
     (void)snprintf(name, sizeof name, "results.%d", rank);
     results = fopen(name, "w");
-    if (!calls || !results || tr_init(&io, "strategy.yaml", &world) != TR_OK) tr_abort(1);
+    if (!calls || !results || tr_init(&io, "strategy.yaml", &world) != TR_OK) abort();
     while (getline(&line, &capacity, calls) > 0) {
-        fputs("{", results);
+        say("{");
         tr_status rc = call(strtok_r(line, " \n", &rest));
-        fprintf(results, "\"status\": %d, \"message\": \"", rc);
+        say("\"status\": %d, \"message\": \"", rc);
         for (const char *c = rc ? tr_last_error() : ""; *c; c++)
-            fputc(strchr("\"\\\n", *c) ? ' ' : *c, results);
-        fputs("\"}\n", results);
+            say("%c", strchr("\"\\\n", *c) ? ' ' : *c);
+        say("\"}\n");
     }
     for (int i = 0; i < MOST; i++) tr_decomposition_free(decompositions[i]);
     free(line);

@@ -190,3 +190,32 @@ def test_mistakes_are_named(tmp_path):
         calls.complete("close", fails=message)
     calls.run()
     assert not list(tmp_path.glob("*h5*"))
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "refusal"),
+    [
+        ("a.h5", {"files": 2}, "split"),
+        ("a.bin", {"files": 2}, "split"),
+        pytest.param("a.bp", {}, "adios2", marks=needs_plugin("adios2")),
+    ],
+)
+def test_some_files_take_new_records_but_no_changes(tmp_path, name, settings, refusal):
+    calls = Calls(tmp_path, 2)
+    both = halves(calls)
+    calls.open(name, CREATE, settings)
+    calls.define("u", (4, 6), appended=True)
+    for record in range(2):
+        calls.put("u", field((4, 6), record), both, record)
+    calls.complete("close")
+    calls.open(name, UPDATE, settings)
+    calls.inquire("u", records=2)
+    calls.put("u", field((4, 6), 2), both, 2)
+    calls.get("u", field((4, 6), 1), None, 1)
+    calls.complete("wait")
+    calls.put("u", field((4, 6), 9), both, 0)
+    calls.complete("close", fails=refusal)
+    calls.run()
+    read = {"a.h5": readers.hdf5, "a.bin": readers.raw, "a.bp": readers.bp}[name]
+    stored = read(tmp_path / name).values["u"]
+    assert np.array_equal(stored, [field((4, 6), record) for record in range(3)])

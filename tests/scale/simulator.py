@@ -14,12 +14,12 @@ PLATFORM = """<?xml version='1.0'?>
   <zone id="nodes" routing="None">{hosts}</zone>
 </platform>
 """
-# Only counts matter, so every message takes the same time, and each collective takes a logarithm of steps.
+# Only counts matter, so all messages take the same time. Collectives take a logarithm of steps.
 SETTINGS = {
     "smpi/simulate-computation": "no",
     "smpi/wtime": 0,
     "smpi/test": 0,
-    "smpi/iprobe": 2e-5,
+    "smpi/iprobe": 1,
     "smpi/grow-injected-times": "no",
     "smpi/send-is-detached-thresh": 0,
     "smpi/allreduce": "rdb",

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from arrays import machine
 from frame import Job, Ratio, Row
-
 from suites import formats, hdf5, maps
 
 

@@ -18,7 +18,7 @@ typedef struct costs {
 
 static void add_node(const job *j, const tr_pass *pass, const int64_t *shape, int node, costs *c) {
     const tr_topology *topology = pass->aggregators.topology;
-    static tr_selections selections[MOST_FIELDS];
+    tr_selections selections[MOST_FIELDS];
     tr_message records = {0};
     for (int rank = topology->node_start[node]; rank < topology->node_start[node + 1]; rank++) {
         int64_t start[3] = {rank / (j->grid[1] * j->grid[2]) * j->box[0],

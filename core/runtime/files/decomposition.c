@@ -32,7 +32,7 @@ tr_status tr_decomposition_boxes(tr_io *io, int ndims, const int64_t *shape, siz
         return tr_failed(io, &err);
     tr_decomposition *d = *made;
     size_t numbers = count * (size_t)ndims;
-    for (size_t i = 0; i < numbers; i++) {
+    for (size_t i = 0; starts && sizes && i < numbers; i++) {
         d->boxes[i] = starts[i];
         d->boxes[numbers + i] = sizes[i];
     }

@@ -9,7 +9,7 @@
 #include <string.h>
 
 static int find(const tr_file *f, const char *name) {
-    for (int id = 0; id < tr_file_known_count(f); id++)
+    for (int id = 0; name && id < tr_file_known_count(f); id++)
         if (strcmp(tr_file_known(f, id)->variable.name, name) == 0) return id;
     return -1;
 }
