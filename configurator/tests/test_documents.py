@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -138,3 +140,30 @@ def test_sizes_read_and_print_exactly(written, size, spelt):
 def test_an_ambiguous_size_is_refused(written):
     with pytest.raises(ValueError, match="write it like"):
         units.parse_bytes(written)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("order", list(permutations("abcd")))
+def test_a_moved_item_takes_its_comments_along(order, newline):
+    lines = {name: f"  # above {name}\n  - {name}  # beside {name}\n" for name in "bcd"}
+    lines["a"] = "  - 'a'  # beside a\n"
+
+    def document(names):
+        return f"write:\n{''.join(lines[name] for name in names)}next: 1\n".replace("\n", newline)
+
+    assert apply_edits(document("abcd"), [set_at(("write",), list(order))], "f") == document(order)
+
+
+def test_a_renamed_variable_is_renamed_in_included_files(client):
+    includes = {
+        "streams.yaml": "streams:\n  out: {write: [n, u], file: '${n}.h5'}  # kept\n",
+        "more.yaml": "metadata: {n: int}\n",
+        "empty.yaml": "# nothing yet\n",
+        "other.yaml": "logging:   error\n",
+    }
+    rename = {"action": "rename", "path": ["metadata", "n"], "value": "size"}
+    request = {"text": "metadata: {n: int}\n", "edits": [rename], "includes": includes}
+    assert client.post("/api/v1/forms/change", json=request).json()["includes"] == includes | {
+        "streams.yaml": "streams:\n  out: {write: [size, u], file: '${size}.h5'}  # kept\n",
+        "more.yaml": "metadata: {size: int}\n",
+    }

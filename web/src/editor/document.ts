@@ -28,8 +28,14 @@ const REREAD_MS = 400;
 const RETRY_MS = 1500;
 
 /** Has the server make a change. Gives the new text and its content. */
-const splice = (text: string, change?: Change) =>
-  answer(api.POST("/api/v1/forms/change", { body: { text, ...change } }));
+const splice = (text: string, change?: Change, includes?: Record<string, string>) =>
+  answer(api.POST("/api/v1/forms/change", { body: { text, ...change, includes } }));
+
+/** The files that a draft includes, if it has any and the change may reach into them. */
+const affectedIncludes = (draft: object, { edits }: Change) =>
+  "includes" in draft && edits.some(({ action }) => action === "rename")
+    ? (draft.includes as Record<string, string>)
+    : undefined;
 
 const isTyping = () => document.activeElement?.matches(":read-write");
 
@@ -92,8 +98,9 @@ export function createDocument<Draft extends { text: string }>(name: string, ini
   async function send({ draft, read }: Step<Draft>, change: Change) {
     const waits = (step: Step<Draft>) => step.queue[0] === change && step.draft === draft;
     try {
-      const { text, value } = await splice(draft.text, change);
-      const changed = { ...draft, text };
+      const affected = affectedIncludes(draft, change);
+      const { text, value, includes } = await splice(draft.text, change, affected);
+      const changed = { ...draft, text, ...(affected && { includes }) };
       const done = { text: changed.text, value: replaceEqualDeep(read?.value, value) };
       set(
         withEveryStep(get(), (step) =>

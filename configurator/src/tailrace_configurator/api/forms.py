@@ -9,7 +9,7 @@ from tailrace_configurator.documents.edit import Edit, apply_edits
 from tailrace_configurator.documents.tree import parse
 from tailrace_configurator.documents.unfold import unfold
 from tailrace_configurator.model import Model
-from tailrace_configurator.strategy.renaming import following
+from tailrace_configurator.strategy.renaming import following, renames_variable
 from tailrace_configurator.workloads.model import Workload
 
 router = APIRouter(tags=["forms"])
@@ -21,11 +21,25 @@ class FormChange(Model):
     edits: Annotated[list[Edit], Field(max_length=10_000)] = []
     unfold: Annotated[list[str], Field(max_length=4)] = []
     """A path. After the edits, the maps along it get a line for each key."""
+    includes: Annotated[dict[str, str], Field(max_length=1000)] = {}
+    """The files that a strategy includes, by path. A renamed variable is renamed in them too."""
 
 
 class FormDocument(Model):
     text: str
     value: JsonValue
+    includes: dict[str, str]
+
+
+def _renamed_in(text: str, name: str, rename: Edit) -> str:
+    """An included file may use the variable, and may declare it too."""
+    given = text.removeprefix("\ufeff")
+    root = parse(given, name)
+    edits = following(root, rename)
+    section = root.value().get(rename.path[0]) if root.kind == "map" else None
+    if isinstance(section, dict) and rename.path[1] in section:
+        edits.append(rename)
+    return apply_edits(given, edits, name) if edits else text
 
 
 @router.post("/forms/change")
@@ -36,7 +50,10 @@ def change_document(change: FormChange) -> FormDocument:
     references = [more for edit in renames for more in following(parse(given, "document"), edit)]
     edited = apply_edits(given, [*references, *change.edits], "document")
     text = unfold(edited, change.unfold)
-    return FormDocument(text=text, value=parse(text, "document").value())
+    includes = change.includes
+    for rename in filter(renames_variable, renames):
+        includes = {name: _renamed_in(own, name, rename) for name, own in includes.items()}
+    return FormDocument(text=text, value=parse(text, "document").value(), includes=includes)
 
 
 @router.get("/schemas/workload")

@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from tailrace_configurator.documents.flow import flow_node, flow_value
-from tailrace_configurator.documents.items import Splice, item_splices
+from tailrace_configurator.documents.items import Added, Splice, item_splices
 from tailrace_configurator.documents.tree import MAX_DEPTH, Node, parse
 from tailrace_configurator.errors import InputError
 from tailrace_configurator.model import Model
@@ -231,9 +231,11 @@ class _Editor:
         old = [flow_value(item.value()) for item in node.children]
         going: list[int] = []
         added: dict[int, list[Any]] = {}
-        matcher = SequenceMatcher(None, old, [flow_value(value) for value in values])
+        new = [flow_value(value) for value in values]
+        matcher, staying = SequenceMatcher(None, old, new), set(old) & set(new)
         for tag, start, end, first, last in matcher.get_opcodes():
-            if tag == "replace" and end - start == last - first:
+            moves = not staying.isdisjoint([*old[start:end], *new[first:last]])
+            if tag == "replace" and end - start == last - first and not moves:
                 for item, value in zip(node.children[start:end], values[first:last], strict=True):
                     change = _Change()
                     change.assign(value)
@@ -250,7 +252,19 @@ class _Editor:
         if len(going) == len(node.children):
             self.replace(key, node, flow_value([v for values in added.values() for v in values]))
         elif going or added:
-            written = {at: [flow_value(value) for value in values] for at, values in added.items()}
+            # An anchor must stay before its aliases, so an item with either is written anew.
+            movable = {
+                flow_value(node.children[at].value()): at
+                for at in going
+                if node.style != "flow"
+                and not re.search(
+                    r"[&*]", self.text[node.children[at].start : node.children[at].end]
+                )
+            }
+            written: Added = {
+                at: [movable.pop(text, text) for text in map(flow_value, values)]
+                for at, values in added.items()
+            }
             self.splices += item_splices(self.text, self.newline, node, set(going), written)
 
     def change_map(self, owner: Node | None, node: Node, change: _Change) -> None:

@@ -38,8 +38,12 @@ def _edits(node: Node, path: Keys, naming: bool, old: str, new: str) -> Iterator
         yield set_at(path, reference.sub(lambda found: found[1] + new, node.text))
 
 
+def renames_variable(edit: Edit) -> bool:
+    return edit.action == "rename" and len(edit.path) == 2 and edit.path[0] in ("data", "metadata")
+
+
 def following(root: Node, edit: Edit) -> list[Edit]:
     """None, unless `edit` renames a variable."""
-    if edit.action != "rename" or len(edit.path) != 2 or edit.path[0] not in ("data", "metadata"):
+    if not renames_variable(edit):
         return []
     return list(_edits(root, (), False, edit.path[1], str(edit.value)))
