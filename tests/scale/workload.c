@@ -55,7 +55,7 @@ static int64_t particles_of(const workload *w, int rank, int step) {
 
 static void place(workload *w, int step) {
     if (is(w, "box")) place_box(w, (int64_t[]){32, 64, 64});
-    if (is(w, "tile")) place_box(w, (int64_t[]){8, 8, 8});
+    if (is(w, "tile")) place_box(w, (int64_t[]){4, 4, 4});
     if (is(w, "map")) {
         w->count = NODE_CELLS / w->modelled.ranks_per_node;
         w->whole[0] = w->count * w->ranks;
