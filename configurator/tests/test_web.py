@@ -17,6 +17,7 @@ def test_a_form_adds_an_entry_on_lines_of_its_own(client):
     assert client.post("/api/v1/forms/change", json=change).json() == {
         "text": "# mine\ntailrace: 1\nstreams:\n  out:\n    file: a.h5\n    write: [x]\n",
         "value": {"tailrace": 1, "streams": {"out": edit["value"]}},
+        "includes": {},
     }
 
 

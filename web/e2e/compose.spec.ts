@@ -201,8 +201,8 @@ test("a strategy is saved, reopened and shared, and its name stays text", async 
   await expect(field(other, "Name of the strategy")).toHaveValue("Heat");
   await button(other, "Open").click();
   await other.getByRole("dialog").getByText(MARKUP).first().click();
-  await field(other, "Nodes").fill("9");
   await expect(editor(other)).toContainText("# stays");
+  await field(other, "Nodes").fill("9");
   await button(other, "Save").click();
   await expect(other.getByText(/^Saved /)).toBeVisible();
   await other.goto(link.slice(0, -20));
