@@ -74,7 +74,7 @@ PyObject *tr_py_choose(PyObject *module, PyObject *arguments) {
         return PyErr_Format(PyExc_IndexError, "part %zd has no file, or the job has no ranks",
                             part);
     if (automatic) hints.io_ranks = hints.stride = 0;
-    tr_choice c = tr_plan_choose(&job, &hints, &work);
+    tr_choice c = tr_plan_predict(&job, &hints, &work);
     return Py_BuildValue("(OOiOssiiLL)", c.library_because ? Py_False : Py_True,
                          c.mpiio ? Py_True : Py_False, c.files, c.subfiles ? Py_True : Py_False,
                          tr_method_names[c.method], tr_domains_names[c.domains.kind], c.io_ranks,

@@ -102,10 +102,10 @@ tr_choice tr_access_rechoose(const tr_file_access *a, const tr_choice *opened, t
     if (!opened->library_because) return c;
     c.library_because = opened->library_because;
     c.one_writer_because = opened->one_writer_because;
-    c.io_ranks = c.domains.aggregators = opened->domains.aggregators;
+    c.domains.aggregators = opened->domains.aggregators;
     c.aggregator_nodes = opened->aggregator_nodes;
     c.stride = opened->stride;
-    if (c.method == TR_METHOD_NONE && c.io_ranks < job.ranks && workload.pieces > 0)
+    if (c.method == TR_METHOD_NONE && c.domains.aggregators < job.ranks && workload.pieces > 0)
         c.method = TR_METHOD_BOX;
     return c;
 }

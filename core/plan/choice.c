@@ -228,7 +228,12 @@ tr_choice tr_plan_choose(const tr_job *job, const tr_hints *hints, const tr_work
     c.domains.buffer_bytes = choose_buffer(q, &c);
     c.method = choose_method(q, &c);
     choose_aggregators(q, &c);
-    predict(q, &c);
+    return c;
+}
+
+tr_choice tr_plan_predict(const tr_job *job, const tr_hints *hints, const tr_workload *workload) {
+    tr_choice c = tr_plan_choose(job, hints, workload);
+    predict((question){job, hints, workload}, &c);
     return c;
 }
 

@@ -82,12 +82,15 @@ typedef struct tr_choice {
     tr_domains domains; /* For the box method. Only its first five fields are set. */
     int aggregator_nodes, stride, max_pending;
 
-    /* What to expect, if the variables lie side by side in the file. */
+    /* Only from tr_plan_predict(): what to expect if the variables lie side by side in the file. */
     int io_ranks;
     int64_t rounds;
 } tr_choice;
 
 tr_choice tr_plan_choose(const tr_job *job, const tr_hints *hints, const tr_workload *workload);
+/* The same choice, with its outcome. That takes a step for each aggregator, so a job does without.
+ */
+tr_choice tr_plan_predict(const tr_job *job, const tr_hints *hints, const tr_workload *workload);
 
 /* The domains of bytes that have no place in the file yet, such as chunks to be compressed. */
 tr_domains tr_choice_unplaced(const tr_choice *choice);

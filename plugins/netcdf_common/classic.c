@@ -40,7 +40,7 @@ static int64_t count(scanner *s) {
 }
 
 static int64_t times(scanner *s, int64_t a, int64_t b) {
-    int64_t product;
+    int64_t product = 0;
     s->damaged |=
         a < 0 || b < 0 || __builtin_mul_overflow(a, b, &product) || product > INT64_MAX / 4;
     return s->damaged ? 0 : product;

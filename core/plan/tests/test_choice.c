@@ -3,7 +3,7 @@
 static const tr_hints defaults;
 
 static tr_choice choose(tr_job job, tr_workload work) {
-    return tr_plan_choose(&job, &defaults, &work);
+    return tr_plan_predict(&job, &defaults, &work);
 }
 
 static void io_ranks_follow_the_bytes_the_osts_and_the_nodes(void **state) {

@@ -50,7 +50,7 @@ static costs costs_of(job j, int nth) {
     int ranks = (int)tr_product(3, j.grid);
     tr_job facts = lustre_job(ranks, j.per_node, j.osts);
     tr_workload work = scattered(bytes * j.fields);
-    tr_choice choice = tr_plan_choose(&facts, &(tr_hints){0}, &work);
+    tr_choice choice = tr_plan_predict(&facts, &(tr_hints){0}, &work);
     tr_topology topology = blocks_of(ranks, j.per_node);
     for (int f = 0; f < j.fields; f++)
         regions[f] = (tr_region){(size_t)f, {0, size}, j.element_bytes, 1, .address = f * bytes};
