@@ -11,6 +11,9 @@
 
 #include <cmocka.h>
 
+/* cmocka 1 and 2 have no such check in common. */
+#define assert_between(value, least, most) assert_true((value) >= (least) && (value) <= (most))
+
 static const tr_plugin_info direct_format = {.abilities = TR_CAN_DIRECT};
 
 static inline tr_job lustre_job(int ranks, int per_node, int64_t osts) {

@@ -41,7 +41,7 @@ static void a_large_job_never_opens_one_file_on_all_ranks(void **state) {
         work.needs_library = random_below(2) ? "a reason" : NULL;
         tr_choice c = choose(job, work);
         assert_int_equal(c.method, TR_METHOD_BOX);
-        assert_in_range(c.io_ranks, 1, tr_min(2048, tr_max(32, ranks / 2)));
+        assert_between(c.io_ranks, 1, tr_min(2048, tr_max(32, ranks / 2)));
     }
 }
 

@@ -79,7 +79,7 @@ static void many_small_fields_take_few_messages(void **state) {
     for (size_t i = 0; i < TR_COUNT(jobs); i++) {
         costs c = costs_of(jobs[i], 1);
         print_message("%d ranks a node: %ld messages\n", jobs[i].per_node, c.messages);
-        assert_in_range(c.messages, 1, 50000);
+        assert_between(c.messages, 1, 50000);
     }
 }
 
@@ -87,7 +87,7 @@ static void a_node_sends_as_many_messages_however_many_ranks_share_it(void **sta
     (void)state;
     costs one = costs_of((job){1, 16, 2, 8, {4, 4, 4}, {128, 128, 256}}, 1);
     costs many = costs_of((job){32, 16, 2, 8, {4, 4, 128}, {128, 128, 8}}, 1);
-    assert_in_range(many.messages, 1, one.messages);
+    assert_between(many.messages, 1, one.messages);
 }
 
 static void a_ranks_schedule_stays_small_up_to_a_million_ranks(void **state) {
@@ -95,7 +95,7 @@ static void a_ranks_schedule_stays_small_up_to_a_million_ranks(void **state) {
     for (int64_t side = 10; side <= 100; side += 30) {
         costs c = costs_of((job){128, 450, 1, 8, {side, side, side}, {64, 64, 64}}, 97);
         /* A leader lists its node's contributions, of which a rank has one for a plane or two. */
-        assert_in_range(c.most_schedule_bytes, 1, 4 * TR_MIB);
+        assert_between(c.most_schedule_bytes, 1, 4 * TR_MIB);
     }
 }
 
