@@ -121,7 +121,7 @@ void tr_window_open(tr_open_window *o) {
         o->marked = (tr_range){0, tr_domains_window_bytes(&o->schedule->pass.domains)};
     if (t->purpose == TR_FILLING || (t->purpose != TR_READING && o->window->sparse)) {
         tr_range words = {o->marked.first / 64, tr_divide_up(o->marked.end, 64)};
-        o->marks = (uint64_t *)(void *)t->buffers->marks.data;
+        o->marks = (uint64_t *)t->buffers->marks.data;
         memset(o->marks + words.first, 0, (size_t)tr_length(words) * sizeof *o->marks);
     }
     if (t->purpose == TR_FILLING || t->purpose == TR_CHECKING) return;
