@@ -71,7 +71,7 @@ static void configure(h5_calls *calls, h5_file *file, hid_t access) {
     /* By default, 2 KiB of structure lie between every few variables. Where nodes share the file,
      * that cuts their writes short, and gives each stripe a second writer. */
     if (how->mode == TR_OPEN_CREATE && (how->via_mpiio || alignment > 65536))
-        h5_check(calls, H5Pset_meta_block_size(access, threshold > 262144 ? 262144 : 61440));
+        h5_check(calls, H5Pset_meta_block_size(access, threshold > 262144 ? 262144 : 16384));
     /* A cached chunk would be written back over what the ranks have written since. */
     h5_check(calls, H5Pset_cache(access, 0, 0, 0, 0));
 }
