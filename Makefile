@@ -72,7 +72,8 @@ test: all
 
 # On separate nodes, which cache names for each of NAMES seconds. ARGS go to pytest.
 NAMES ?= 1 30
-CLUSTER_TESTS := tests/safety tests/conformance tests/background tests/checkpoints examples/heat
+CLUSTER_TESTS := tests/safety tests/conformance tests/background tests/checkpoints tests/files \
+    tests/stream/test_subfiles.py examples/heat
 
 test-cluster: core
 	@if ci/cluster --probe; then for names in $(NAMES); do \

@@ -36,12 +36,12 @@ double tr_seconds(void);
 /* Charge the time since the last call to the phase then entered. */
 void tr_stats_enter(tr_stats *stats, tr_phase phase);
 
-/* Record a entry, in place of an earlier one. A key under "notes." says why the setting of that
+/* Record an entry, in place of an earlier one. A key under "notes." says why the setting of that
  * name did not take effect. Returns whether this is news. */
 bool tr_stats_text(tr_stats *stats, const char *key, const char *text);
 void tr_stats_number(tr_stats *stats, const char *key, int64_t value);
 void tr_stats_flag(tr_stats *stats, const char *key, bool value);
-/* Record a entry of another rank's stats. */
+/* Record an entry of another rank's stats. */
 void tr_stats_adopt(tr_stats *stats, const tr_stats_entry *entry);
 void tr_stats_free(tr_stats *stats);
 

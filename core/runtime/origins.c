@@ -35,7 +35,7 @@ static bool is_overruled(const tr_stats *stats, const char *key) {
     return false;
 }
 
-/* NULL for a entry that is not a setting, such as the library's version. */
+/* NULL for an entry that is not a setting, such as the library's version. */
 static const char *origin_of(const tr_action *action, const char *key) {
     if (starts_with(key, "hints.")) return "strategy";
     const tr_setting *settings = action->settings;

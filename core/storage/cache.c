@@ -1,9 +1,11 @@
 #include "storage/cache.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Linux does not trust its cache for a name that is to be created exclusively. A directory cannot
@@ -24,14 +26,16 @@ void tr_cache_drop_names(tr_fs_kind kind, const char *path) {
         tr_cache_drop_names(kind, target.text);
 }
 
-/* A FUSE daemon may keep attributes of its own, until a read brings newer ones from the server. */
-static void drop_contents(int fd) {
+/* A FUSE daemon may keep attributes of its own, until a read brings newer ones from the server.
+ * Returns whether the server no longer has the file. */
+static bool drop_contents(int fd) {
     char byte;
     struct statx facts;
     (void)posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
     (void)posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
-    (void)!pread(fd, &byte, 1, 0);
+    bool stale = pread(fd, &byte, 1, 0) < 0 && errno == ESTALE;
     (void)statx(fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &facts);
+    return stale;
 }
 
 /* Takes `folder` over. */
@@ -48,29 +52,42 @@ static void drop_members(int folder) {
     (void)(listing ? closedir(listing) : close(folder));
 }
 
-static void drop_file(tr_fs_kind kind, const char *path) {
+/* Returns whether the name stands for a file that the server no longer has. */
+static bool drop_file(tr_fs_kind kind, const char *path) {
     struct stat facts;
-    if (stat(path, &facts) != 0) return;
+    if (stat(path, &facts) != 0) return errno == ESTALE;
     /* NFS checks a file's size and bytes whenever it is opened. */
     bool regular = S_ISREG(facts.st_mode) && kind != TR_FS_NFS;
-    int fd = regular || S_ISDIR(facts.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0) return;
+    if (!regular && !S_ISDIR(facts.st_mode)) return false;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return errno == ESTALE;
     if (!regular) {
         drop_members(fd);
-        return;
+        return false;
     }
-    drop_contents(fd);
+    bool stale = drop_contents(fd);
     close(fd);
+    return stale;
+}
+
+/* A FUSE daemon may answer a lookup from a cache of its own, which nothing but time clears. If the
+ * name is still stale after a minute, opening the file says so. */
+static void drop_until_current(tr_fs_kind kind, const char *path) {
+    enum { TRIES_A_SECOND = 20, MOST_TRIES = 60 * TRIES_A_SECOND };
+    for (int tries = 0; drop_file(kind, path) && tries < MOST_TRIES; tries++) {
+        nanosleep(&(struct timespec){.tv_nsec = 1000000000 / TRIES_A_SECOND}, NULL);
+        tr_cache_drop_name(path);
+    }
 }
 
 void tr_cache_drop(tr_fs_kind kind, const char *path) {
     if (tr_fs_is_coherent(kind)) return;
     tr_cache_drop_names(kind, path);
-    drop_file(kind, path);
+    drop_until_current(kind, path);
 }
 
 void tr_cache_drop_file(tr_fs_kind kind, const char *path) {
     if (tr_fs_is_coherent(kind)) return;
     tr_cache_drop_name(path);
-    drop_file(kind, path);
+    drop_until_current(kind, path);
 }
