@@ -16,6 +16,7 @@ dependencies:
   - mpich 5.*
   - yaml
   - isa-l
+  - xxhash
   - zstd
   - zlib
   - hdf5 1.14.* mpi_mpich*

@@ -19,6 +19,7 @@ LIBRARIES = [
     ("pkg-config", "pkg-config", ""),
     ("libyaml", "yaml", ""),
     ("isa-l", "isa-l", ""),
+    ("xxhash", "xxhash", ""),
     ("zstd", "zstd", ""),
     ("parallel-netcdf", "libpnetcdf", "+pic +shared"),
     ("netcdf-c", "libnetcdf", "+mpi"),

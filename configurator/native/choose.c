@@ -35,11 +35,13 @@ static void take_stream(const tr_stream_spec *stream, tr_job *job, tr_hints *hin
         work->needs_library = why_library(&stream->transfers[i]);
 }
 
-static void take_checkpoint(const tr_checkpoint_spec *checkpoint, tr_job *job, tr_hints *hints) {
+static void take_checkpoint(const tr_checkpoint_spec *checkpoint, tr_job *job, tr_hints *hints,
+                            tr_workload *work) {
     job->format = checkpoint->backend;
-    *hints = (tr_hints){.options = checkpoint->options,
-                        .durable = true,
-                        .background = tr_setting_is(checkpoint->settings, "async", "thread")};
+    if (!work->reading) work->needs_library = why_library(checkpoint->transfers);
+    *hints = tr_hints_read(checkpoint->global);
+    hints->durable = true;
+    hints->background = tr_setting_is(checkpoint->settings, "async", "thread");
 }
 
 PyObject *tr_py_choose(PyObject *module, PyObject *arguments) {
@@ -69,7 +71,7 @@ PyObject *tr_py_choose(PyObject *module, PyObject *arguments) {
     if (at < streams)
         take_stream(&strategy->streams[at], &job, &hints, &work);
     else if (at - streams < strategy->checkpoint_count)
-        take_checkpoint(&strategy->checkpoints[at - streams], &job, &hints);
+        take_checkpoint(&strategy->checkpoints[at - streams], &job, &hints, &work);
     if (!job.format || job.nodes < 1 || job.ranks < job.nodes)
         return PyErr_Format(PyExc_IndexError, "part %zd has no file, or the job has no ranks",
                             part);

@@ -90,7 +90,11 @@ def test_gysela_large_run_uses_local_levels_and_a_rank_of_each_node():
     result = advised(checkpoint(), site(), job(1024, 16, int(4.4 * TB)))
     state = result["checkpoints"]["c"]
     assert state["levels"] == {
-        "global": {"dir": "restart", "every": 10},
+        "global": {
+            "dir": "restart",
+            "every": 10,
+            "layout": {"stripe_count": 48, "stripe_size": "4MiB"},
+        },
         "local": {"dir": "/local/c"},
         "partner": {"every": 2},
     }
@@ -176,6 +180,14 @@ def test_tuned_settings_that_a_format_cannot_take_are_set_aside():
     advice = advise(StrategyText(stream(file="out.nc")), profile, job())
     assert advice.clean
     assert "tuned settings do not fit" in advice.text
+
+
+def test_a_checkpoints_global_level_takes_the_tuned_settings_that_it_has():
+    settings = {"files": "per_node", "compress": "zstd", "transport": "posix"}
+    profile = site(tuned=[{"name": "split", "settings": settings}])
+    state = advised(checkpoint(), profile, job(2, 16, GIB))["checkpoints"]["c"]
+    level = state["levels"]["global"]
+    assert (level["files"], level["compress"], "transport" in level) == ("per_node", "zstd", False)
 
 
 def test_the_interval_is_young_and_dalys():

@@ -255,10 +255,12 @@ def test_site_defaults_hold_what_a_strategy_may_leave_open():
     site = profile(
         local_storage=[{"kind": "memory", "path": "/tmp"}, {"kind": "ssd", "path": "/bb/$USER/1$"}],
         tuned=[{"name": "wide", "min_nodes": 4, "settings": settings}],
+        nodes={"failure_domain": 2},
     )
     files = texts(site)
     defaults = yaml.safe_load(files["site-defaults.yaml"])
     assert defaults["local_dir"] == "/bb/${env.USER}/1\\$"
+    assert defaults["failure_domain"] == 2
     wide = {"name": "wide", "min_nodes": 4, "settings": {"rearrange": {"io_ranks": 8}}}
     assert defaults["tuned"] == [wide]
     assert "wide also sets files" in files["README.md"]

@@ -17,13 +17,19 @@ static bool precedes(const tr_entry *a, const tr_entry *b) {
     return order ? order < 0 : a->kind != TR_FOLDER_GLOBAL && b->kind == TR_FOLDER_GLOBAL;
 }
 
+tr_status tr_catalogue_reserve(tr_catalogue *c, size_t more, tr_error *err) {
+    if (c->count + more <= c->capacity) return TR_OK;
+    size_t capacity = 2 * c->count + more + 8;
+    tr_entry *entries = realloc(c->entries, capacity * sizeof *entries);
+    if (!entries) return tr_fail_memory(err);
+    c->entries = entries;
+    c->capacity = capacity;
+    return TR_OK;
+}
+
 tr_status tr_catalogue_add(tr_catalogue *c, const tr_entry *entry, tr_error *err) {
-    if (c->count == c->capacity) {
-        tr_entry *entries = realloc(c->entries, (2 * c->capacity + 8) * sizeof *entries);
-        if (!entries) return tr_fail_memory(err);
-        c->entries = entries;
-        c->capacity = 2 * c->capacity + 8;
-    }
+    tr_status rc = tr_catalogue_reserve(c, 1, err);
+    if (rc != TR_OK) return rc;
     size_t at = c->count++;
     for (; at > 0 && precedes(entry, &c->entries[at - 1]); at--)
         c->entries[at] = c->entries[at - 1];

@@ -2,7 +2,8 @@
  * the same, which lets it restore on any number of ranks, and otherwise holds every rank's. */
 #include "checkpoint/state.h"
 
-enum { SHAPE, NOT_SHAPE, VALUES, NOT_VALUES, VOTES };
+/* The maxima tell whether all ranks are alike. The first vote also sums every rank's shape. */
+enum { SHAPE, NOT_SHAPE, VALUES, NOT_VALUES };
 
 static uint64_t own_shape(const tr_serialized_state *serialized, size_t i) {
     return tr_checksum_at((int64_t)serialized->entries[i].type, serialized->entries[i].shape);
@@ -48,42 +49,55 @@ static tr_status apply(const tr_group *group, tr_distribution distribution, tr_a
     variable->rank = (int)ndims;
     variable->shape = shape;
     variable->dimensions = NULL;
+    variable->compress.chunk = NULL; /* It was given for the dimensions in memory. */
     return TR_OK;
 }
 
-static tr_distribution distribution_of(const tr_item *item, const int64_t votes[VOTES]) {
+static tr_distribution distribution_of(const tr_item *item, const tr_total *votes) {
     if (item->decomp.kind != TR_DECOMP_REPLICATED) return TR_DISTRIBUTION_GLOBAL;
-    if (votes[SHAPE] != ~votes[NOT_SHAPE]) return TR_DISTRIBUTION_JOINED;
-    if (votes[VALUES] == ~votes[NOT_VALUES]) return TR_DISTRIBUTION_EQUAL;
+    if (votes[SHAPE].max != ~votes[NOT_SHAPE].max) return TR_DISTRIBUTION_JOINED;
+    if (votes[VALUES].max == ~votes[NOT_VALUES].max) return TR_DISTRIBUTION_EQUAL;
     return item->variable.rank < TR_MAX_DIMS ? TR_DISTRIBUTION_STACKED : TR_DISTRIBUTION_JOINED;
 }
 
-tr_status tr_distributions_choose(const tr_group *group, tr_request *request,
-                                  tr_serialized_state *serialized, tr_arena *arena,
-                                  tr_manifest *manifest, tr_error *err) {
-    size_t count = manifest->variable_count = request->item_count;
-    manifest->variables = TR_NEW(arena, tr_saved_variable, count);
-    int64_t *votes = TR_NEW(request->arena, int64_t, (VOTES + 1) * count);
-    tr_status rc = manifest->variables && votes ? TR_OK : tr_fail_memory(err);
-    for (size_t i = 0; rc == TR_OK && i < count; i++) {
+tr_status tr_distributions_vote(const tr_group *group, const tr_request *request,
+                                tr_serialized_state *serialized, tr_total *votes, tr_error *err) {
+    tr_status rc = TR_OK;
+    for (size_t i = 0; rc == TR_OK && i < request->item_count; i++, votes += TR_VARIABLE_VOTES) {
         uint64_t shape = own_shape(serialized, i), values = 0;
         if (request->items[i].decomp.kind == TR_DECOMP_REPLICATED && group->size > 1)
             rc = tr_serialized_sum(serialized, i, &values, err);
-        memcpy(votes + VOTES * i, (uint64_t[VOTES]){shape, ~shape, values, ~values},
-               VOTES * sizeof *votes);
+        votes[SHAPE] = (tr_total){(int64_t)tr_checksum_at(group->rank, shape), (int64_t)shape};
+        votes[NOT_SHAPE].max = (int64_t)~shape;
+        votes[VALUES].max = (int64_t)values;
+        votes[NOT_VALUES].max = (int64_t)~values;
     }
-    rc = tr_group_agree(group, rc, err);
-    if (rc != TR_OK) return rc;
-    int64_t *shapes = votes + VOTES * count;
-    tr_group_max(group, votes, VOTES * count);
-    sum_shapes(group, serialized, shapes);
-    for (size_t i = 0; rc == TR_OK && i < count; i++) {
+    return rc;
+}
+
+tr_status tr_distributions_choose(const tr_group *group, tr_request *request, const tr_total *votes,
+                                  tr_arena *arena, tr_manifest *manifest, tr_error *err) {
+    manifest->variable_count = request->item_count;
+    manifest->variables = TR_NEW(arena, tr_saved_variable, request->item_count);
+    tr_status rc = manifest->variables ? TR_OK : tr_fail_memory(err);
+    for (size_t i = 0; rc == TR_OK && i < request->item_count; i++, votes += TR_VARIABLE_VOTES) {
         tr_item *item = &request->items[i];
-        manifest->variables[i] = (tr_saved_variable){
-            item->symbol, distribution_of(item, votes + VOTES * i), (uint64_t)shapes[i]};
+        manifest->variables[i] = (tr_saved_variable){item->symbol, distribution_of(item, votes),
+                                                     (uint64_t)votes[SHAPE].sum};
         rc = apply(group, manifest->variables[i].distribution, request->arena, item, err);
     }
     return rc;
+}
+
+/* It is nearly always the one after the last. */
+const tr_saved_variable *tr_saved_variable_find(const tr_manifest *manifest, const char *name,
+                                                size_t *next) {
+    for (size_t tried = 0; tried < manifest->variable_count; tried++) {
+        const tr_saved_variable *saved = &manifest->variables[*next];
+        *next = (*next + 1) % manifest->variable_count;
+        if (strcmp(saved->name, name) == 0) return saved;
+    }
+    return NULL;
 }
 
 static tr_status follow(const tr_group *group, const tr_manifest *manifest,
@@ -120,11 +134,8 @@ tr_status tr_distributions_follow(const tr_group *group, const tr_manifest *mani
     sum_shapes(group, serialized, shapes);
     for (size_t i = 0, next = 0; rc == TR_OK && i < request->item_count; i++) {
         tr_item *item = &request->items[i];
-        const tr_saved_variable *saved = NULL; /* Nearly always the one after the last. */
-        size_t count = manifest->variable_count;
-        for (size_t tried = 0; !saved && tried < count; tried++, next = (next + 1) % count)
-            if (strcmp(manifest->variables[next].name, item->symbol) == 0)
-                saved = &manifest->variables[next];
+        const tr_saved_variable *saved = tr_saved_variable_find(manifest, item->symbol, &next);
+        if (saved && item->decomp.kind == TR_DECOMP_SIZES) continue;
         rc = follow(group, manifest, saved, (uint64_t)shapes[i], request->arena, item, err);
     }
     return rc;

@@ -28,6 +28,9 @@ typedef struct tr_engine {
                       tr_error *err);
     /* Local. Without `wait`, `done` may come back false. */
     tr_status (*settle)(void *state, bool wait, bool *done, tr_error *err);
+    /* Once the ranks have agreed on whether the save succeeded. If not, the last one is put back.
+     */
+    void (*conclude)(void *state, bool succeeded);
     /* Local. The size of this rank's part of the newest intact save; 0 if there is none. */
     int64_t (*stored)(void *state);
     /* Local. It may be the part that another rank saved. */

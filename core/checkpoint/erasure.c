@@ -3,30 +3,30 @@
  * In round t, each member that lacks its symbol t gathers as many symbols of that stripe as there
  * are data chunks, and combines them. So all members work at once, and each writes its rank file in
  * order. */
-#include "checkpoint/rank_files.h"
+#include "checkpoint/redundancy.h"
 
 #include "base/error.h"
 #include "comm/tags.h"
 
 #include <isa-l/erasure_code.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_MEMBERS = 256, TABLE_BYTES = 32 };
 
 typedef struct coder {
-    tr_save_state *state;
+    tr_redundancy *r;
     const tr_redundancy_set *set;
     const bool *present;
     int member, chunks; /* This rank's member in the set, and the data symbols of a stripe. */
-    tr_rank_file_reader *data, *parity;
-    tr_rank_file_writer *writer;
+    tr_file_source data, parity;
+    tr_writer *writer;
     int64_t unwritten;
-    uint64_t sum;
     unsigned char tables[TABLE_BYTES * MOST_MEMBERS];
 } coder;
 
 static bool has(const coder *c, int stripe, int symbol) {
-    return tr_redundancy_set_has_symbol(&c->state->placement, c->set, c->present, stripe, symbol);
+    return tr_redundancy_set_has_symbol(&c->r->placement, c->set, c->present, stripe, symbol);
 }
 
 static int stripe_of(const coder *c, int symbol) {
@@ -35,7 +35,7 @@ static int stripe_of(const coder *c, int symbol) {
 
 static int rank_with(const coder *c, int stripe, int symbol) {
     int member = c->set->first_member + (stripe + symbol) % c->set->size;
-    return tr_save_state_host(c->state, c->state->placement.members[member].rank);
+    return (int)c->r->hosts[c->r->placement.members[member].index];
 }
 
 /* The symbols that a stripe's others are made from: the first that are present. */
@@ -62,23 +62,22 @@ static tr_status make_tables(coder *c, const int *sources, int wanted, tr_error 
     return TR_OK;
 }
 
-static void combine(coder *c, unsigned char **sources, int64_t bytes) {
+static void combine(coder *c, unsigned char **sources, char *result, int64_t bytes) {
     bytes = tr_min(bytes, c->unwritten); /* The rest is the zeros that fill the last chunk. */
     if (bytes == 0) return;
-    char *room = tr_writer_buffer(c->state, c->writer, bytes);
-    ec_encode_data((int)bytes, c->chunks, 1, c->tables, sources, (unsigned char **)&room);
-    c->sum = tr_checksum(c->sum, room, bytes);
-    tr_writer_put(c->state, c->writer, room, bytes);
+    ec_encode_data((int)bytes, c->chunks, 1, c->tables, sources, (unsigned char **)&result);
+    tr_writer_append(c->writer, result, bytes);
     c->unwritten -= bytes;
 }
 
 static void read_symbol(coder *c, int symbol, int64_t offset, char *block, int64_t bytes) {
     bool parity = symbol >= c->chunks;
-    tr_reader_read(c->state, parity ? c->parity : c->data,
-                   (parity ? symbol - c->chunks : symbol) * c->set->chunk_bytes + offset, block,
-                   bytes);
+    tr_file_source_read(parity ? &c->parity : &c->data,
+                        (parity ? symbol - c->chunks : symbol) * c->set->chunk_bytes + offset,
+                        block, bytes);
 }
 
+/* It receives fewer symbols than the set has members, and sends fewer, so the result has room. */
 static void play_round(coder *c, int wanted) {
     int own = stripe_of(c, wanted), sources[MOST_MEMBERS] = {0}, sent[MOST_MEMBERS];
     int source_count = 0, sent_count = 0;
@@ -88,15 +87,15 @@ static void play_round(coder *c, int wanted) {
             sent[sent_count++] = s;
     }
     tr_error err;
-    if (source_count) tr_save_state_note(c->state, make_tables(c, sources, wanted, &err), &err);
-    MPI_Comm comm = c->state->group->comm;
-    int64_t step = TR_BLOCK_BYTES / c->set->size / 4096 * 4096;
+    if (source_count) tr_writers_note(&c->r->writers, make_tables(c, sources, wanted, &err), &err);
+    MPI_Comm comm = c->r->group.comm;
+    int64_t step = TR_MESSAGE_BYTES / c->set->size / 64 * 64;
     for (int64_t offset = 0; offset < c->set->chunk_bytes; offset += step) {
         int bytes = (int)tr_min(step, c->set->chunk_bytes - offset), posted = 0;
         MPI_Request requests[2 * MOST_MEMBERS];
         MPI_Status statuses[2 * MOST_MEMBERS];
         unsigned char *blocks[MOST_MEMBERS];
-        char *block = c->state->messages->data;
+        char *block = c->r->messages.data;
         for (int i = 0; i < source_count; i++, block += step) {
             blocks[i] = (unsigned char *)block;
             MPI_Irecv(block, bytes, MPI_BYTE, rank_with(c, own, sources[i]), TR_TAG_CHECKPOINT,
@@ -108,40 +107,59 @@ static void play_round(coder *c, int wanted) {
                       TR_TAG_CHECKPOINT, comm, &requests[posted++]);
         }
         MPI_Waitall(posted, requests, statuses);
-        if (source_count) combine(c, blocks, bytes);
+        if (source_count) combine(c, blocks, block, bytes);
     }
 }
 
-static void complete_set(coder *c, bool parity) {
-    tr_save_state *state = c->state;
+static void open_source(const coder *c, const tr_save_client *client, size_t rank_file,
+                        tr_file_source *source) {
+    const tr_manifest *m = &c->r->manifest;
+    if (c->present[rank_file])
+        tr_file_source_open(source, client, tr_rank_file_name_of(m, rank_file, false),
+                            m->rank_files[rank_file].bytes);
+}
+
+static void close_source(const coder *c, tr_file_source *source) {
+    tr_writers_note(&c->r->writers, source->failure.status, &source->failure);
+    tr_file_source_close(source);
+}
+
+static void complete_set(coder *c, const tr_save_client *client) {
+    tr_redundancy *r = c->r;
+    bool saving = r->writers.saving;
     int number = c->set->first_member + c->member;
-    const tr_set_member *member = &state->placement.members[number];
-    size_t data = (size_t)member->rank, share = (size_t)state->placement.ranks + (size_t)number;
-    if (member->has_data && c->present[data]) c->data = tr_reader_open(state, data, false);
-    if (c->present[share]) c->parity = tr_reader_open(state, share, false);
-    if (parity || (member->has_data && !c->present[data])) {
-        c->writer = tr_writer_open(state, parity ? share : data, false);
-        c->unwritten = state->manifest.rank_files[parity ? share : data].bytes;
+    const tr_set_member *member = &r->placement.members[number];
+    size_t data = (size_t)member->index, share = r->manifest.data_count + (size_t)number;
+    tr_rank_file *made = &r->manifest.rank_files[saving ? share : data];
+    if (member->has_data) open_source(c, client, data, &c->data);
+    open_source(c, client, share, &c->parity);
+    if (saving || (member->has_data && !c->present[data])) {
+        c->writer = tr_writer_open(&r->writers, client->folder,
+                                   tr_rank_file_name_of(&r->manifest, saving ? share : data, false),
+                                   made->bytes);
+        c->unwritten = made->bytes;
     }
-    for (int t = parity ? c->chunks : 0; t < (parity ? c->set->size : c->chunks); t++)
+    for (int t = saving ? c->chunks : 0; t < (saving ? c->set->size : c->chunks); t++)
         play_round(c, t);
-    tr_writer_close(state, c->writer, c->sum, !parity);
-    tr_reader_close(c->data);
-    tr_reader_close(c->parity);
+    close_source(c, &c->data);
+    close_source(c, &c->parity);
+    if (saving) made->checksum = tr_writer_checksum(c->writer);
+    tr_writer_close(c->writer, made->checksum == tr_writer_checksum(c->writer));
 }
 
-void tr_erasure_complete(tr_save_state *state, const bool *present, bool parity) {
-    const tr_placement *placement = &state->placement;
+void tr_erasure_complete(tr_redundancy *r, const bool *present) {
+    const tr_placement *placement = &r->placement;
     for (const tr_redundancy_set *set = placement->sets;
          set < placement->sets + placement->set_count; set++)
         for (int member = 0; member < set->size; member++) {
-            int rank = placement->members[set->first_member + member].rank;
-            if (tr_save_state_host(state, rank) != state->group->rank) continue;
-            coder c = {.state = state,
+            const tr_save_client *client =
+                tr_redundancy_client(r, placement->members[set->first_member + member].index);
+            if (!client) continue;
+            coder c = {.r = r,
                        .set = set,
                        .present = present,
                        .member = member,
                        .chunks = set->size - placement->parity};
-            complete_set(&c, parity);
+            complete_set(&c, client);
         }
 }

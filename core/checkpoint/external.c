@@ -2,6 +2,7 @@
  * buffer. It keeps its own records; the manifest beside them tells a lost checkpoint from none. */
 #include "checkpoint/state.h"
 
+#include "comm/route.h"
 #include "comm/tags.h"
 
 #include <inttypes.h>
@@ -42,8 +43,8 @@ tr_status tr_external_begin(tr_checkpoint_set *set, tr_serialized_state *seriali
     rc = external->engine->save(external->state, set->save.sequence, highest(levels),
                                 set->block.data, total, err);
     rc = tr_group_agree(set->group, rc, err);
-    set->external_pending = rc == TR_OK;
-    set->external_levels = 1U << highest(levels);
+    if (rc != TR_OK) external->engine->conclude(external->state, false);
+    set->external_levels = rc == TR_OK ? 1U << highest(levels) : 0;
     return rc;
 }
 
@@ -54,10 +55,11 @@ tr_status tr_external_progress(tr_checkpoint_set *set, bool wait, tr_error *err)
     int64_t busy = !done;
     tr_group_max(set->group, &busy, 1);
     if (busy) return TR_OK;
-    set->external_pending = false;
-    rc = tr_group_agree(set->group, rc, err);
-    if (rc != TR_OK) return rc;
     tr_manifest manifest = tr_checkpoint_set_manifest(set, set->external_levels, external->name);
+    set->external_levels = 0;
+    rc = tr_group_agree(set->group, rc, err);
+    external->engine->conclude(external->state, rc == TR_OK);
+    if (rc != TR_OK) return rc;
     if (set->group->rank == 0) rc = tr_manifest_write(external->folder.text, &manifest, 0, err);
     rc = tr_group_agree(set->group, rc, err);
     if (rc == TR_OK)
@@ -66,6 +68,11 @@ tr_status tr_external_progress(tr_checkpoint_set *set, bool wait, tr_error *err)
     return rc;
 }
 
+typedef struct note {
+    int to, from;
+    int64_t bytes;
+} note;
+
 /* An engine that follows hosts gives a rank the serialized state of the one that ran on its host
  * before. */
 static tr_status send_home(const tr_group *group, int64_t owner, tr_pages *serialized,
@@ -73,22 +80,24 @@ static tr_status send_home(const tr_group *group, int64_t owner, tr_pages *seria
     int64_t strays = owner != group->rank;
     tr_group_max(group, &strays, 1);
     if (!strays) return TR_OK;
-    int64_t excess = (int64_t)(tr_checksum_at(owner, 0) - tr_checksum_at(group->rank, 0));
-    tr_group_sum(group, &excess, 1);
-    if (excess) return tr_fail(err, TR_ERR_CORRUPT, "its parts are not one for each rank");
-    int64_t arriving;
-    MPI_Status status;
-    MPI_Sendrecv(bytes, 1, MPI_INT64_T, (int)owner, TR_TAG_CHECKPOINT, &arriving, 1, MPI_INT64_T,
-                 MPI_ANY_SOURCE, TR_TAG_CHECKPOINT, group->comm, &status);
+    tr_message notes = {0};
+    note own_note = {(int)owner, group->rank, *bytes}, arriving = {0};
+    if (owner >= 0 && owner < group->size) tr_message_append(&notes, &own_note, sizeof own_note);
+    tr_route(group, &notes, sizeof own_note);
     tr_pages own = {0};
-    tr_status rc = tr_group_agree(group, tr_pages_reserve(&own, arriving, err), err);
+    if (TR_ITEM_COUNT(notes, note) == 1) arriving = *TR_ITEMS(notes, note);
+    tr_status rc = notes.failed ? tr_fail_memory(err) : tr_pages_reserve(&own, arriving.bytes, err);
+    if (rc == TR_OK && !arriving.bytes)
+        rc = tr_fail(err, TR_ERR_CORRUPT, "its parts are not one for each rank");
+    tr_message_free(&notes);
+    rc = tr_group_agree(group, rc, err);
     if (rc == TR_OK)
         MPI_Sendrecv(serialized->data, (int)*bytes, MPI_BYTE, (int)owner, TR_TAG_CHECKPOINT,
-                     own.data, (int)arriving, MPI_BYTE, status.MPI_SOURCE, TR_TAG_CHECKPOINT,
+                     own.data, (int)arriving.bytes, MPI_BYTE, arriving.from, TR_TAG_CHECKPOINT,
                      group->comm, MPI_STATUS_IGNORE);
     tr_pages_free(serialized);
     *serialized = own;
-    *bytes = arriving;
+    *bytes = arriving.bytes;
     return rc;
 }
 

@@ -16,16 +16,25 @@
 #include <tailrace/backend.h>
 #include <unistd.h>
 
-/* Part of the stored format: a global file's checksum is a sum over blocks of this size. */
-#define SUM_BLOCK_BYTES (4 * TR_MIB)
-
 static tr_status read_memory(void *from, int64_t offset, char *data, int64_t bytes, tr_error *err) {
     (void)err;
     memcpy(data, (char *)from + offset, (size_t)bytes);
     return TR_OK;
 }
 
-tr_bytes tr_bytes_at(char *memory, int64_t size) { return (tr_bytes){read_memory, memory, size}; }
+static const char *find_in_memory(void *from, int64_t offset, int64_t bytes) {
+    (void)bytes;
+    return (char *)from + offset;
+}
+
+tr_bytes tr_bytes_at(char *memory, int64_t size) {
+    return (tr_bytes){read_memory, memory, size, find_in_memory};
+}
+
+tr_status tr_fail_size(const char *path, int64_t found, int64_t wanted, tr_error *err) {
+    return tr_fail(err, TR_ERR_CORRUPT, "%s has %" PRId64 " bytes instead of %" PRId64, path, found,
+                   wanted);
+}
 
 tr_status tr_stored_file_open(tr_stored_file *file, const char *path, int64_t bytes,
                               tr_error *err) {
@@ -45,8 +54,7 @@ tr_status tr_stored_file_open(tr_stored_file *file, const char *path, int64_t by
     else if (!S_ISREG(facts.st_mode))
         rc = tr_fail(err, TR_ERR_CORRUPT, "%s is not a regular file", path);
     else if (bytes >= 0 && facts.st_size != bytes)
-        rc = tr_fail(err, TR_ERR_CORRUPT, "%s has %" PRId64 " bytes instead of %" PRId64, path,
-                     (int64_t)facts.st_size, bytes);
+        rc = tr_fail_size(path, facts.st_size, bytes, err);
     else
         file->bytes = facts.st_size;
     if (rc != TR_OK) tr_stored_file_close(file);
@@ -58,78 +66,13 @@ tr_status tr_stored_file_read(tr_stored_file *file, int64_t offset, char *data, 
     return tr_storage_transfer(&file->storage, offset, data, bytes, err);
 }
 
-static tr_status read_file(void *file, int64_t offset, char *data, int64_t bytes, tr_error *err) {
-    return tr_stored_file_read(file, offset, data, bytes, err);
-}
-
-tr_bytes tr_stored_file_bytes(tr_stored_file *file) {
-    return (tr_bytes){read_file, file, file->bytes};
-}
-
 void tr_stored_file_close(tr_stored_file *file) {
     tr_error ignored; /* Nothing was written. */
     tr_storage_close(&file->storage, &ignored);
 }
 
-static tr_status sum_range(tr_stored_file *file, int64_t offset, int64_t bytes, uint64_t *sum,
-                           tr_error *err) {
-    tr_pages buffer = {0};
-    tr_status rc = tr_pages_reserve(&buffer, tr_min(bytes, TR_STEP_BYTES), err);
-    *sum = 0;
-    for (int64_t done = 0; rc == TR_OK && done < bytes; done += TR_STEP_BYTES) {
-        int64_t step = tr_min(TR_STEP_BYTES, bytes - done);
-        rc = tr_stored_file_read(file, offset + done, buffer.data, step, err);
-        if (rc == TR_OK) *sum = tr_checksum(*sum, buffer.data, step);
-    }
-    tr_pages_free(&buffer);
-    return rc;
-}
-
 tr_status tr_fail_checksum(const char *path, tr_error *err) {
     return tr_fail(err, TR_ERR_CORRUPT, "%s does not match its checksum", path);
-}
-
-tr_status tr_stored_file_verify(tr_stored_file *file, const char *path,
-                                const tr_rank_file *rank_file, tr_error *err) {
-    tr_status rc = tr_stored_file_open(file, path, rank_file->bytes, err);
-    if (rc != TR_OK) return rc;
-    (void)posix_fadvise(file->storage.fd, 0, 0, POSIX_FADV_SEQUENTIAL);
-    uint64_t sum;
-    rc = sum_range(file, 0, rank_file->bytes, &sum, err);
-    if (rc == TR_OK && sum != rank_file->checksum) rc = tr_fail_checksum(path, err);
-    if (rc != TR_OK) tr_stored_file_close(file);
-    return rc;
-}
-
-static tr_status sum_blocks(const char *folder, const tr_saved_file *saved, int64_t first,
-                            int64_t end, uint64_t *total, tr_error *err) {
-    tr_path path;
-    tr_stored_file file = {0};
-    tr_status rc = tr_path_printf(&path, err, "%s/%s", folder, saved->path);
-    if (rc == TR_OK) rc = tr_stored_file_open(&file, path.text, saved->bytes, err);
-    for (int64_t block = first; rc == TR_OK && block < end; block++) {
-        int64_t offset = block * SUM_BLOCK_BYTES;
-        uint64_t sum;
-        rc = sum_range(&file, offset, tr_min(SUM_BLOCK_BYTES, saved->bytes - offset), &sum, err);
-        *total += tr_checksum_at(block, sum);
-    }
-    tr_stored_file_close(&file);
-    return rc;
-}
-
-tr_status tr_files_sum(const char *folder, const tr_saved_file *files, size_t count, int share,
-                       int shares, uint64_t *sums, tr_error *err) {
-    int64_t blocks = 0;
-    for (size_t i = 0; i < count; i++) blocks += tr_divide_up(files[i].bytes, SUM_BLOCK_BYTES);
-    int64_t first = tr_share_start(blocks, shares, share);
-    int64_t end = tr_share_start(blocks, shares, share + 1);
-    tr_status rc = TR_OK;
-    for (size_t i = 0; rc == TR_OK && i < count; i++, first -= blocks, end -= blocks) {
-        blocks = tr_divide_up(files[i].bytes, SUM_BLOCK_BYTES);
-        int64_t from = tr_max(0, first), to = tr_min(blocks, end);
-        if (from < to || share == 0) rc = sum_blocks(folder, &files[i], from, to, &sums[i], err);
-    }
-    return rc;
 }
 
 tr_status tr_temporary_create(tr_storage *storage, int64_t bytes, tr_error *err) {

@@ -6,7 +6,7 @@
 #include "storage/filesystem.h"
 #include "storage/storage.h"
 
-/* Small enough that what is copied is still in the processor's cache when it is summed. */
+/* Small enough that what is read is still in the processor's cache when it is summed. */
 enum { TR_STEP_BYTES = 256 << 10 };
 
 /* Bytes that can be read at any offset. */
@@ -14,6 +14,8 @@ typedef struct tr_bytes {
     tr_status (*read)(void *context, int64_t offset, char *data, int64_t bytes, tr_error *err);
     void *context;
     int64_t size;
+    /* Optional. Where those bytes already lie in memory, or NULL. */
+    const char *(*find)(void *context, int64_t offset, int64_t bytes);
 } tr_bytes;
 
 tr_bytes tr_bytes_at(char *memory, int64_t size);
@@ -30,19 +32,10 @@ typedef struct tr_stored_file {
 tr_status tr_stored_file_open(tr_stored_file *file, const char *path, int64_t bytes, tr_error *err);
 tr_status tr_stored_file_read(tr_stored_file *file, int64_t offset, char *data, int64_t bytes,
                               tr_error *err);
-tr_bytes tr_stored_file_bytes(tr_stored_file *file);
 void tr_stored_file_close(tr_stored_file *file);
 
-/* Open a rank file, and read all of it to compare its checksum. It stays open only if it is intact.
- */
-tr_status tr_stored_file_verify(tr_stored_file *file, const char *path,
-                                const tr_rank_file *rank_file, tr_error *err);
+tr_status tr_fail_size(const char *path, int64_t found, int64_t wanted, tr_error *err);
 tr_status tr_fail_checksum(const char *path, tr_error *err);
-
-/* Add share `share` of `shares` to the checksum of each of a global checkpoint's files. Whoever has
- * share 0 checks that they all exist and have their sizes. */
-tr_status tr_files_sum(const char *folder, const tr_saved_file *files, size_t count, int share,
-                       int shares, uint64_t *sums, tr_error *err);
 
 /* A new file is written at the storage's `path`, and gets its `name` once it is on stable storage.
  * Its directory is made if need be, and `bytes` are set aside. */

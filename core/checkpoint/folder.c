@@ -16,6 +16,7 @@
 
 static const char *const suffixes[TR_FOLDER_KINDS] = {"local", "global", "engine"};
 static const char decimal[] = "0123456789";
+enum { MOST_DIGITS = 19 };
 
 tr_folder tr_folder_of(const char *name, const char *id) {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
@@ -79,31 +80,46 @@ tr_status tr_directory_list(const char *directory, tr_arena *arena, const char *
     return TR_OK;
 }
 
-tr_status tr_rank_file_path(const char *folder, int ranks, size_t rank_file, bool copy,
-                            tr_path *path, tr_error *err) {
-    if (rank_file >= (size_t)ranks)
-        return tr_path_printf(path, err, "%s/parity-%zu", folder, rank_file - (size_t)ranks);
-    return tr_path_printf(path, err, "%s/%s-%zu", folder, copy ? "copy" : "data", rank_file);
+static const char *const kind_names[TR_FILE_KINDS] = {"data", "copy", "parity"};
+
+tr_status tr_rank_file_path(const char *folder, tr_rank_file_name name, tr_path *path,
+                            tr_error *err) {
+    return tr_path_printf(path, err, "%s/%s-%" PRId64, folder, kind_names[name.kind], name.number);
 }
 
-bool tr_rank_file_recognise(const char *name, const tr_manifest *manifest, size_t *rank_file,
-                            bool *copy) {
-    const char *dash = strchr(name, '-');
-    if (!dash) return false;
-    *copy = name[0] == 'c';
-    *rank_file = strtoul(dash + 1, NULL, 10) + (name[0] == 'p' ? (size_t)manifest->ranks : 0);
-    tr_path again;
-    tr_error ignored;
-    return *rank_file < manifest->rank_file_count &&
-           tr_rank_file_path("", manifest->ranks, *rank_file, *copy, &again, &ignored) == TR_OK &&
-           strcmp(again.text + 1, name) == 0;
+/* What follows "STEM-NUMBER" in `text`, or NULL if it does not begin so. */
+static const char *after_number(const char *text, const char *stem) {
+    size_t length = strlen(stem);
+    if (strncmp(text, stem, length) != 0 || text[length] != '-') return NULL;
+    size_t digits = strspn(text + length + 1, decimal);
+    return digits > 0 && digits < MOST_DIGITS ? text + length + 1 + digits : NULL;
+}
+
+bool tr_rank_file_recognise(const char *text, tr_rank_file_name *name) {
+    for (name->kind = 0; name->kind < TR_FILE_KINDS; name->kind++) {
+        const char *rest = after_number(text, kind_names[name->kind]);
+        if (!rest || *rest) continue;
+        name->number = strtoll(strchr(text, '-') + 1, NULL, 10);
+        return true;
+    }
+    return false;
+}
+
+bool tr_is_manifest_name(const char *name) {
+    const char *rest = after_number(name, "group");
+    return rest ? !*rest : strcmp(name, "manifest") == 0;
 }
 
 tr_status tr_manifest_read(const char *folder, tr_arena *arena, tr_manifest *manifest,
                            tr_error *err) {
+    return tr_manifest_read_at(folder, "manifest", arena, manifest, err);
+}
+
+tr_status tr_manifest_read_at(const char *folder, const char *name, tr_arena *arena,
+                              tr_manifest *manifest, tr_error *err) {
     tr_path path;
     tr_stored_file file = {0};
-    tr_status rc = tr_path_printf(&path, err, "%s/manifest", folder);
+    tr_status rc = tr_path_printf(&path, err, "%s/%s", folder, name);
     if (rc == TR_OK) rc = tr_stored_file_open(&file, path.text, -1, err);
     if (rc != TR_OK) return rc;
     bool fits = file.bytes <= TR_MANIFEST_MAX_BYTES;
@@ -128,22 +144,49 @@ tr_status tr_manifest_read_of(const char *path, const tr_folder *folder, tr_aren
     return tr_fail(err, TR_ERR_CORRUPT, "%s has another checkpoint's manifest", path);
 }
 
-tr_status tr_manifest_write(const char *folder, const tr_manifest *manifest, int writer,
-                            tr_error *err) {
-    tr_path path, temporary;
+static tr_status write_text(tr_storage *storage, const tr_manifest *manifest, tr_error *err) {
     char *text = NULL;
     size_t bytes = 0;
-    tr_status rc = tr_path_printf(&path, err, "%s/manifest", folder);
-    if (rc == TR_OK) rc = tr_path_printf(&temporary, err, "%s-%d.partial", path.text, writer);
-    if (rc == TR_OK) rc = tr_manifest_format(manifest, &text, &bytes, err);
-    if (rc != TR_OK) return rc;
-    tr_storage storage = {.path = temporary.text, .name = path.text};
-    rc = tr_temporary_create(&storage, 0, err);
-    if (rc == TR_OK) rc = tr_storage_transfer(&storage, 0, text, (int64_t)bytes, err);
-    if (rc == TR_OK) rc = tr_temporary_publish(&storage, err);
-    if (rc != TR_OK) tr_temporary_abandon(&storage);
+    tr_status rc = tr_manifest_format(manifest, &text, &bytes, err);
+    if (rc == TR_OK) rc = tr_temporary_create(storage, 0, err);
+    if (rc == TR_OK) rc = tr_storage_transfer(storage, 0, text, (int64_t)bytes, err);
     free(text);
     return rc;
+}
+
+static tr_status write_durably(const char *folder, const char *name, const tr_manifest *manifest,
+                               int writer, tr_error *err) {
+    tr_path path, temporary;
+    tr_status rc = tr_path_printf(&path, err, "%s/%s", folder, name);
+    if (rc == TR_OK) rc = tr_path_printf(&temporary, err, "%s/manifest-%d.partial", folder, writer);
+    if (rc != TR_OK) return rc;
+    tr_storage storage = {.path = temporary.text, .name = path.text};
+    rc = write_text(&storage, manifest, err);
+    if (rc == TR_OK) rc = tr_temporary_publish(&storage, err);
+    if (rc != TR_OK) tr_temporary_abandon(&storage);
+    return rc;
+}
+
+tr_status tr_manifest_write_note(const char *folder, const char *name, const tr_manifest *manifest,
+                                 tr_error *err) {
+    tr_path path;
+    tr_storage storage = {.path = path.text, .name = path.text};
+    tr_status rc = tr_path_printf(&path, err, "%s/%s", folder, name);
+    if (rc == TR_OK) rc = write_text(&storage, manifest, err);
+    TR_ALSO(rc, err, tr_storage_close(&storage, next));
+    return rc;
+}
+
+tr_status tr_manifest_write(const char *folder, const tr_manifest *manifest, int writer,
+                            tr_error *err) {
+    return write_durably(folder, "manifest", manifest, writer, err);
+}
+
+tr_status tr_manifest_write_group(const char *folder, const tr_manifest *manifest, int writer,
+                                  tr_error *err) {
+    char name[32];
+    (void)snprintf(name, sizeof name, "group-%d", manifest->group_number);
+    return write_durably(folder, name, manifest, writer, err);
 }
 
 static tr_status remove_in(const char *folder, const char *name, tr_path *path, tr_error *err) {
@@ -158,13 +201,13 @@ tr_status tr_manifest_remove(const char *folder, tr_error *err) {
 }
 
 static bool is_ours(const char *name) {
-    static const char *const prefixes[] = {"data-", "copy-", "parity-", "manifest-"};
-    for (size_t i = 0; i < TR_COUNT(prefixes); i++) {
-        size_t length = strlen(prefixes[i]);
-        if (strncmp(name, prefixes[i], length) != 0) continue;
-        size_t digits = strspn(name + length, decimal);
-        const char *rest = name + length + digits;
-        return digits > 0 && (!*rest || strcmp(rest, ".partial") == 0);
+    static const char *const stems[] = {"data", "copy", "parity", "manifest", "group"};
+    for (size_t i = 0; i < TR_COUNT(stems); i++) {
+        const char *rest = after_number(name, stems[i]);
+        if (!rest) continue;
+        size_t layer_digits = *rest == '.' ? strspn(rest + 1, decimal) : 0;
+        if (layer_digits == 1 || layer_digits == 2) rest += 1 + layer_digits;
+        return !*rest || strcmp(rest, ".partial") == 0;
     }
     return false;
 }

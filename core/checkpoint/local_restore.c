@@ -1,183 +1,106 @@
-/* Restoring from the node-local levels. A rank whose data is not intact in its own directory gets
- * it there first: from any node that has it or its copy, else from the parity. No rank is assumed
- * to be where it was, and only the manifest's checksums say what is intact. */
+/* Restoring from the node-local levels. A rank whose data is not intact in its own folder gets it
+ * there first. Only the manifest's checksums say what is intact. */
 #include "checkpoint/state.h"
 
-#include "checkpoint/file.h"
+#include "checkpoint/recovery.h"
 
 #include <inttypes.h>
 
-typedef struct search {
+typedef struct restoring {
     tr_checkpoint_set *set;
-    tr_save_state state;
-    bool *present;         /* By rank file: its user has it, or will have. */
-    tr_copy_route *routes; /* By rank file. */
-    int *votes;            /* By rank file. */
-} search;
+    tr_save save;
+    tr_recovery recovery;
+    tr_layered_file *file; /* Open if the data is intact, and is not staged. */
+} restoring;
 
-static tr_status open_rank_file(const search *s, size_t rank_file, bool copy, tr_stored_file *file,
-                                tr_error *err) {
-    const tr_manifest *manifest = &s->state.manifest;
+/* Data that fits in the staging memory is kept there, and so is read only once. */
+static tr_status verify_own(restoring *r, tr_error *err) {
+    tr_staged *staged = &r->set->staged;
+    const tr_manifest *m = &r->recovery.redundancy.manifest;
+    size_t index = (size_t)r->recovery.client.place.index;
+    const tr_rank_file *own = &m->rank_files[index];
+    if (tr_same_save(staged->save, r->save)) return TR_OK;
+    staged->save = (tr_save){0};
     tr_path path;
-    tr_status rc =
-        tr_rank_file_path(s->state.folder.text, manifest->ranks, rank_file, copy, &path, err);
-    return rc == TR_OK
-               ? tr_stored_file_verify(file, path.text, &manifest->rank_files[rank_file], err)
-               : rc;
+    tr_status rc = tr_rank_file_path(r->recovery.client.folder,
+                                     tr_rank_file_name_of(m, index, false), &path, err);
+    if (rc == TR_OK) rc = tr_layered_open(path.text, own->bytes, &r->file, err);
+    if (rc != TR_OK) return rc;
+    bool stages = tr_staged_reserve(r->set, own->bytes);
+    rc = tr_layered_verify(r->file, m->version, own->checksum, stages ? staged->pages.data : NULL,
+                           err);
+    if (rc == TR_OK && !stages) return rc;
+    if (rc == TR_OK) staged->save = r->save;
+    tr_layered_close(r->file);
+    r->file = NULL;
+    return rc;
 }
 
-static bool is_intact(const search *s, size_t rank_file, bool copy) {
-    tr_stored_file file = {0};
-    tr_error ignored;
-    bool intact = open_rank_file(s, rank_file, copy, &file, &ignored) == TR_OK;
-    tr_stored_file_close(&file);
-    return intact;
-}
-
-static void count_votes(const search *s, size_t first, size_t end) {
-    const tr_group *group = s->set->group;
-    if (group->size > 1)
-        MPI_Allreduce(MPI_IN_PLACE, s->votes + first, (int)(end - first), MPI_INT, MPI_MAX,
-                      group->comm);
-}
-
-/* The rank files in a directory, as 1 for the rank file itself and 2 for its copy. Listing it once
- * spares each rank a look-up for every rank file of the job. */
-static unsigned char *take_listing(search *s) {
-    const tr_manifest *manifest = &s->state.manifest;
-    unsigned char *listing = TR_NEW(&s->state.arena, unsigned char, manifest->rank_file_count);
-    const char **names = NULL;
-    size_t count = 0, rank_file;
-    bool copy;
-    tr_error ignored; /* A directory that cannot be read offers nothing. */
-    if (listing) tr_directory_list(s->state.folder.text, &s->state.arena, &names, &count, &ignored);
-    for (size_t i = 0; i < count; i++)
-        if (tr_rank_file_recognise(names[i], manifest, &rank_file, &copy))
-            listing[rank_file] |= copy ? 2 : 1;
-    return listing;
-}
-
-/* Find someone to send each of the rank files [first, end) that its user lacks. */
-static void gather_offers(search *s, const unsigned char *listing, size_t first, size_t end) {
-    const tr_checkpoint_set *set = s->set;
-    int rank = set->group->rank, turn = 0;
-    for (size_t p = first; p < end; p++) {
-        s->votes[p] = 0;
-        if (s->present[p] || !listing || !listing[p] || turn++ % set->node_size != set->node_rank)
-            continue;
-        if (listing[p] & 1 && is_intact(s, p, false))
-            s->votes[p] = 2 * rank + 1;
-        else if (listing[p] & 2 && is_intact(s, p, true))
-            s->votes[p] = 2 * rank + 2;
-    }
-    count_votes(s, first, end);
-    for (size_t p = first; p < end; p++) {
-        s->present[p] |= s->votes[p] > 0;
-        s->routes[p] = (tr_copy_route){.from = s->votes[p] ? (s->votes[p] - 1) / 2 : -1,
-                                       .to = tr_placement_user(&s->state.placement, p),
-                                       .from_copy = s->votes[p] > 0 && s->votes[p] % 2 == 0};
-    }
-}
-
-static void tell_present(search *s, size_t first, size_t end) {
-    count_votes(s, first, end);
-    for (size_t p = first; p < end; p++) s->present[p] = s->votes[p];
-}
-
-static size_t count_absent(const search *s) {
-    size_t absent = 0;
-    for (int rank = 0; rank < s->state.manifest.ranks; rank++) absent += !s->present[rank];
-    return absent;
-}
-
-/* On entry `err` says what some rank found wrong with its data. */
-static tr_status fetch(search *s, bool have_own, const char **source, tr_error *err) {
-    tr_save_state *state = &s->state;
-    const tr_group *group = state->group;
-    size_t ranks = (size_t)state->manifest.ranks, rank_files = state->manifest.rank_file_count;
-    s->present = TR_NEW(&state->arena, bool, rank_files);
-    s->routes = TR_NEW(&state->arena, tr_copy_route, rank_files);
-    s->votes = TR_NEW(&state->arena, int, rank_files);
-    tr_error problem;
-    tr_status rc = s->present && s->routes && s->votes ? tr_save_state_reserve(state, &problem)
-                                                       : tr_fail_memory(&problem);
-    if (tr_group_agree(group, rc, &problem) != TR_OK) return (*err = problem).status;
-    s->votes[group->rank] = have_own;
-    tell_present(s, 0, ranks);
-    const unsigned char *listing = take_listing(s);
-    gather_offers(s, listing, 0, ranks);
-    size_t absent = count_absent(s);
-    for (size_t p = 0; p < ranks; p++)
-        if (s->routes[p].from_copy) *source = tr_level_names[TR_PARTNER];
-    if (absent) {
-        *source = tr_level_names[TR_ERASURE];
-        for (size_t p = ranks; p < rank_files; p++)
-            s->votes[p] =
-                tr_placement_user(&state->placement, p) == group->rank && is_intact(s, p, false);
-        tell_present(s, ranks, rank_files);
-        gather_offers(s, listing, ranks, rank_files);
-    }
-    if (absent && !tr_placement_recovers(&state->placement, s->present))
-        return tr_fail(err, TR_ERR_CORRUPT, "%s, and no node can replace the data of %zu rank%s",
-                       err->message, absent, absent > 1 ? "s" : "");
-    tr_partner_copy(state, s->routes, absent ? rank_files : ranks);
-    if (absent) tr_erasure_complete(state, s->present, false);
-    double seconds = 0;
-    rc = tr_save_state_finish(state, &seconds, &problem);
-    return rc == TR_OK ? rc : (*err = problem).status;
-}
-
-/* So that the checkpoint is still found if the nodes that have the manifest are lost next. */
-static void spread_manifest(search *s) {
+/* So that the checkpoint is still found if the nodes that committed it are lost next. */
+static void commit_here(restoring *r) {
+    tr_redundancy *redundancy = &r->recovery.redundancy;
+    const char *folder = r->recovery.client.folder;
     tr_manifest found;
     tr_error ignored;
-    tr_save_state *state = &s->state;
-    if (s->set->node_rank == 0 &&
-        (tr_manifest_read(state->folder.text, &state->arena, &found, &ignored) != TR_OK ||
-         found.time_ns != state->manifest.time_ns))
-        tr_manifest_write(state->folder.text, &state->manifest, state->group->rank, &ignored);
+    if (r->set->node_rank == 0 &&
+        (tr_manifest_read(folder, &redundancy->arena, &found, &ignored) != TR_OK ||
+         found.time_ns != r->save.time_ns))
+        tr_manifest_write(folder, &redundancy->manifest, r->set->group->rank, &ignored);
 }
 
-static tr_status obtain(search *s, tr_attempt *attempt, tr_stored_file *file, tr_error *err) {
-    const tr_group *group = s->set->group;
-    size_t own = (size_t)group->rank;
-    tr_status mine = open_rank_file(s, own, false, file, err);
+static tr_status obtain(restoring *r, tr_attempt *attempt, tr_error *err) {
+    static const char *const sources[] = {"the node that had it", "the partner level",
+                                          "the erasure level"};
+    const tr_group *group = r->set->group;
+    tr_status own = verify_own(r, err);
     attempt->source = tr_level_names[TR_LOCAL];
-    if (tr_group_agree(group, mine, err) == TR_OK) return TR_OK;
+    if (tr_group_agree(group, own, err) == TR_OK) return TR_OK;
+    if (err->status == TR_ERR_MEMORY) return err->status;
     tr_error cause = *err;
-    tr_status rc = fetch(s, mine == TR_OK, &attempt->source, err);
+    tr_level source;
+    tr_status rc = tr_recover_data(&r->recovery, own == TR_OK, &source, err);
+    if (rc == TR_OK) rc = tr_group_agree(group, own == TR_OK ? own : verify_own(r, err), err);
     if (rc != TR_OK) return rc;
-    rc =
-        tr_group_agree(group, mine == TR_OK ? mine : open_rank_file(s, own, false, file, err), err);
-    if (rc != TR_OK) return rc;
-    spread_manifest(s);
-    tr_checkpoint_set_log(s->set, TR_LOG_WARN, "save %" PRId64 ": %s; recovered from %s",
-                          s->state.manifest.sequence, cause.message,
-                          attempt->source == tr_level_names[TR_LOCAL]     ? "the node that had it"
-                          : attempt->source == tr_level_names[TR_PARTNER] ? "the partner level"
-                                                                          : "the erasure level");
+    commit_here(r);
+    attempt->source = tr_level_names[source];
+    tr_checkpoint_set_log(r->set, TR_LOG_WARN, "save %" PRId64 ": %s; recovered from %s",
+                          r->save.sequence, cause.message, sources[source]);
     return TR_OK;
+}
+
+/* No node could read the manifest when the catalogue was made. This tells why. */
+static tr_status fail_unreadable(const tr_checkpoint_set *set, const tr_entry *entry,
+                                 tr_error *err) {
+    tr_arena arena = {0};
+    tr_manifest manifest;
+    tr_status rc = tr_catalogue_manifest(set, entry, &arena, &manifest, err);
+    tr_arena_free(&arena);
+    return rc != TR_OK ? rc : tr_fail(err, TR_ERR_CORRUPT, "its manifest is damaged");
 }
 
 tr_status tr_local_restore(tr_checkpoint_set *set, const tr_entry *entry, tr_attempt *attempt,
                            tr_error *err) {
-    const tr_group *group = set->group;
-    search s = {.set = set,
-                .state = {.group = group, .block = &set->block, .messages = &set->messages}};
-    tr_save_state *state = &s.state;
-    tr_stored_file file = {0};
-    tr_status rc = tr_catalogue_manifest(set, entry, &state->arena, &state->manifest, err);
-    if (rc == TR_OK && state->manifest.ranks != group->size)
-        rc = tr_attempt_fail_ranks(set, attempt, state->manifest.ranks, err);
-    if (rc == TR_OK) {
-        rc = tr_checkpoint_set_folder(set, entry, &state->folder, err);
-        if (rc == TR_OK)
-            rc = tr_placement_make(&state->manifest, true, &state->arena, &state->placement, err);
-        rc = tr_group_agree(group, rc, err);
-    }
-    if (rc == TR_OK) rc = obtain(&s, attempt, &file, err);
-    if (rc == TR_OK) rc = tr_attempt_unpack(set, attempt, tr_stored_file_bytes(&file), err);
-    tr_stored_file_close(&file);
-    tr_arena_free(&state->arena);
+    if (entry->save.time_ns == 0) return fail_unreadable(set, entry, err);
+    if (entry->ranks != set->group->size)
+        return tr_attempt_fail_ranks(set, attempt, entry->ranks, err);
+    tr_path folder;
+    restoring r = {.set = set,
+                   .save = entry->save,
+                   .recovery = {.everyone = set->group,
+                                .node_rank = set->node_rank,
+                                .node_size = set->node_size,
+                                .time_ns = entry->save.time_ns,
+                                .client.folder = folder.text}};
+    tr_status rc =
+        tr_group_agree(set->group, tr_checkpoint_set_folder(set, entry, &folder, err), err);
+    if (rc == TR_OK) rc = tr_recover_manifest(&r.recovery, err);
+    if (rc == TR_OK) rc = obtain(&r, attempt, err);
+    if (rc == TR_OK)
+        rc = tr_attempt_unpack(set, attempt,
+                               r.file ? tr_layered_bytes(r.file)
+                                      : tr_bytes_at(set->staged.pages.data, set->staged.bytes),
+                               err);
+    tr_layered_close(r.file);
+    tr_redundancy_free(&r.recovery.redundancy);
     return rc;
 }

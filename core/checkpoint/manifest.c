@@ -28,6 +28,12 @@ uint64_t tr_checksum_at(int64_t position, uint64_t value) {
     return mixed ^ mixed >> 32;
 }
 
+int64_t tr_manifest_find(const tr_manifest *m, int rank) {
+    for (size_t i = 0; i < m->data_count; i++)
+        if (m->rank_files[i].number == rank) return (int64_t)i;
+    return -1;
+}
+
 /* Writing */
 
 static void put_text(FILE *out, const char *key, const char *text) {
@@ -37,11 +43,28 @@ static void put_text(FILE *out, const char *key, const char *text) {
     (void)fputc('"', out);
 }
 
-static void put_lists(FILE *out, const tr_manifest *m) {
+static void put_rank_files(FILE *out, const tr_manifest *m) {
+    if (m->version > 1)
+        (void)fprintf(out, "\ngroups %d\nthis %d\nmembers %zu", m->groups, m->group_number,
+                      m->data_count);
     (void)fprintf(out, "\npieces %zu", m->rank_file_count);
-    for (size_t i = 0; i < m->rank_file_count; i++)
-        (void)fprintf(out, "\npiece %" PRId64 " %" PRId64 " " HEX, m->rank_files[i].node,
-                      m->rank_files[i].bytes, m->rank_files[i].checksum);
+    for (size_t i = 0; i < m->rank_file_count; i++) {
+        const tr_rank_file *file = &m->rank_files[i];
+        (void)fprintf(out, "\npiece %" PRId64 " %" PRId64 " " HEX, file->node, file->bytes,
+                      file->checksum);
+        if (m->version > 1) (void)fprintf(out, " %" PRId64, file->number);
+    }
+}
+
+static void put_structure(FILE *out, const tr_saved_file *file) {
+    (void)fprintf(out, "\nstructure " HEX " %zu", file->structure_checksum, file->range_count);
+    for (size_t i = 0; i < file->range_count; i++)
+        (void)fprintf(out, " %" PRId64 " %" PRId64, file->structure[i].first,
+                      file->structure[i].end);
+}
+
+static void put_lists(FILE *out, const tr_manifest *m) {
+    put_rank_files(out, m);
     (void)fprintf(out, "\nvariables %zu", m->variable_count);
     for (size_t i = 0; i < m->variable_count; i++) {
         put_text(out, "variable", m->variables[i].name);
@@ -52,6 +75,7 @@ static void put_lists(FILE *out, const tr_manifest *m) {
     for (size_t i = 0; i < m->file_count; i++) {
         put_text(out, "file", m->files[i].path);
         (void)fprintf(out, " %" PRId64 " " HEX, m->files[i].bytes, m->files[i].checksum);
+        if (m->version > 1) put_structure(out, &m->files[i]);
     }
 }
 
@@ -59,7 +83,7 @@ tr_status tr_manifest_format(const tr_manifest *m, char **text, size_t *bytes, t
     *text = NULL;
     FILE *out = open_memstream(text, bytes);
     if (!out) return tr_fail_memory(err);
-    (void)fprintf(out, "tailrace-checkpoint %d", TR_MANIFEST_VERSION);
+    (void)fprintf(out, "tailrace-checkpoint %d", m->version);
     put_text(out, "name", m->name);
     put_text(out, "id", m->id);
     (void)fprintf(out, "\nnamed %d\nlineage " HEX "\nsequence %" PRId64 "\ntime %" PRId64, m->named,
@@ -185,15 +209,44 @@ static const char *get_path(reader *r) {
 /* Every item takes a line, so the memory for a list is bounded by the text. */
 static size_t get_count(reader *r) { return (size_t)get_number(r, 0, (r->end - r->at) / 8); }
 
-static void get_lists(reader *r, tr_manifest *m) {
+static void get_rank_files(reader *r, tr_manifest *m) {
+    m->groups = 1;
+    if (m->version > 1) {
+        m->groups = (int)get_number(after(r, "groups"), 1, m->nodes);
+        m->group_number = (int)get_number(after(r, "this"), 0, m->groups - 1);
+        m->data_count = (size_t)get_number(after(r, "members"), 0, m->ranks);
+    }
     m->rank_file_count = get_count(after(r, "pieces"));
-    require(r, m->rank_file_count == 0 || m->rank_file_count >= (size_t)m->ranks);
+    if (m->version == 1 && m->rank_file_count) m->data_count = (size_t)m->ranks;
+    require(r, m->rank_file_count >= m->data_count);
     m->rank_files = get_room(r, m->rank_file_count, sizeof *m->rank_files);
     for (size_t i = 0; !r->wrong && i < m->rank_file_count; i++) {
-        m->rank_files[i].node = get_number(after(r, "piece"), 0, m->nodes - 1);
-        m->rank_files[i].bytes = get_number(r, 1, LARGEST_BYTES);
-        m->rank_files[i].checksum = get_unsigned(r, 16);
+        tr_rank_file *file = &m->rank_files[i];
+        bool is_data = i < m->data_count;
+        file->node = get_number(after(r, "piece"), 0, m->nodes - 1);
+        require(r, file->node % m->groups == m->group_number);
+        file->bytes = get_number(r, 1, LARGEST_BYTES);
+        file->checksum = get_unsigned(r, 16);
+        file->number = m->version > 1 ? get_number(r, 0, is_data ? m->ranks - 1 : LARGEST_BYTES)
+                                      : (int64_t)(is_data ? i : i - m->data_count);
     }
+}
+
+static void get_structure(reader *r, int version, tr_saved_file *file) {
+    file->structure_checksum =
+        version > 1 ? get_unsigned(after(r, "structure"), 16) : file->checksum;
+    file->range_count = version > 1 ? (size_t)get_number(r, 0, (r->end - r->at) / 4) : 1;
+    tr_range *ranges = get_room(r, file->range_count, sizeof *ranges);
+    file->structure = ranges;
+    if (ranges && version == 1) ranges[0] = (tr_range){0, file->bytes};
+    for (size_t i = 0; version > 1 && !r->wrong && i < file->range_count; i++) {
+        ranges[i].first = get_number(r, i ? ranges[i - 1].end : 0, file->bytes);
+        ranges[i].end = get_number(r, ranges[i].first, file->bytes);
+    }
+}
+
+static void get_lists(reader *r, tr_manifest *m) {
+    get_rank_files(r, m);
     m->variable_count = get_count(after(r, "variables"));
     m->variables = get_room(r, m->variable_count, sizeof *m->variables);
     for (size_t i = 0; !r->wrong && i < m->variable_count; i++) {
@@ -212,6 +265,7 @@ static void get_lists(reader *r, tr_manifest *m) {
         m->files[i].path = get_path(after(r, "file"));
         total += m->files[i].bytes = get_number(r, 0, LARGEST_BYTES - total);
         m->files[i].checksum = get_unsigned(r, 16);
+        get_structure(r, m->version, &m->files[i]);
     }
 }
 
@@ -250,8 +304,10 @@ tr_status tr_manifest_parse(const char *text, size_t bytes, tr_arena *arena, tr_
     int64_t version = get_number(after(&r, "tailrace-checkpoint"), 1, INT_MAX);
     if (version > TR_MANIFEST_VERSION)
         return tr_fail(err, TR_ERR_CORRUPT,
-                       "it has format %" PRId64 ", and this Tailrace reads %d; use a newer one",
+                       "it has format %" PRId64
+                       ", and this Tailrace reads up to %d; use a newer one",
                        version, TR_MANIFEST_VERSION);
+    manifest->version = (int)version;
     get_fields(&r, manifest);
     if (r.no_memory) return tr_fail_memory(err);
     return r.wrong ? tr_fail(err, TR_ERR_CORRUPT, "its `%s` is not valid", r.wrong) : TR_OK;

@@ -1,11 +1,12 @@
 /* The manifest: the small text file whose presence commits a checkpoint, and which holds the size
- * and checksum of all its other files. docs/checkpoints.md gives the format. */
+ * and checksum of its other files. docs/checkpoints.md gives the format. */
 #ifndef TR_CHECKPOINT_MANIFEST_H
 #define TR_CHECKPOINT_MANIFEST_H
 
 #include "base/arena.h"
+#include "base/arith.h"
 
-enum { TR_MANIFEST_VERSION = 1, TR_MANIFEST_MAX_BYTES = 256 << 20 };
+enum { TR_MANIFEST_VERSION = 2, TR_MANIFEST_MAX_BYTES = 256 << 20 };
 
 typedef enum { TR_LOCAL, TR_PARTNER, TR_ERASURE, TR_GLOBAL, TR_LEVELS } tr_level;
 extern const char *const tr_level_names[TR_LEVELS];
@@ -17,6 +18,7 @@ static inline bool tr_levels_have(unsigned levels, tr_level level) { return leve
 typedef struct tr_rank_file {
     int64_t node, bytes;
     uint64_t checksum;
+    int64_t number; /* In its name: the rank, for data. */
 } tr_rank_file;
 
 /* How the global file holds a variable. */
@@ -38,9 +40,21 @@ typedef struct tr_saved_file {
     const char *path; /* Within the checkpoint's folder. */
     int64_t bytes;
     uint64_t checksum;
+    /* All that is not the variables' data, and the checksum that the file has with that alone. It
+     * is the whole file where Tailrace could not tell. */
+    size_t range_count;
+    const tr_range *structure;
+    uint64_t structure_checksum;
 } tr_saved_file;
 
+static inline int64_t tr_saved_data_bytes(const tr_saved_file *file) {
+    int64_t bytes = file->bytes;
+    for (size_t i = 0; i < file->range_count; i++) bytes -= tr_length(file->structure[i]);
+    return bytes;
+}
+
 typedef struct tr_manifest {
+    int version;
     const char *name, *id;
     bool named;      /* The strategy gave the id. */
     uint64_t run_id; /* The owner that began the sequence. It outlasts a move. */
@@ -50,8 +64,11 @@ typedef struct tr_manifest {
     const char *writer; /* The engine, or the global level's backend. */
 
     int group, parity; /* 0 without the erasure level. */
-    size_t rank_file_count;
-    tr_rank_file *rank_files; /* One for each rank, then the parity. */
+    /* It lists the rank files of one redundancy group: of the nodes whose number, modulo `groups`,
+     * is `group_number`. Version 1 has one group. */
+    int groups, group_number;
+    size_t data_count, rank_file_count;
+    tr_rank_file *rank_files; /* The data of each of the group's ranks, then the parity. */
 
     const char *place, *data_file; /* The global directory's real path, and the file to open. */
     size_t variable_count, file_count;
@@ -63,6 +80,9 @@ typedef struct tr_manifest {
 uint64_t tr_checksum(uint64_t seed, const void *data, int64_t bytes);
 /* A digest of `value` at `position`. Sums of these do not depend on who adds which. */
 uint64_t tr_checksum_at(int64_t position, uint64_t value);
+
+/* Where the rank's data is among the rank files, or -1. */
+int64_t tr_manifest_find(const tr_manifest *manifest, int rank);
 
 /* The text is from malloc(). */
 tr_status tr_manifest_format(const tr_manifest *manifest, char **text, size_t *bytes,

@@ -13,6 +13,14 @@ tr_status tr_attempt_fail_ranks(const tr_checkpoint_set *set, tr_attempt *attemp
                    ranks, set->group->size, ranks);
 }
 
+bool tr_staged_reserve(tr_checkpoint_set *set, int64_t bytes) {
+    tr_error ignored; /* The data is then read twice. */
+    set->staged.save = (tr_save){0};
+    set->staged.bytes = bytes;
+    return bytes <= set->config.staging_bytes &&
+           tr_pages_reserve(&set->staged.pages, bytes, &ignored) == TR_OK;
+}
+
 tr_status tr_attempt_unpack(const tr_checkpoint_set *set, tr_attempt *attempt, tr_bytes stored,
                             tr_error *err) {
     bool moved = false;
@@ -44,10 +52,6 @@ static tr_status try_entry(search *h, const tr_entry *entry, tr_error *err) {
     return tr_external_restore(h->set, entry, &h->recovered, h->recovered_bytes, &h->attempt, err);
 }
 
-static bool same_save(tr_save a, tr_save b) {
-    return a.sequence == b.sequence && a.time_ns == b.time_ns;
-}
-
 static void announce(const search *h, const tr_entry *entry, double started) {
     tr_checkpoint_set *set = h->set;
     tr_stats_number(set->stats, "restored.sequence", entry->save.sequence);
@@ -75,7 +79,7 @@ static tr_status try_entries(search *h, tr_save *save, tr_error *err) {
     tr_error misfit = {0};
     double started = tr_seconds();
     for (tr_entry *entry = c->entries; entry < c->entries + c->count; entry++) {
-        if (only.sequence && !same_save(entry->save, only)) continue;
+        if (only.sequence && !tr_same_save(entry->save, only)) continue;
         tr_status rc = try_entry(h, entry, err);
         if (rc == TR_OK) {
             announce(h, entry, started);
@@ -142,8 +146,13 @@ static tr_status check_rivals(const tr_checkpoint_set *set, tr_error *err) {
 }
 
 tr_status tr_checkpoint_set_restore(tr_checkpoint_set *set, tr_request *request,
-                                    const tr_error *unusable, tr_save *save, tr_error *err) {
-    search h = {.set = set, .attempt.request = request, .announced = save->sequence != 0};
+                                    const tr_error *unusable, bool for_sizes, tr_save *save,
+                                    tr_error *err) {
+    set->has_restored = true;
+    if (!save->sequence) set->staged.save = (tr_save){0};
+    search h = {.set = set,
+                .attempt = {.request = request, .for_sizes = for_sizes},
+                .announced = save->sequence != 0};
     tr_status rc = tr_catalogue_scan(set, err);
     if (rc != TR_OK) return rc;
     if (!set->catalogue.complete) {
@@ -164,5 +173,6 @@ tr_status tr_checkpoint_set_restore(tr_checkpoint_set *set, tr_request *request,
             tr_fail_within(err, "the buffers are partly overwritten");
     }
     tr_pages_free(&h.recovered);
+    if (rc != TR_OK || !for_sizes) tr_staged_free(&set->staged);
     return rc;
 }

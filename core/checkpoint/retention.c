@@ -2,11 +2,14 @@
  * owner's, nothing that the run never tried to restore, and no file that Tailrace did not write. */
 #include "checkpoint/state.h"
 
+#include "file/subfile_folder.h"
 #include "storage/tempfile.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool is_same_directory(const char *a, const char *b) {
     struct stat x, y;
@@ -104,7 +107,18 @@ static bool is_kept(const tr_catalogue *c, const tr_folder *folder) {
     return false;
 }
 
-static tr_status remove_global(const tr_checkpoint_set *set, const char *folder, tr_error *err) {
+/* Those of a save that was never committed are in no manifest. */
+static tr_status remove_subfiles(const tr_backend *backend, const char *file, tr_error *err) {
+    tr_path folder;
+    tr_subfiles_purge(backend, file, INT64_MAX);
+    tr_status rc = tr_path_printf(&folder, err, "%s.parts", file);
+    if (rc == TR_OK) (void)rmdir(folder.text);
+    return rc;
+}
+
+tr_status tr_retention_remove_global(const tr_checkpoint_set *set, const char *folder,
+                                     tr_error *err) {
+    if (access(folder, F_OK) != 0) return TR_OK;
     tr_arena arena = {0};
     tr_manifest manifest;
     bool listed = tr_manifest_read(folder, &arena, &manifest, err) == TR_OK;
@@ -113,13 +127,23 @@ static tr_status remove_global(const tr_checkpoint_set *set, const char *folder,
     tr_arena_free(&arena);
     tr_path file;
     tr_lock lock = {0};
-    const tr_backend *backend = set->config.plugin->backend;
+    const tr_backend *backend = set->config.global.plugin->backend;
     if (rc == TR_OK) rc = tr_global_file(set, folder, &file, err);
     if (rc == TR_OK) rc = tr_remove_output(backend, file.text, err);
+    if (rc == TR_OK && !listed) rc = remove_subfiles(backend, file.text, err);
     if (rc == TR_OK && !listed) rc = tr_lock_take(&lock, file.text, false, err);
     if (rc == TR_OK) rc = tr_remove_tempfiles(backend, file.text, &lock, err);
     tr_lock_release(&lock);
     return rc == TR_OK ? tr_folder_remove(folder, err) : rc;
+}
+
+static tr_status remove_folder(const tr_checkpoint_set *set, const char *directory,
+                               const tr_folder *folder, bool manifest_only, tr_error *err) {
+    tr_path path;
+    tr_status rc = tr_folder_path(directory, folder, &path, err);
+    if (rc != TR_OK) return rc;
+    if (folder->kind == TR_FOLDER_GLOBAL) return tr_retention_remove_global(set, path.text, err);
+    return manifest_only ? tr_manifest_remove(path.text, err) : tr_folder_remove(path.text, err);
 }
 
 /* Remove the checkpoint set's folders up to the current save that the catalogue lacks: those that
@@ -135,49 +159,46 @@ static tr_status purge(const tr_checkpoint_set *set, tr_folder_kind kind, bool m
     tr_status rc = tr_directory_list(directory, &arena, &names, &count, err);
     for (size_t i = 0; i < count; i++) {
         tr_folder found;
-        tr_path path;
-        tr_error later;
         if (!tr_folder_recognise(names[i], &found) || found.kind != kind ||
             found.owner != set->folder.owner || strcmp(found.stem, set->folder.stem) != 0 ||
             found.sequence > set->save.sequence || is_kept(&set->catalogue, &found))
             continue;
-        tr_status named = tr_folder_path(directory, &found, &path, &later);
-        TR_ALSO(rc, err,
-                named != TR_OK   ? tr_fail_as(next, &later)
-                : global         ? remove_global(set, path.text, next)
-                : manifests_only ? tr_manifest_remove(path.text, next)
-                                 : tr_folder_remove(path.text, next));
+        TR_ALSO(rc, err, remove_folder(set, directory, &found, manifests_only, next));
     }
     tr_arena_free(&arena);
     return rc;
 }
 
+/* On the rank that met the problem, since the others do not wait for it. */
+static void warn_of_leftover(const tr_checkpoint_set *set, const tr_error *problem) {
+    char text[sizeof problem->message + 64];
+    (void)snprintf(text, sizeof text, "an old checkpoint stays for now: %s", problem->message);
+    set->config.log(set->config.context, TR_LOG_WARN, text);
+}
+
 tr_status tr_retention_complete(tr_checkpoint_set *set, const tr_entry *entry, tr_status rc,
                                 tr_error *err) {
-    const tr_group *group = set->group;
     if (rc == TR_OK) rc = tr_catalogue_add(&set->catalogue, entry, err);
-    rc = tr_group_agree(group, rc, err);
     if (rc == TR_OK) drop_old_entries(set, entry->kind);
-    /* Every node's manifest goes before any rank file, so that a kill leaves nothing that looks
-     * damaged. */
+    /* No node commits an old save any more before a rank file goes, so that a kill leaves nothing
+     * that looks damaged. */
     tr_error problem;
-    tr_status swept = TR_OK;
-    if (entry->kind == TR_FOLDER_LOCAL)
-        swept = tr_group_agree(group, purge(set, entry->kind, true, &problem), &problem);
-    if (swept == TR_OK)
-        swept = tr_group_agree(group, purge(set, entry->kind, false, &problem), &problem);
-    if (swept != TR_OK)
-        tr_checkpoint_set_log(set, TR_LOG_WARN, "an old checkpoint stays for now: %s",
-                              problem.message);
-    /* Ranks may now disagree on the entry, so the next save looks again. */
+    if (entry->kind == TR_FOLDER_LOCAL &&
+        tr_group_agree(set->group, purge(set, entry->kind, true, &problem), &problem) != TR_OK) {
+        if (set->group->rank == 0) warn_of_leftover(set, &problem);
+    } else if (purge(set, entry->kind, false, &problem) != TR_OK) {
+        warn_of_leftover(set, &problem);
+    }
+    /* It may have been committed on some nodes, so the next save looks again. */
     if (rc != TR_OK) set->catalogue.complete = false;
     return rc;
 }
 
 tr_status tr_checkpoint_set_clear(tr_checkpoint_set *set, tr_error *err) {
-    int64_t unused;
-    tr_status rc = tr_checkpoint_set_next(set, &unused, err);
+    int64_t sequence;
+    tr_status rc = tr_checkpoint_set_next(set, &sequence, err);
     if (rc != TR_OK) return rc;
+    set->save.sequence = sequence;
     set->catalogue.count = 0;
     set->catalogue.complete = false;
     for (int pass = 0; rc == TR_OK && set->config.local_dir && pass < 2; pass++)

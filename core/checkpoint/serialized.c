@@ -1,11 +1,15 @@
 #include "checkpoint/serialized.h"
 
 #include "base/error.h"
-#include "checkpoint/file.h"
+#include "checkpoint/layers.h"
 
 #include <inttypes.h>
 
 #define MAGIC UINT64_C(0x314547414D495254) /* "TRIMAGE1", in little-endian order. */
+
+/* A variable of this size begins a block, so that its blocks stay as they are when another one
+ * grows. Any other begins where a number may. */
+enum { LARGE_BYTES = 8 * TR_BLOCK_BYTES, ALIGNMENT = 16 };
 
 static uint64_t add_numbers(uint64_t sum, const int64_t *numbers, int64_t count) {
     return numbers ? tr_checksum(sum, numbers, count * (int64_t)sizeof *numbers) : sum;
@@ -44,10 +48,12 @@ tr_status tr_serialized_make(const tr_request *request, int64_t sequence, int ra
     size_t header_bytes = sizeof *serialized->header + count * sizeof *serialized->entries;
     *serialized = (tr_serialized_state){.count = count,
                                         .packers = TR_NEW(request->arena, tr_packer, count),
+                                        .found = TR_NEW(request->arena, int64_t, count),
                                         .header = tr_arena_array(request->arena, 1, header_bytes),
                                         .header_bytes = (int64_t)header_bytes,
                                         .bytes = (int64_t)header_bytes};
-    if (!serialized->packers || !serialized->header) return tr_fail_memory(err);
+    if (!serialized->packers || !serialized->found || !serialized->header)
+        return tr_fail_memory(err);
     *serialized->header = (tr_serialized_header){MAGIC, sequence, rank, (int64_t)count};
     serialized->entries = (tr_serialized_entry *)(serialized->header + 1);
     int64_t largest = 0;
@@ -57,13 +63,16 @@ tr_status tr_serialized_make(const tr_request *request, int64_t sequence, int ra
         if (tr_stored_type(request->arena, item->view.element, TR_OPAQUE, &stored, err) != TR_OK)
             return tr_fail_within(err, "'%s'", item->symbol);
         serialized->packers[i] = tr_packer_make(&item->view, stored, 0);
+        int64_t bytes = item->view.size * stored->bytes;
+        serialized->bytes =
+            tr_round_up(serialized->bytes, bytes >= LARGE_BYTES ? TR_BLOCK_BYTES : ALIGNMENT);
         serialized->entries[i] = (tr_serialized_entry){
             .name = add_text(0, item->symbol),
             .type = add_type(0, stored),
             .shape = add_numbers(0, item->variable.shape, item->variable.rank),
             .place = digest_place(item),
             .offset = serialized->bytes,
-            .bytes = item->view.size * stored->bytes};
+            .bytes = bytes};
         serialized->bytes += serialized->entries[i].bytes;
         largest = tr_max(largest, stored->bytes);
     }
@@ -93,26 +102,44 @@ static tr_status pack(const tr_serialized_state *serialized, const tr_packer *pa
     return rc;
 }
 
+static size_t entry_at(const tr_serialized_state *serialized, int64_t offset) {
+    return tr_last_at_most(&serialized->entries->offset, sizeof *serialized->entries,
+                           serialized->count, offset);
+}
+
 static tr_status read_serialized(void *context, int64_t offset, char *data, int64_t bytes,
                                  tr_error *err) {
     const tr_serialized_state *serialized = context;
-    if (offset < serialized->header_bytes)
-        memcpy(data, (char *)serialized->header + offset,
-               (size_t)tr_min(bytes, serialized->header_bytes - offset));
+    int64_t end = offset + bytes, done = tr_max(offset, tr_min(end, serialized->header_bytes));
+    if (done > offset) memcpy(data, (char *)serialized->header + offset, (size_t)(done - offset));
     tr_status rc = TR_OK;
-    for (size_t i = 0; rc == TR_OK && i < serialized->count; i++) {
+    for (size_t i = entry_at(serialized, offset);
+         rc == TR_OK && i < serialized->count && done < end; i++) {
         const tr_serialized_entry *entry = &serialized->entries[i];
-        int64_t from = tr_max(offset, entry->offset);
-        int64_t to = tr_min(offset + bytes, entry->offset + entry->bytes);
-        if (from < to)
-            rc = pack(serialized, &serialized->packers[i], from - entry->offset,
-                      data + (from - offset), to - from, err);
+        int64_t from = tr_max(done, entry->offset), to = tr_min(end, entry->offset + entry->bytes);
+        if (from >= to) continue;
+        memset(data + (done - offset), 0, (size_t)(from - done));
+        rc = pack(serialized, &serialized->packers[i], from - entry->offset, data + (from - offset),
+                  to - from, err);
+        done = to;
     }
+    memset(data + (done - offset), 0, (size_t)(end - done));
     return rc;
 }
 
+static const char *find_serialized(void *context, int64_t offset, int64_t bytes) {
+    const tr_serialized_state *serialized = context;
+    size_t i = entry_at(serialized, offset);
+    const tr_serialized_entry *entry = &serialized->entries[i];
+    if (offset < entry->offset || offset + bytes > entry->offset + entry->bytes) return NULL;
+    int64_t size = serialized->packers[i].stored->bytes, skipped = (offset - entry->offset) % size;
+    const char *first = tr_packer_in_place(&serialized->packers[i], (offset - entry->offset) / size,
+                                           tr_divide_up(skipped + bytes, size));
+    return first ? first + skipped : NULL;
+}
+
 tr_bytes tr_serialized_bytes(tr_serialized_state *serialized) {
-    return (tr_bytes){read_serialized, serialized, serialized->bytes};
+    return (tr_bytes){read_serialized, serialized, serialized->bytes, find_serialized};
 }
 
 tr_status tr_serialized_sum(tr_serialized_state *serialized, size_t variable, uint64_t *sum,
@@ -179,14 +206,14 @@ tr_status tr_serialized_match(tr_serialized_state *serialized, const tr_request 
     rc = stored->read(stored->context, sizeof header, (char *)entries,
                       (int64_t)(count * sizeof *entries), err);
     for (size_t i = 0; rc == TR_OK && i < serialized->count; i++) {
-        tr_serialized_entry *wanted = &serialized->entries[i];
+        const tr_serialized_entry *wanted = &serialized->entries[i];
         const tr_serialized_entry *found = NULL; /* Nearly always the one after the last. */
         for (size_t tried = 0; !found && tried < count; tried++, next = (next + 1) % count)
             if (entries[next].name == wanted->name) found = &entries[next];
         rc = match_entry(request->items[i].symbol, wanted, found, moved, err);
         if (rc != TR_OK || !found) break;
         if (found->offset < 0 || found->offset > stored->size - found->bytes) rc = fail_format(err);
-        wanted->offset = found->offset;
+        serialized->found[i] = found->offset;
     }
     return rc;
 }
@@ -212,8 +239,30 @@ tr_status tr_serialized_unpack(const tr_serialized_state *serialized, const tr_b
     tr_status rc = TR_OK;
     for (size_t i = 0; rc == TR_OK && i < serialized->count; i++)
         if (serialized->entries[i].bytes > 0)
-            rc = unpack(&serialized->packers[i], stored, serialized->entries[i].offset, &buffer,
-                        err);
+            rc = unpack(&serialized->packers[i], stored, serialized->found[i], &buffer, err);
     tr_pages_free(&buffer);
+    return rc;
+}
+
+tr_status tr_serialized_stage(tr_serialized_state *serialized, tr_item *items, char *memory,
+                              tr_arena *arena, tr_error *err) {
+    int64_t *numbers = TR_NEW(arena, int64_t, 2 * serialized->count);
+    tr_status rc = numbers ? TR_OK : tr_fail_memory(err);
+    for (size_t i = 0; rc == TR_OK && i < serialized->count; i++, numbers += 2) {
+        const tr_serialized_entry *entry = &serialized->entries[i];
+        const tr_packer *packer = &serialized->packers[i];
+        serialized->found[i] = entry->offset;
+        /* A read leaves the elements that a map skips as they are. */
+        if (items[i].decomp.map)
+            rc = pack(serialized, packer, 0, memory + entry->offset, entry->bytes, err);
+        numbers[0] = items[i].view.size;
+        numbers[1] = packer->stored->bytes;
+        items[i].view = (tr_view){.data = memory + entry->offset,
+                                  .element = packer->stored,
+                                  .ndims = 1,
+                                  .count = &numbers[0],
+                                  .stride = &numbers[1],
+                                  .size = numbers[0]};
+    }
     return rc;
 }

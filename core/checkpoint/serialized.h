@@ -22,6 +22,7 @@ typedef struct tr_serialized_state {
     tr_packer *packers;
     tr_serialized_header *header; /* The entries follow it. */
     tr_serialized_entry *entries;
+    int64_t *found; /* The variables' offsets in the stored state that was matched. */
     int64_t header_bytes, bytes;
     char *element; /* Room for one. */
 } tr_serialized_state;
@@ -37,7 +38,7 @@ tr_status tr_serialized_sum(tr_serialized_state *serialized, size_t variable, ui
 
 tr_status tr_serialized_read_header(const tr_bytes *stored, tr_serialized_header *header,
                                     tr_error *err);
-/* Find each of the serialized state's variables in a stored one, and take over its offset. A
+/* Find each of the serialized state's variables in a stored one. A
  * variable that is missing, or has another type or shape, is TR_ERR_VALUE. `moved` is set if the
  * arrays are the same but this rank had another part of one. */
 tr_status tr_serialized_match(tr_serialized_state *serialized, const tr_request *request,
@@ -45,5 +46,10 @@ tr_status tr_serialized_match(tr_serialized_state *serialized, const tr_request 
 /* Fill the application's memory from the stored serialized state that was matched. */
 tr_status tr_serialized_unpack(const tr_serialized_state *serialized, const tr_bytes *stored,
                                tr_error *err);
+
+/* Turn a copy of the request's `items` to `memory`, which has room for the serialized state. Once a
+ * read has filled them, `memory` counts as matched. */
+tr_status tr_serialized_stage(tr_serialized_state *serialized, tr_item *items, char *memory,
+                              tr_arena *arena, tr_error *err);
 
 #endif

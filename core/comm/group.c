@@ -129,6 +129,13 @@ tr_group tr_group_select(const tr_group *group, bool member) {
     return comm == MPI_COMM_NULL ? tr_group_self() : adopt(comm);
 }
 
+tr_group tr_group_divide(const tr_group *group, int colour, int key) {
+    if (group->size == 1) return tr_group_self();
+    MPI_Comm comm;
+    MPI_Comm_split(group->comm, colour, key, &comm);
+    return adopt(comm);
+}
+
 tr_status tr_group_split(const tr_group *group, bool member, tr_group *part, tr_error *err) {
     *part = tr_group_select(group, member);
     tr_status rc = tr_group_agree(group, find_nodes(part, err), err);
@@ -174,6 +181,11 @@ void tr_group_max(const tr_group *group, int64_t *values, size_t count) {
 void tr_group_sum(const tr_group *group, int64_t *values, size_t count) {
     if (group->size > 1)
         MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, MPI_SUM, group->comm);
+}
+
+void tr_group_xor(const tr_group *group, uint64_t *values, size_t count) {
+    if (group->size > 1)
+        MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, MPI_BXOR, group->comm);
 }
 
 void tr_group_total(const tr_group *group, tr_total *values, size_t count) {

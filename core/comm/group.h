@@ -31,6 +31,8 @@ tr_status tr_group_open(MPI_Comm comm, tr_group *group, tr_error *err);
 tr_status tr_group_split(const tr_group *group, bool member, tr_group *part, tr_error *err);
 /* The same without the nodes, so that it serves only for agreeing and for reductions. */
 tr_group tr_group_select(const tr_group *group, bool member);
+/* Likewise the ranks that pass the same `colour`, in the order of their `key`s. */
+tr_group tr_group_divide(const tr_group *group, int colour, int key);
 void tr_group_close(tr_group *group);
 /* A new communicator of its ranks for the application, with the error handler of `model`. */
 MPI_Comm tr_group_communicator(const tr_group *group, MPI_Comm model);
@@ -46,7 +48,8 @@ tr_status tr_group_follow(const tr_group *group, tr_status status, tr_error *err
 void tr_group_max(const tr_group *group, int64_t *values, size_t count);
 /* Sums wrap round, which suits hashes. */
 void tr_group_sum(const tr_group *group, int64_t *values, size_t count);
-/* Both in one reduction. */
+void tr_group_xor(const tr_group *group, uint64_t *values, size_t count);
+/* A sum and a maximum in one reduction. */
 void tr_group_total(const tr_group *group, tr_total *values, size_t count);
 /* The sums over the ranks before this one. */
 void tr_group_sum_before(const tr_group *group, int64_t *values, size_t count);

@@ -17,4 +17,10 @@ void tr_route_gather(const tr_group *group, tr_message *records);
 /* Move the leaders' records to the ranks that they are for, in no particular order. */
 void tr_route_deliver(const tr_group *group, tr_message *records, size_t record_bytes);
 
+/* Both of those. */
+static inline void tr_route(const tr_group *group, tr_message *records, size_t record_bytes) {
+    tr_route_gather(group, records);
+    tr_route_deliver(group, records, record_bytes);
+}
+
 #endif

@@ -129,6 +129,7 @@ void tr_access_close(tr_file_access *a) {
     tr_group_close(&a->aggregators);
     tr_unsynced_free(&a->unsynced);
     for (int i = 0; i < TR_MOST_PLANS; i++) tr_cached_plan_free(a->plans[i]);
+    tr_data_checksum_free(&a->checksum);
     tr_message_free(&a->analyses);
     tr_message_free(&a->tilings);
     tr_message_free(&a->message);

@@ -3,6 +3,7 @@
 #ifndef TR_FILE_ACCESS_H
 #define TR_FILE_ACCESS_H
 
+#include "file/checksum.h"
 #include "file/request.h"
 #include "plan/aggregators.h"
 #include "plan/choice.h"
@@ -43,6 +44,12 @@ typedef struct tr_file_settings {
     bool reading;
     const char *record_dimension; /* Set to append. */
     bool lenient; /* Ranks may overlap or differ, and a read may flatten or fold its variable. */
+    const char *shape_remedy; /* For a read whose shape is not the file's, or NULL. */
+    bool checksums;           /* The access's `checksum` is taken. */
+    /* Optional and collective, once a new file has its name. `own` is the file or subfile that this
+     * rank had open, or NULL. */
+    void (*published)(const tr_group *group, tr_data_checksum *checksum, const char *path,
+                      bool split, const char *own);
 } tr_file_settings;
 
 /* From the keys of a stream that need no evaluating, all but `async`. */
@@ -76,6 +83,7 @@ typedef struct tr_file_access {
     tr_filesystem filesystem;
     tr_appended appended;
     tr_unsynced unsynced;
+    tr_data_checksum checksum; /* Of the last file, so only one may be in progress. */
 
     tr_aggregators grouped; /* Those that `aggregators` is the group of. */
     tr_group aggregators;

@@ -99,8 +99,11 @@ static tr_status reserve(void *context, tr_chunk_entry *entry, tr_error *err) {
     const tr_variable *v = &w->variables[entry->variable];
     int64_t start[TR_MAX_DIMS];
     tr_chunk_start(v->rank, v->shape, v->compress.chunk, entry->number, start);
-    return w->backend->reserve(w->file, (size_t)entry->variable, start, entry->place.bytes,
-                               &entry->place.offset, err);
+    tr_status rc = w->backend->reserve(w->file, (size_t)entry->variable, start, entry->place.bytes,
+                                       &entry->place.offset, err);
+    if (rc == TR_OK && w->checksum)
+        tr_data_checksum_place(w->checksum, entry->place.offset, entry->place.bytes);
+    return rc;
 }
 
 /* Chunks that are neighbours in the file go in one write. */

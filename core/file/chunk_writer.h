@@ -3,6 +3,7 @@
 #ifndef TR_FILE_CHUNK_WRITER_H
 #define TR_FILE_CHUNK_WRITER_H
 
+#include "file/checksum.h"
 #include "file/chunk_index.h"
 #include "filter/codec.h"
 #include "storage/queue.h"
@@ -16,6 +17,7 @@ typedef struct tr_chunk_writer {
     void *file; /* On rank 0 of the index's group. */
     const tr_variable *variables;
     tr_storage *storage;
+    tr_data_checksum *checksum; /* Is told where the chunks lie; or NULL. */
     /* Set when a background thread compresses. Addresses need the other ranks, so the chunks then
      * wait in memory for tr_chunk_writer_store(). */
     tr_queue_request *queued;

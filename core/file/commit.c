@@ -124,6 +124,10 @@ static tr_status conclude(tr_output *o, tr_status rc, tr_error *err) {
         if (rc != TR_OK) return rc;
     }
     if (rc == TR_OK && group->rank == 0) rc = publish(o, err);
+    tr_file_access *a = o->access;
+    if (a->settings.published)
+        a->settings.published(group, &a->checksum, o->path.text, o->tiles,
+                              rc == TR_OK && o->openers ? o->file_path.text : NULL);
     return tr_group_follow(group, rc, err);
 }
 

@@ -142,6 +142,8 @@ static tr_status locate(tr_output *o, const tr_request *request, tr_message *loc
         tr_status rc = o->backend->locate(o->file, i, -1, &location, err);
         if (rc != TR_OK) return rc;
         tr_message_put_location(locations, &location, 0);
+        if (o->access->settings.checksums)
+            tr_data_checksum_locate(&o->access->checksum, &location, element_bytes);
         for (size_t k = 0; k < location.count; k++) {
             const tr_extent *e = &location.extents[k];
             used += e->count * element_bytes;

@@ -139,6 +139,8 @@ static tr_status locate(asking *q, size_t i, const tr_inquiry *found, tr_locatio
                           TR_LARGEST_CHUNK_BYTES)
         location->known = false;
     q->head.unreachable |= !location->known;
+    if (input->access->settings.checksums)
+        tr_data_checksum_locate(&input->access->checksum, location, found->stored.type->bytes);
     if (!how->codec) return TR_OK;
     input->chunks[i] = tr_arena_copy(q->request->arena, location->chunks,
                                      location->chunk_count * sizeof(tr_chunk));
@@ -261,6 +263,7 @@ static tr_status try_opening(tr_input *input, const tr_request *request, const c
     if (rc == TR_OK) rc = tr_choice_check(a, &input->choice, err);
     if (rc != TR_OK) return rc;
     input->openers = tr_choice_openers(a, &input->choice);
+    tr_data_checksum_clear(&a->checksum);
     tr_message_clear(&a->message);
     tr_message_append(&a->message, &q.head, sizeof q.head);
     if (input->openers && !q.head.found.is_news) {

@@ -37,7 +37,7 @@ static void take_whole(tr_item *item, const tr_stored *stored) {
 }
 
 static tr_status match_shape(tr_item *item, const tr_stored *stored, bool one_record,
-                             tr_error *err) {
+                             const char *remedy, tr_error *err) {
     tr_variable *variable = &item->variable;
     bool single = item->decomp.kind == TR_DECOMP_REPLICATED && !item->decomp.count &&
                   item->view.size == 1 && tr_product(stored->rank, stored->shape) == 1;
@@ -53,6 +53,7 @@ static tr_status match_shape(tr_item *item, const tr_stored *stored, bool one_re
                    variable->shape ? print_shape(variable->rank, variable->shape).text
                                    : "another number of dimensions",
                    stored->appended && !one_record ? "choose one record with `record`"
+                   : remedy                        ? remedy
                                                    : "read the shape first with `size_of`");
 }
 
@@ -101,7 +102,8 @@ tr_status tr_input_match(const tr_input *input, const tr_request *request, bool 
             item->view.packing = &found->packing;
         }
         if (a->settings.lenient) take_whole(item, &found->stored);
-        tr_status rc = match_shape(item, &found->stored, request->one_record, err);
+        tr_status rc = match_shape(item, &found->stored, request->one_record,
+                                   input->access->settings.shape_remedy, err);
         if (rc == TR_OK) rc = tr_item_check(a, item, err);
         if (rc == TR_OK) rc = tr_convertible(item->view.element, found->stored.type, risky, err);
         if (rc != TR_OK) return tr_fail_within(err, "'%s'", item->symbol);

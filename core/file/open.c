@@ -194,6 +194,10 @@ static tr_status try_defining(attempt *t, tr_error *err) {
     if (opens) take_mode(o);
     if (!o->opened)
         o->storage = tr_choice_storage(a, &o->choice, o->working_path.text, o->file_path.text);
+    if (a->settings.checksums) {
+        tr_data_checksum_clear(&a->checksum);
+        tr_data_checksum_observe(&a->checksum, &o->storage);
+    }
     o->failure.status = tr_output_describe(o, t->request, &o->failure);
     rc = rank_0_alone ? define_on_rank_0(t, rc, err) : define_on_openers(t, err);
     if (rc != TR_OK || t->head.outcome != READY) return rc;

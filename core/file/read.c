@@ -63,6 +63,8 @@ static tr_status plan(reading *r, tr_error *err) {
 static tr_status read_directly(reading *r, bool *touched, tr_error *err) {
     tr_storage storage =
         tr_choice_storage(r->input.access, &r->passes.choice, r->request->path, "the file");
+    if (r->input.access->settings.checksums)
+        tr_data_checksum_observe(&r->input.access->checksum, &storage);
     tr_direct_driver direct = tr_direct_driver_make(r->request, &storage, NULL, false);
     tr_chunk_reader chunks = {.storage = &storage, .tables = r->input.chunks};
     const tr_plan *chunked = r->passes.plans[TR_PASS_CHUNKS];

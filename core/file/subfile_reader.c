@@ -53,20 +53,29 @@ static bool lay_out(const tr_inquiry *found, tr_arena *arena, tr_stored_tiles *s
     return true;
 }
 
-void tr_subfile_reader_close(tr_subfile_reader *r) {
+static void close_subfile(tr_subfile_reader *r) {
     tr_error ignored;
-    if (r->file) r->input->access->backend->close(r->file, &ignored);
+    if (!r->file) return;
+    r->input->access->backend->close(r->file, &ignored);
     r->file = NULL;
+    tr_storage_close(&r->direct.storage, &ignored);
+    if (r->direct.checksum) tr_data_checksum_assign(r->direct.checksum, tr_subfile_number(r->name));
+}
+
+void tr_subfile_reader_close(tr_subfile_reader *r) {
+    close_subfile(r);
+    tr_subfile_direct_free(&r->direct);
 }
 
 static tr_status open_subfile(tr_subfile_reader *r, const char *name, tr_error *err) {
     if (r->file && strcmp(r->name, name) == 0) return TR_OK;
-    tr_subfile_reader_close(r);
+    close_subfile(r);
     const tr_file_access *a = r->input->access;
-    tr_path path;
-    tr_status rc = tr_subfile_find(a, r->request->path, name, &path, err);
-    tr_open how = tr_choice_open(a, &r->input->choice, &a->self, path.text, TR_OPEN_READ);
-    how.direct = how.via_mpiio = how.synchronous = false;
+    tr_status rc = tr_subfile_find(a, r->request->path, name, &r->path, err);
+    tr_open how = tr_choice_open(a, &r->input->choice, &a->self, r->path.text, TR_OPEN_READ);
+    how.direct = r->direct.checksum;
+    how.via_mpiio = how.synchronous = false;
+    r->direct.storage = (tr_storage){.path = r->path.text, .name = r->path.text, .reading = true};
     void *file = NULL;
     if (rc == TR_OK) rc = a->backend->open(&how, &file, err);
     if (rc == TR_OK) r->file = file;
@@ -87,7 +96,13 @@ static tr_status read_span(tr_subfile_reader *r, size_t item, const tr_subfile_e
         stored.shape[stored.rank - 1] != extent->size || span->record >= stored.shape[0] ||
         !tr_type_equal(stored.type, v->type))
         return tr_subfile_fail(extent->file, "does not hold what the index says", err);
-    return backend->read(r->file, span, 1, err);
+    tr_location location = {0};
+    if (r->direct.checksum) rc = backend->locate(r->file, 0, span->record, &location, err);
+    if (rc != TR_OK) return rc;
+    if (!location.known) return backend->read(r->file, span, 1, err);
+    return tr_subfile_direct_read(&r->direct, &location, v->type,
+                                  (tr_range){*span->starts, *span->starts + *span->sizes},
+                                  span->data, err);
 }
 
 static tr_status read_block(tr_subfile_reader *r, const tr_block *block, tr_error *err) {
@@ -127,6 +142,8 @@ tr_status tr_subfile_reader_begin(tr_subfile_reader *r, const tr_input *input,
                              .tiles = TR_NEW(request->arena, tr_stored_tiles, request->item_count),
                              .extents =
                                  TR_NEW(request->arena, tr_subfile_extents, request->item_count)};
+    if (input->access->settings.checksums && !input->choice.library_because)
+        r->direct.checksum = &input->access->checksum;
     if (!r->tiles || !r->extents) return tr_fail_memory(err);
     for (size_t i = 0, last = SIZE_MAX; i < request->item_count; i++) {
         const tr_inquiry *found = &input->inquiries[i];

@@ -8,6 +8,7 @@
 
 #include "file/input.h"
 #include "file/passes.h"
+#include "file/subfile_direct.h"
 
 /* One subfile's share of a variable. */
 typedef struct tr_subfile_extent {
@@ -29,7 +30,9 @@ typedef struct tr_subfile_reader {
     tr_stored_tiles *tiles;      /* One for each item. */
     tr_subfile_extents *extents; /* Likewise. */
     const char *name;            /* Of the subfile that is open. */
+    tr_path path;
     void *file;
+    tr_subfile_direct direct; /* In use if it has a checksum. */
 } tr_subfile_reader;
 
 /* Local. */

@@ -54,7 +54,7 @@ static tr_queue *overlapping_queue(const tr_output *o) {
 }
 
 static tr_driver *chunk_driver(tr_output *o) {
-    const tr_file_access *a = o->access;
+    tr_file_access *a = o->access;
     const tr_plan *plan = o->passes.plans[TR_PASS_CHUNKS];
     tr_chunk_writer *w = &o->chunks;
     w->index.group = NULL;
@@ -66,6 +66,7 @@ static tr_driver *chunk_driver(tr_output *o) {
     w->file = o->file;
     w->variables = o->file_schema.variables;
     w->storage = &o->storage;
+    w->checksum = a->settings.checksums ? &a->checksum : NULL;
     w->queued = tr_output_in_background(o) ? &o->queued : NULL;
     return &w->driver;
 }

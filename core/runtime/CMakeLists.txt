@@ -4,7 +4,7 @@ add_library(tailrace SHARED
   site_defaults.c site_rules.c store.c triggers.c
   files/decomposition.c files/naming.c files/open.c files/queue.c files/requests.c files/transfers.c
   files/variables.c
-  checkpoint.c checkpoint_engine.c checkpoint_final.c checkpoint_settings.c)
+  checkpoint.c checkpoint_engine.c checkpoint_final.c checkpoint_rows.c checkpoint_settings.c)
 add_library(Tailrace::tailrace ALIAS tailrace)
 target_compile_definitions(tailrace PRIVATE TR_VERSION="${PROJECT_VERSION}")
 target_include_directories(tailrace PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>

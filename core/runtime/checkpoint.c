@@ -38,7 +38,7 @@ static tr_status commit_output(void *context, bool wait, tr_error *err) {
         /* Servers sync in their turn, so only their answer tells that they have. */
         if (wait || apart) TR_ALSO(rc, err, action->progress(action, true, true, next));
     }
-    return tr_group_agree(&io->world, rc, err);
+    return rc;
 }
 
 static tr_status find_backend(void *context, const char *name, const tr_plugin **plugin,
@@ -47,6 +47,14 @@ static tr_status find_backend(void *context, const char *name, const tr_plugin *
     tr_status rc = io->services.files.find_backend(io, name, plugin, err);
     if (rc != TR_OK || (*plugin)->info->abilities & TR_CAN_READ) return rc;
     return tr_fail(err, TR_ERR_PLUGIN, "plugin '%s' cannot read a checkpoint; use hdf5", name);
+}
+
+static tr_status configure_global(tr_io *io, const tr_checkpoint_spec *spec,
+                                  tr_file_settings *settings, tr_error *err) {
+    const tr_plugin *plugin = NULL;
+    tr_status rc = find_backend(&(tr_action){.io = io}, spec->backend->name, &plugin, err);
+    if (rc == TR_OK) *settings = tr_file_settings_read(plugin, spec->global);
+    return rc;
 }
 
 static void log_text(void *context, tr_log_level level, const char *text) {
@@ -92,9 +100,9 @@ static tr_status evaluate(checkpoint_action *k, role r, tr_request *request, tr_
     request->items = TR_NEW(request->arena, tr_item, data->count);
     tr_status rc = request->items ? TR_OK : tr_fail_memory(err);
     for (size_t i = 0; rc == TR_OK && i < data->count; i++) {
-        tr_transfer transfer = {.slot = (int)data->items[i].integer};
-        if (takes_part(k, r, io->slots[transfer.slot]))
-            rc = tr_item_evaluate(io, &transfer, r >= SIZES, &io->world, true,
+        const tr_transfer *transfer = &k->spec->transfers[i];
+        if (takes_part(k, r, io->slots[transfer->slot]))
+            rc = tr_item_evaluate(io, transfer, r >= SIZES, &io->world, true,
                                   &request->items[request->item_count++], err);
     }
     if (rc != TR_OK || request->item_count > 0) return rc;
@@ -126,25 +134,30 @@ static tr_status save(checkpoint_action *k, bool regular, bool final, tr_status 
     tr_io *io = k->action.io;
     tr_request request = tr_request_begin(io);
     if (rc == TR_OK) rc = evaluate(k, SAVE, &request, err);
-    rc = tr_group_agree(&io->world, rc, err);
-    if (rc == TR_OK) rc = open_set(k, err);
-    if (rc != TR_OK) return rc;
+    if (!k->set) {
+        rc = tr_group_agree(&io->world, rc, err);
+        if (rc == TR_OK) rc = open_set(k, err);
+        if (rc != TR_OK) return rc;
+    }
+
     /* Earlier work is committed now. Its failure is returned, but does not cost this save. */
-    tr_error earlier;
-    tr_status before = tr_checkpoint_set_progress(k->set, true, &earlier);
-    TR_ALSO(before, &earlier, tr_actions_progress(io, true, false, next));
-    int64_t sequence = 0;
-    rc = tr_checkpoint_set_next(k->set, &sequence, err);
-    unsigned levels = (regular ? levels_due(k, sequence) : 0) | (final ? 1U << TR_GLOBAL : 0);
-    bool portable = final || tr_setting_at(k->action.settings, "levels.global.backend")->given;
-    if (rc == TR_OK && levels) rc = tr_checkpoint_set_save(k->set, &request, levels, portable, err);
+    tr_save_order order = {
+        .portable = final || tr_setting_at(k->action.settings, "levels.global.backend")->given};
+    tr_error *earlier = &order.earlier, problem;
+    earlier->status = tr_checkpoint_set_progress(k->set, true, earlier);
+    TR_ALSO(earlier->status, earlier, tr_actions_poll(io, true, next));
+    if (tr_checkpoint_set_next(k->set, &order.sequence, &problem) == TR_OK)
+        order.levels =
+            (regular ? levels_due(k, order.sequence) : 0) | (final ? 1U << TR_GLOBAL : 0);
+    else if (rc == TR_OK)
+        rc = tr_fail_as(err, &problem);
+    rc = tr_checkpoint_set_save(k->set, &request, &order, rc, err);
     if (final) TR_ALSO(rc, err, tr_checkpoint_set_progress(k->set, true, next));
     k->last_save = tr_seconds();
     k->pinned = false;
-    if (before == TR_OK) return rc;
+    if (earlier->status == TR_OK) return rc;
     if (rc != TR_OK && io->world.rank == 0) log_text(k, TR_LOG_ERROR, err->message);
-    *err = earlier;
-    return before;
+    return tr_fail_as(err, earlier);
 }
 
 static tr_status restore(checkpoint_action *k, role r, tr_status rc, tr_error *err) {
@@ -160,8 +173,8 @@ static tr_status restore(checkpoint_action *k, role r, tr_status rc, tr_error *e
     bool pinned = r == RESTORE && k->pinned;
     tr_save found = pinned ? k->pin : (tr_save){0};
     if (!pinned || found.sequence)
-        rc = tr_checkpoint_set_restore(k->set, &request, made == TR_OK ? NULL : &unusable, &found,
-                                       err);
+        rc = tr_checkpoint_set_restore(k->set, &request, made == TR_OK ? NULL : &unusable,
+                                       r == SIZES, &found, err);
     if (rc == TR_OK) k->pinned = r == SIZES;
     if (rc == TR_OK) k->pin = found;
     if (rc == TR_OK && found.sequence) tr_history_restored(io, &request);
@@ -276,7 +289,10 @@ static tr_status prepare(tr_io *io, const tr_checkpoint_spec *spec, checkpoint_a
                    .progress = progress,
                    .close = close_checkpoint_action},
         .spec = spec,
-        .config = {.options = spec->options,
+        .config = {.variable_count = tr_setting_at(settings, "data")->count,
+                   .staging_bytes =
+                       tr_setting_at(io->strategy->settings, "staging.memory")->integer,
+                   .has_streams = io->strategy->stream_count > 0,
                    .external = tr_setting_is(settings, "engine", "builtin") ? NULL : io->external,
                    .number =
                        (int)io->strategy->stream_count + (int)(spec - io->strategy->checkpoints),
@@ -294,8 +310,8 @@ static tr_status prepare(tr_io *io, const tr_checkpoint_spec *spec, checkpoint_a
     k->watching = tr_signal_handler_open(&k->signal_handler, &k->action);
     io->has_background |= k->config.external != NULL;
     tr_status rc = k->config.background ? tr_background_start(io, err) : TR_OK;
-    if (rc == TR_OK && spec->backend)
-        rc = find_backend(k, spec->backend->name, &k->config.plugin, err);
+    if (rc == TR_OK && spec->backend) rc = configure_global(io, spec, &k->config.global, err);
+    if (rc == TR_OK) rc = tr_checkpoint_row_counts(io, spec, &k->config, err);
     for (role r = SAVE; r <= CLEAR; r++) {
         k->events[r] = tr_setting_at(settings, role_keys[r]);
         for (size_t i = 0; rc == TR_OK && i < k->events[r]->count; i++)
@@ -315,10 +331,9 @@ tr_status tr_checkpoint_open(tr_io *io, const tr_checkpoint_spec *spec, tr_error
 tr_status tr_checkpoint_open_served(tr_io *io, const tr_checkpoint_spec *spec, tr_stats *stats,
                                     tr_stream **stream, tr_error *err) {
     if (!spec->backend || !tr_setting_is(spec->settings, "async", "server")) return TR_OK;
-    const tr_plugin *plugin = NULL;
-    tr_status rc = tr_group_agree(
-        &io->world, find_backend(&(tr_action){.io = io}, spec->backend->name, &plugin, err), err);
-    tr_stream_config config = tr_checkpoint_set_writer(plugin, spec->options);
+    tr_file_settings global = {0};
+    tr_status rc = tr_group_agree(&io->world, configure_global(io, spec, &global, err), err);
+    tr_stream_config config = tr_checkpoint_writer(&global);
     if (rc == TR_OK)
         rc = tr_stream_open(spec->name, &config, &io->world, &io->services, stats, stream, err);
     return rc == TR_OK ? rc : tr_fail_within(err, "checkpoint '%s' on the servers", spec->name);

@@ -23,6 +23,11 @@ void tr_checkpoint_plan(tr_action *action, tr_checkpoint_set_config *config,
 void tr_checkpoint_note(tr_action *action, const char *key, const char *format, ...)
     TR_PRINTF(3, 4);
 
+/* checkpoint_rows.c: find the metadata that counts the rows of its concatenated variables. Local.
+ */
+tr_status tr_checkpoint_row_counts(tr_io *io, const tr_checkpoint_spec *spec,
+                                   tr_checkpoint_set_config *config, tr_error *err);
+
 /* checkpoint_final.c: what announces the end of a job. All local. A zeroed one watches nothing. */
 typedef struct tr_signal_handler {
     unsigned signals,

@@ -2,10 +2,12 @@
  * is reduced, with a warning, so that one strategy serves a laptop and a restart on fewer nodes. */
 #include "runtime/checkpoint.h"
 
+#include "checkpoint/placement.h"
 #include "filter/digest.h"
 #include "runtime/site.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
@@ -88,6 +90,52 @@ static void fit_to_nodes(tr_action *action, tr_checkpoint_set_config *config) {
                        "the job has only %d nodes, of which %d may be lost", nodes, config->parity);
 }
 
+/* The strategy's, else the site's, else 1. */
+static int failure_domain(tr_action *action) {
+    const tr_setting *own = tr_setting_at(action->settings, "failure_domain");
+    const tr_setting *sites = tr_setting_at(action->io->site, "failure_domain");
+    if (!own->given && sites->given)
+        tr_origin_record(&action->stats, "failure_domain", "site %s",
+                         tr_setting_at(action->io->site, "site")->text);
+    int domain = (int)tr_max(1, tr_min(own->given ? own->integer : sites->integer, INT_MAX));
+    if (own->given || sites->given) tr_stats_number(&action->stats, "failure_domain", domain);
+    return domain;
+}
+
+static void report_survival(tr_action *action, tr_level level, int survives, int domain) {
+    char key[32];
+    (void)snprintf(key, sizeof key, "survives.%s", tr_level_names[level]);
+    tr_stats_number(&action->stats, key, survives);
+    if (survives < domain)
+        tr_checkpoint_note(
+            action, "failure_domain",
+            "on %d nodes the %s level survives the loss of only %d adjacent ones; %s",
+            action->io->world.nodes, tr_level_names[level], survives,
+            level == TR_ERASURE ? "raise `parity` or lower `group`" : "add the global level");
+}
+
+/* Groups are always spread as widely as the job allows. Smaller ones are more in number, so their
+ * nodes lie further apart: where the strategy leaves the size open, it shrinks if that is enough.
+ */
+static void fit_to_failure_domain(tr_action *action, tr_checkpoint_set_config *config) {
+    const tr_setting *levels = tr_setting_at(action->settings, "levels");
+    bool partner = tr_setting_at(levels, "partner")->given,
+         erasure = tr_setting_at(levels, "erasure")->given;
+    int nodes = action->io->world.nodes;
+    if (!erasure) config->group = 2;
+    if (nodes == 1 || !(partner || erasure) || config->external) return;
+    int domain = failure_domain(action), size = config->group;
+    while (size > config->parity &&
+           tr_erasure_survives(tr_group_count(nodes, size), config->parity) < domain)
+        size--;
+    if (erasure && size > config->parity && !tr_setting_at(levels, "erasure.group")->given)
+        config->group = size;
+    int groups = tr_group_count(nodes, config->group);
+    if (partner) report_survival(action, TR_PARTNER, tr_partner_survives(nodes, groups), domain);
+    if (erasure)
+        report_survival(action, TR_ERASURE, tr_erasure_survives(groups, config->parity), domain);
+}
+
 static void plan_background(tr_action *action, tr_checkpoint_set_config *config) {
     bool off = tr_setting_is(action->settings, "async", "off");
     bool server = tr_setting_is(action->settings, "async", "server");
@@ -115,6 +163,7 @@ void tr_checkpoint_plan(tr_action *action, tr_checkpoint_set_config *config,
     config->group = (int)tr_setting_at(levels, "erasure.group")->integer;
     config->parity = (int)tr_setting_at(levels, "erasure.parity")->integer;
     fit_to_nodes(action, config);
+    fit_to_failure_domain(action, config);
     plan_background(action, config);
     tr_stats_text(stats, "engine", tr_setting_at(action->settings, "engine")->text);
     tr_stats_number(stats, "keep", config->external ? 1 : config->keep);

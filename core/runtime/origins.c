@@ -40,6 +40,8 @@ static const char *origin_of(const tr_action *action, const char *key) {
     if (starts_with(key, "hints.")) return "strategy";
     const tr_setting *settings = action->settings;
     bool of_streams = starts_with(key, "layout.") || starts_with(key, "rearrange.");
+    if (action->is_checkpoint && (of_streams || strcmp(key, "files") == 0))
+        settings = tr_setting_at(settings, "levels.global");
     if (!of_streams && !tr_setting_at(settings, key)->option) return NULL;
     if (!tr_is_open(settings, key) && !is_overruled(&action->stats, key)) return "strategy";
     return starts_with(key, "layout.") ? "file system" : "automatic";

@@ -65,6 +65,7 @@ typedef struct server_streams {
     size_t count;
     tr_stream **streams;
     tr_stats *stats;
+    tr_checkpoint_server *checkpoints;
 } server_streams;
 
 static tr_status open_streams(tr_io *io, server_streams *d, tr_error *err) {
@@ -72,7 +73,8 @@ static tr_status open_streams(tr_io *io, server_streams *d, tr_error *err) {
     d->count = count + io->strategy->checkpoint_count;
     d->streams = TR_NEW(&io->arena, tr_stream *, d->count);
     d->stats = TR_NEW(&io->arena, tr_stats, d->count);
-    tr_status rc = d->streams && d->stats ? TR_OK : tr_fail_memory(err);
+    d->checkpoints = tr_checkpoint_server_create(d->count);
+    tr_status rc = d->streams && d->stats && d->checkpoints ? TR_OK : tr_fail_memory(err);
     rc = tr_group_agree(&io->world, rc, err);
     for (size_t i = 0; rc == TR_OK && i < count; i++) {
         const tr_stream_spec *spec = &io->strategy->streams[i];
@@ -97,7 +99,10 @@ tr_status tr_servers_run(tr_io *io, tr_error *err) {
     bool works = io->serves && io->world.size > 0;
     tr_status rc = tr_group_agree(&io->everyone, works ? open_streams(io, &d, err) : TR_OK, err);
     /* Even after a failure, since the clients' last command is on its way. */
-    if (works) tr_streams_serve(io->services.link, d.streams, &io->world, tr_checkpoint_set_serve);
+    if (works)
+        tr_streams_serve(io->services.link, d.streams, &io->world, tr_checkpoint_serve,
+                         d.checkpoints);
+    tr_checkpoint_server_free(d.checkpoints);
     for (size_t i = 0; d.streams && d.stats && i < d.count; i++) {
         tr_error told; /* The clients have flushed each stream, and heard how that went. */
         tr_stream_close(d.streams[i], &told);

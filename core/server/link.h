@@ -22,8 +22,8 @@ void tr_link_add_usage(const tr_link *link, int64_t *peak_bytes, int64_t *spille
 
 /* Work other than a stream's write, on a payload from every client. The servers do it together, in
  * its turn, and agree on its status. */
-typedef tr_status (*tr_server_task)(const tr_group *servers, char *const *payloads, int count,
-                                    tr_error *err);
+typedef tr_status (*tr_server_task)(void *context, const tr_group *servers, char *const *payloads,
+                                    int count, tr_error *err);
 
 /* A client's call of a task; all local. Reserve room for a payload, or get NULL if there can be
  * none; fill it; and then post the call, as all clients must, or cancel it. No other may come

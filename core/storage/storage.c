@@ -105,8 +105,8 @@ static tr_status uncached(tr_storage *storage, int64_t offset, const char *data,
     return TR_OK;
 }
 
-tr_status tr_storage_transfer(tr_storage *storage, int64_t offset, char *data, int64_t bytes,
-                              tr_error *err) {
+static tr_status transfer(tr_storage *storage, int64_t offset, char *data, int64_t bytes,
+                          tr_error *err) {
     if (bytes == 0) return TR_OK;
     tr_status rc = open_storage(storage, err);
     if (rc != TR_OK) return rc;
@@ -120,6 +120,13 @@ tr_status tr_storage_transfer(tr_storage *storage, int64_t offset, char *data, i
     if (rc == TR_OK) rc = cached(storage, offset, data, head, err);
     if (rc != TR_OK) return rc;
     return cached(storage, offset + head + body, data + head + body, bytes - head - body, err);
+}
+
+tr_status tr_storage_transfer(tr_storage *storage, int64_t offset, char *data, int64_t bytes,
+                              tr_error *err) {
+    tr_status rc = transfer(storage, offset, data, bytes, err);
+    if (rc == TR_OK && storage->observe) storage->observe(storage->observer, offset, data, bytes);
+    return rc;
 }
 
 tr_status tr_storage_allocate(tr_storage *storage, int64_t offset, int64_t bytes, tr_error *err) {

@@ -20,6 +20,10 @@ typedef struct tr_storage {
     bool uncached;
     tr_pages *bounce;
 
+    /* Optional. Sees the bytes of each transfer, in the thread that makes it. */
+    void (*observe)(void *observer, int64_t offset, const char *data, int64_t bytes);
+    void *observer;
+
     bool opened;
     bool used; /* It is, or has been, open. */
     int fd, direct_fd;

@@ -149,6 +149,40 @@ static const tr_plugin_info *global_backend(const checker *k) {
     return backend;
 }
 
+/* The level's keys take their places among a stream's defaults, and are checked as a stream's are.
+ */
+static const tr_setting *compile_global(const checker *k, const tr_node *level,
+                                        const tr_checkpoint_spec *checkpoint) {
+    static const char *const keys[] = {"files", "rearrange", "compress", "layout"};
+    tr_setting *settings = tr_read_settings(k->c, &tr_stream_option, NULL);
+    if (!checkpoint->backend) return settings;
+    const tr_setting *given = tr_setting_at(k->settings, "levels.global");
+    for (size_t i = 0; i < TR_COUNT(keys); i++)
+        *tr_edit_setting(settings, keys[i]) = *tr_setting_at(given, keys[i]);
+    tr_edit_setting(settings, "backend")->text = checkpoint->backend->name;
+    tr_read_plugin_options(k->c, checkpoint->backend, NULL, tr_edit_setting(settings, "options"));
+    tr_stream_spec stream = {
+        .name = checkpoint->name, .settings = settings, .backend = checkpoint->backend};
+    tr_check_stream(k->c, level, &stream, NULL);
+    return settings;
+}
+
+static const tr_transfer *compile_transfers(const checker *k, const tr_node *level) {
+    const tr_setting *data = tr_setting_at(k->settings, "data"), *compress[2];
+    for (int order = 0; order < 2; order++)
+        compress[order] =
+            tr_compile_compress(k->c, tr_setting_at(k->settings, "levels.global.compress"),
+                                tr_node_get(level, "compress"), order);
+    tr_transfer *transfers = TR_KEEP(k->c, tr_transfer, data->count);
+    for (size_t i = 0; i < data->count; i++) {
+        int slot = (int)data->items[i].integer;
+        if (data->items[i].text)
+            transfers[i] =
+                (tr_transfer){.slot = slot, .compress = compress[k->c->declarations[slot].fortran]};
+    }
+    return transfers;
+}
+
 static void compile_checkpoint(tr_compiler *c, tr_node *node, tr_checkpoint_spec *checkpoint) {
     size_t errors = c->error_count;
     checkpoint->settings = tr_read_settings(c, &tr_checkpoint_option, node);
@@ -164,9 +198,9 @@ static void compile_checkpoint(tr_compiler *c, tr_node *node, tr_checkpoint_spec
     tr_check_servers(c, node, checkpoint->settings);
     check_engine(&k, checkpoint);
     checkpoint->backend = global_backend(&k);
-    tr_setting *options = TR_KEEP(c, tr_setting, 1);
-    if (checkpoint->backend) tr_read_plugin_options(c, checkpoint->backend, NULL, options);
-    checkpoint->options = options;
+    const tr_node *level = tr_node_get(tr_node_get(node, "levels"), "global");
+    checkpoint->global = compile_global(&k, level, checkpoint);
+    checkpoint->transfers = compile_transfers(&k, level);
 }
 
 void tr_compile_checkpoints(tr_compiler *c, const tr_node *checkpoints) {

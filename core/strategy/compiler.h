@@ -191,6 +191,9 @@ void tr_compile_hooks(tr_compiler *c, const tr_node *plugins);
 /* streams.c, stream_checks.c, shared_files.c, checkpoints.c */
 /* The backend that a file's extension selects, or NULL. */
 const tr_plugin_info *tr_backend_for(const char *file);
+/* NULL if it asks for nothing. `chunk` gets one item a dimension, in C order. */
+const tr_setting *tr_compile_compress(tr_compiler *c, const tr_setting *compress,
+                                      const tr_node *node, bool fortran);
 void tr_compile_streams(tr_compiler *c, const tr_node *streams);
 /* `transfers` holds the node of each of the stream's transfers. */
 void tr_check_stream(tr_compiler *c, const tr_node *node, const tr_stream_spec *stream,

@@ -44,6 +44,7 @@ static const tr_option *file_option(tr_compiler *c) {
         {.key = "site", .type = TR_OPT_TEXT, .flags = TR_OPT_REQUIRED},
         {.key = "profile_hash", .type = TR_OPT_TEXT},
         {.key = "local_dir", .type = TR_OPT_TEMPLATE},
+        {.key = "failure_domain", .type = TR_OPT_INTEGER},
         {.key = "filesystems", .type = TR_OPT_MAP, .item = &roots_item},
         {.key = "tuned", .type = TR_OPT_LIST, .item = rule},
         {.key = "advised", .type = TR_OPT_LIST, .item = rule},

@@ -81,8 +81,9 @@ typedef struct tr_checkpoint_spec {
     const char *name;
     tr_where where;
     const tr_setting *settings;    /* Every key of the checkpoint's option table. */
+    const tr_transfer *transfers;  /* One for each name in `data`. */
     const tr_plugin_info *backend; /* Of the `global` level, or NULL. */
-    const tr_setting *options;     /* That backend's defaults. */
+    const tr_setting *global;      /* That level as the settings of a stream. */
 } tr_checkpoint_spec;
 
 typedef struct tr_hook_spec {

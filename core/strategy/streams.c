@@ -16,9 +16,8 @@ typedef struct stream_builder {
     const tr_setting *compress[2]; /* The stream's, for variables in C and in Fortran order. */
 } stream_builder;
 
-/* Give `chunk` one item a dimension, in C order, as the other lists of dimensions have. */
-static const tr_setting *compile_compress(tr_compiler *c, const tr_setting *compress,
-                                          const tr_node *node, bool fortran) {
+const tr_setting *tr_compile_compress(tr_compiler *c, const tr_setting *compress,
+                                      const tr_node *node, bool fortran) {
     tr_node *sizes = tr_node_get(node, "chunk");
     if (!compress->integer || (tr_setting_is(compress, "codec", "none") && !sizes &&
                                !tr_setting_at(compress, "checksum")->integer))
@@ -54,7 +53,8 @@ static void read_transfer(tr_compiler *c, tr_node *node, bool fortran, tr_transf
     if (tr_setting_at(settings, "packed")->given)
         transfer->scales = tr_setting_is(settings, "packed", "auto");
     if (compress->given)
-        transfer->compress = compile_compress(c, compress, tr_node_get(node, "compress"), fortran);
+        transfer->compress =
+            tr_compile_compress(c, compress, tr_node_get(node, "compress"), fortran);
     transfer->memory_start = tr_compile_dims(c, tr_node_get(memory, "start"), fortran);
     transfer->memory_size = tr_compile_dims(c, tr_node_get(memory, "size"), fortran);
     transfer->into = into != NULL;
@@ -233,8 +233,8 @@ static void compile_stream(tr_compiler *c, tr_node *node, tr_stream_spec *stream
 
     stream_builder b = {.c = c, .node = node, .stream = stream};
     for (int order = 0; !stream->reading && order < 2; order++)
-        b.compress[order] = compile_compress(c, tr_setting_at(settings, "compress"),
-                                             tr_node_get(node, "compress"), order);
+        b.compress[order] = tr_compile_compress(c, tr_setting_at(settings, "compress"),
+                                                tr_node_get(node, "compress"), order);
     compile_events(&b);
     compile_backend(&b, settings, misspelt);
     compile_communicator(&b);

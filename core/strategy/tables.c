@@ -167,6 +167,13 @@ static const tr_option layout_fields[] = {
     {0},
 };
 
+#define FILES                                                                                      \
+    KEY("files", INTEGER, "How many files hold the one dataset."), .initial = "shared", POSITIVE,  \
+        CHOICES("shared", "per_node", "per_rank")
+#define REARRANGE                                                                                  \
+    KEY("rearrange", SECTION, "How data reaches the I/O ranks."), .fields = rearrange_fields
+#define LAYOUT KEY("layout", SECTION, "The Lustre layout of a new file."), .fields = layout_fields
+
 static const tr_option stream_fields[] = {
     {EVENTS("on_event", "The events that fire the stream. Absent: sharing its one variable does.")},
     {KEY("when", NUMBER, "A condition, which must be the same on all ranks.")},
@@ -186,16 +193,15 @@ static const tr_option stream_fields[] = {
      .initial = "false"},
     {KEY("communicator", TEXT, "The ranks that share the file: world, self or $NAME."),
      .initial = "world", CHOICES("world", "self")},
-    {KEY("files", INTEGER, "How many files hold the one dataset."), .initial = "shared", POSITIVE,
-     CHOICES("shared", "per_node", "per_rank")},
-    {KEY("rearrange", SECTION, "How data reaches the I/O ranks."), .fields = rearrange_fields},
+    {FILES},
+    {REARRANGE},
     {KEY("path", CHOICE, "Who writes the bytes: Tailrace (direct) or the format's library."),
      .initial = "auto", CHOICES("auto", "direct", "library")},
     {KEY("transport", CHOICE, "How the direct path reaches the file."), .initial = "auto",
      CHOICES("auto", "posix", "mpiio")},
     {ASYNC},
     {COMPRESS("Compression of every variable.")},
-    {KEY("layout", SECTION, "The Lustre layout of a new file."), .fields = layout_fields},
+    {LAYOUT},
     {KEY("hints", MAP, "MPI-IO hints."), .item = &text_item},
     {KEY("durable", BOOL, "Reach stable storage before a write counts as done."),
      .initial = "false"},
@@ -234,6 +240,10 @@ static const tr_option erasure_fields[] = {
 static const tr_option global_level_fields[] = {
     {KEY("dir", TEMPLATE, "A directory that all nodes share."), .flags = TR_OPT_REQUIRED},
     {KEY("backend", TEXT, "The format's plugin."), .initial = "hdf5"},
+    {FILES},
+    {REARRANGE},
+    {COMPRESS("Lossless compression of every variable.")},
+    {LAYOUT},
     {EVERY},
     {ONLY_ON},
     {0},
@@ -278,6 +288,9 @@ static const tr_option checkpoint_fields[] = {
      CHOICES("builtin", "fti")},
     {KEY("levels", SECTION, "Where checkpoints go."), .flags = TR_OPT_REQUIRED,
      .fields = level_fields},
+    {KEY("failure_domain", INTEGER,
+         "How many adjacent nodes may fail together. Absent: the site's number."),
+     POSITIVE},
     {KEY("keep", INTEGER, "The checkpoints kept at each level."), .initial = "2", POSITIVE},
     {ASYNC},
     {0},

@@ -12,7 +12,7 @@ static tr_status write_forwarded(tr_stream *stream, const tr_payloads *payloads,
 }
 
 void tr_streams_serve(tr_link *link, tr_stream *const *streams, const tr_group *servers,
-                      tr_server_task task) {
+                      tr_server_task task, void *context) {
     tr_arena arena = {0};
     tr_payloads payloads;
     for (tr_command command;
@@ -21,7 +21,7 @@ void tr_streams_serve(tr_link *link, tr_stream *const *streams, const tr_group *
         tr_reply reply = {.seconds = -tr_seconds()};
         tr_error *err = &reply.error;
         if (!stream)
-            err->status = task(servers, payloads.items, payloads.count, err);
+            err->status = task(context, servers, payloads.items, payloads.count, err);
         else if (command.verb == TR_COMMAND_WRITE)
             err->status = write_forwarded(stream, &payloads, &arena, err);
         else if (command.verb == TR_COMMAND_SYNC)

@@ -78,6 +78,6 @@ tr_status tr_stream_close(tr_stream *stream, tr_error *err);
 /* On a server: carry out commands until told to stop. `streams` is indexed by the `number` of the
  * clients' streams. */
 void tr_streams_serve(tr_link *link, tr_stream *const *streams, const tr_group *servers,
-                      tr_server_task task);
+                      tr_server_task task, void *context);
 
 #endif

@@ -1,11 +1,15 @@
 """A small application for the checkpoint tests: a step, and rows of a field with ghost cells."""
 
+import lzma
 import re
+from collections import namedtuple
+from contextlib import contextmanager
 
 import numpy as np
 import yaml
 from harness import BUILD, Job, launch
 
+Traffic = namedtuple("Traffic", "read written")
 UNTOUCHED = -7
 DATA = yaml.safe_load("""
 metadata: {step: int, rows: int, first: int, whole: int, width: int}
@@ -21,7 +25,8 @@ data:
 
 
 def strategy(place=".", top=None, *, erasure=None, **keys):
-    """`local`, `partner` and `shared` (the global level) give each level's `every`."""
+    """`local`, `partner` and `shared` (the global level) give each level's `every`, and `file` has
+    more keys of the last."""
     levels = {}
     if every := keys.pop("local", 1):
         levels["local"] = {"dir": f"{place}/node${{tr.node}}", "every": every}
@@ -33,6 +38,8 @@ def strategy(place=".", top=None, *, erasure=None, **keys):
         levels["global"] = {"dir": f"{place}/shared", "every": every}
     if backend := keys.pop("backend", None):
         levels["global"]["backend"] = backend
+    if file := keys.pop("file", None):
+        levels["global"] |= file
     keys["async"] = keys.pop("background", "off")
     state = {"data": ["step", "field"], "save_on": "save", "restore_on": "restore", "id": "run"}
     state = {k: v for k, v in (state | keys | {"levels": levels}).items() if v is not None}
@@ -122,3 +129,20 @@ def truncate(path):
 
 def tool(directory, *words):
     return launch([BUILD / "bin" / "tailrace-checkpoint", *words], directory, check=False)
+
+
+@contextmanager
+def metered(job):
+    """After the run, the result gives the bytes that all ranks read and wrote in the block."""
+    marks = [job.traffic()]
+    yield lambda: Traffic(*(sum(marks[1].arrays.values()) - sum(marks[0].arrays.values())))
+    marks.append(job.traffic())
+
+
+def crc64_xz(data):
+    """From the stream that liblzma makes, whose last block ends with this check."""
+    if not data:
+        return 0
+    stream = lzma.compress(data, check=lzma.CHECK_CRC64, preset=0)
+    index_bytes = 4 * (int.from_bytes(stream[-8:-4], "little") + 1)
+    return int.from_bytes(stream[-20 - index_bytes : -12 - index_bytes], "little")

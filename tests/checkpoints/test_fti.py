@@ -1,5 +1,6 @@
 """The `fti` engine, on the real library."""
 
+import itertools
 import os
 import shutil
 
@@ -192,3 +193,49 @@ def test_a_build_without_fti_says_how_to_get_it(tmp_path):
     job = Job(tmp_path)
     job.init(strategy(engine="fti"), fails=Status.PLUGIN, match="FTI_ROOT")
     job.run()
+
+
+@needs_fti
+@pytest.mark.parametrize("call", ["rename", "rmdir", "unlink"])
+def test_a_kill_while_fti_replaces_its_save_loses_only_one(tmp_path, call):
+    keys = {"engine": "fti", "partner": 1}
+    for count in itertools.count(1):
+        place = tmp_path / str(count)
+        place.mkdir()
+        app = cluster(place)
+        app.start(**keys)
+        app.save(1)
+        app.finalize()
+        app.run()
+        app = cluster(place)
+        app.start(**keys)
+        app.restore(1)
+        app.save(2)
+        app.finalize()
+        inject = ["-e", f"trace={call}", "-e", f"inject={call}:signal=KILL:when={count}"]
+        tracing = ["strace", "-o", "trace", *inject]
+        killed = Job.run(app, dies=True, wrap={0: tracing}).returncode
+        app = cluster(place)
+        app.start(**keys)
+        app.restore({1, 2} if killed else 2)
+        app.save(3)
+        app.restore(3)
+        app.finalize()
+        app.run()
+        assert not list(place.glob("**/previous"))
+        if not killed:
+            break
+    assert count > 3
+
+
+@needs_fti
+def test_ftis_groups_survive_the_loss_of_adjacent_nodes(tmp_path):
+    for restored, steps in [(None, [1]), (1, [])]:
+        app = App(tmp_path, 8, nodes=8)
+        app.start(engine="fti", partner=1)
+        app.restore(restored)
+        app.save(*steps)
+        app.finalize()
+        app.run()
+        for node in 2, 3:
+            shutil.rmtree(tmp_path / f"node{node}")

@@ -51,6 +51,7 @@ def test_keep_counts_each_level_and_the_sequence_goes_on(tmp_path, background):
     assert {p.name for p in folder(tmp_path / "node0", 9).iterdir()} == {
         "copy-1",
         "data-0",
+        "group-0",
         "manifest",
     }
     assert effective(app)["async"] == background

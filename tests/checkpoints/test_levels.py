@@ -49,7 +49,7 @@ def test_erasure_survives_any_parity_nodes(tmp_path, ranks, nodes, group, parity
     losses = list(itertools.combinations(range(nodes), parity))
     for case, lost in enumerate(losses):
         app.restart(10, without(tmp_path, f"case{case}", *lost), **keys)
-    more = without(tmp_path, "more", *range(parity + 1))
+    more = without(tmp_path, "more", *range(0, nodes, nodes // group)[: parity + 1])
     app.restart(None, more, fails=Status.CORRUPT, match="no node can replace", **keys)
     app.run()
     assert {app.source(f"case{case}")["level"] for case in range(len(losses))} == {"erasure"}

@@ -15,7 +15,7 @@ def served(per_node=1, **top):
 
 
 def pieces(directory):
-    return {p.relative_to(directory): p.read_bytes() for p in directory.glob("node*/*/*-*")}
+    return {p.relative_to(directory): p.read_bytes() for p in directory.glob("node*/*/[dcp]*-*")}
 
 
 @pytest.mark.parametrize(

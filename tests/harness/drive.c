@@ -25,7 +25,7 @@ typedef struct step {
 
 static tr_io *io;
 static MPI_Comm chosen = MPI_COMM_NULL, world = MPI_COMM_NULL; /* Before and after tr_init(). */
-static FILE *records;
+static FILE *script, *records;
 static step *shared, *postponed; /* Steps whose buffers Tailrace may still use. */
 static bool serial, transaction;
 
@@ -49,7 +49,7 @@ static void retire(step *s, bool report) {
     free(s);
 }
 
-static step *read_step(FILE *script, int index) {
+static step *read_step(int index) {
     step *s = calloc(1, sizeof *s);
     if (!s || !fgets(s->line, sizeof s->line, script)) {
         free(s);
@@ -67,6 +67,17 @@ static step *read_step(FILE *script, int index) {
 }
 
 static bool is(const step *s, const char *verb) { return strcmp(s->verb, verb) == 0; }
+
+/* The bytes that this process has read and written, but for its script and its records. */
+static void count_traffic(long counts[2]) {
+    FILE *file = fopen("/proc/self/io", "re"), *own[] = {script, records};
+    char line[64];
+    for (int i = 0; i < 2; i++) {
+        if (!file || !fgets(line, sizeof line, file)) abort();
+        counts[i] = strtol(strchr(line, ':') + 1, NULL, 10) - lseek(fileno(own[i]), 0, SEEK_CUR);
+    }
+    (void)fclose(file);
+}
 
 static long count_descriptors(void) {
     long count = 0;
@@ -97,6 +108,8 @@ static bool act(step *s) {
         struct rusage usage;
         getrusage(RUSAGE_SELF, &usage);
         memcpy(s->data, (long[]){usage.ru_maxrss * 1024, count_descriptors()}, 2 * sizeof(long));
+    } else if (is(s, "traffic")) {
+        count_traffic((long *)s->data);
     } else if (is(s, "first") || is(s, "members")) {
         /* Later calls of tr_init() get the first so many ranks, or those with the same number. */
         int rank;
@@ -172,12 +185,12 @@ int main(int argc, char **argv) {
     if (!serial) MPI_Comm_rank(world = chosen = MPI_COMM_WORLD, &rank);
     char path[4200];
     (void)snprintf(path, sizeof path, "%s.%d.script", argv[1], rank);
-    FILE *script = fopen(path, "rbe");
+    script = fopen(path, "rbe");
     (void)snprintf(path, sizeof path, "%s.%d.records", argv[1], rank);
     records = fopen(path, "wbe");
     if (!script || !records) abort();
     step *s;
-    for (int index = 0; (s = read_step(script, index)); index++) play(s);
+    for (int index = 0; (s = read_step(index)); index++) play(s);
     (void)fclose(script);
     (void)fclose(records);
     if (!serial && chosen != MPI_COMM_WORLD) MPI_Comm_free(&chosen);

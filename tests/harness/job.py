@@ -136,6 +136,10 @@ class Job:
         """Its `arrays` hold each rank's peak memory in bytes, and its open files."""
         return self.call("usage", value=np.zeros(2, np.int64))
 
+    def traffic(self):
+        """Its `arrays` hold the bytes that each rank has read and written with system calls."""
+        return self.call("traffic", value=np.zeros(2, np.int64))
+
     def report(self, path="report.json"):
         return json.loads((self.directory / path).read_text())
 

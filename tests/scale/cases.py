@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import yaml
-from conformance.readers import raw
+from conformance.readers import hdf5, raw
 
 # The data is a small fraction of a real job's, so stripes and buffers are scaled down with it.
 STRIPE_BYTES = 256 << 10
@@ -32,6 +32,8 @@ class Case(NamedTuple):
     most_collectives: int
     """In a steady write."""
     keys: dict[str, object] = {}  # noqa: RUF012
+    levels: tuple[str, ...] = ()
+    """With these it is a checkpoint, and `keys` are that checkpoint's."""
 
 
 CASES = {
@@ -43,6 +45,22 @@ CASES = {
     "particles": Case("particles", 6, 7),
     "per_rank": Case("scalar", 1, 5),
 }
+
+
+CHECKPOINTS = {
+    "local checkpoint": Case("box", 1, 6, levels=("local", "partner", "erasure")),
+    "global checkpoint": Case("box", 1, 9, levels=("global",)),
+    "global checkpoint of particles": Case("particles", 6, 9, levels=("global",)),
+}
+
+
+def checkpoint(case: Case, names: list[str], suffix: str) -> dict[str, object]:
+    shared = {"dir": "lustre", "rearrange": {"buffer": STRIPE_BYTES}}
+    shared["backend"] = "hdf5" if suffix == ".h5" else "mpiio"
+    keys = {"local": {"dir": "node${tr.node}"}, "global": shared}
+    levels = {level: keys.get(level, {}) for level in case.levels}
+    state = {"data": names, "save_on": "write", "restore_on": "read", "keep": 1, "levels": levels}
+    return {"state": state | case.keys}
 
 
 def prepare(case: Case, folder: Path, suffix: str, per_node: int, osts: int) -> list[str]:
@@ -66,6 +84,10 @@ def prepare(case: Case, folder: Path, suffix: str, per_node: int, osts: int) -> 
             "in": {"on_event": "read", "read": names} | file | ({"record": -1} if appends else {}),
         },
     }
+    if case.levels:
+        # A stream that never fires, since a save must still see to the streams' output.
+        strategy["streams"] = {"out": {"on_event": "never", "write": names} | file}
+        strategy["checkpoints"] = checkpoint(case, names, suffix)
     (folder / "lustre").mkdir(parents=True)
     (folder / ".job/layouts").mkdir(parents=True)
     layout = struct.pack("=II16xIHH", 0x0BD10BD0, 1, STRIPE_BYTES, osts, 0xFFFF)
@@ -83,16 +105,28 @@ def parse(output: str) -> Counts:
     return counts
 
 
+def last_file(case: Case, folder: Path, suffix: str) -> Path | None:
+    """None for the node-local levels, which only a restore can read."""
+    return next(
+        folder.glob(f"lustre/*/state{suffix}" if case.levels else f"lustre/2{suffix}"), None
+    )
+
+
 def wrong_values(case: Case, counts: Counts, stored: dict[str, np.ndarray]) -> int:
     """Those that the ranks read back, and those of the last write in the file."""
     wrong = counts["first read"]["wrong"] + counts["read"]["wrong"]
-    for field in range(case.fields):
+    for field in range(0 if "local" in case.levels else case.fields):
         values = stored[f"f{field}"]
         values = (values[-1] if "append" in case.keys else values).ravel()
         wrong += int(np.count_nonzero(values != np.arange(values.size) + field / 1024 + 2 * 2**32))
     return wrong
 
 
-def raw_values(folder: Path) -> dict[str, np.ndarray]:
-    values: dict[str, np.ndarray] = raw(folder / "lustre/2.bin").values
-    return values
+def check(case: Case, counts: Counts, folder: Path, suffix: str) -> None:
+    """Any wrong value is an error. This also adds the size of the largest manifest to the counts."""
+    file = last_file(case, folder, suffix)
+    stored = (hdf5 if suffix == ".h5" else raw)(file).values if file else {}
+    if wrong := wrong_values(case, counts, stored):
+        raise RuntimeError(f"{wrong} values are wrong in {folder}")
+    sizes = [path.stat().st_size for path in folder.glob("*/*/manifest")]
+    counts["steady"]["manifest_bytes"] = max(sizes, default=0)

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-import h5py
 from harness.launch import BUILD, launch
-from scale.cases import Case, Counts, parse, prepare, wrong_values
+from scale.cases import Case, Counts, check, parse, prepare
 
 PRELOADED = [str(BUILD / "preload" / f"{name}.so") for name in ("scale_counters", "lustre_mock")]
 
@@ -18,7 +17,5 @@ def count(
     if library:
         env["LD_PRELOAD"] += f" {library}/libtailrace.so"
     counts = parse(launch(command, folder, nodes * per_node, nodes=nodes, env=env).stdout)
-    with h5py.File(folder / "lustre/2.h5") as file:
-        if wrong := wrong_values(case, counts, {name: file[name][()] for name in file}):
-            raise RuntimeError(f"{wrong} values are wrong in {folder}")
+    check(case, counts, folder, ".h5")
     return counts

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from harness.launch import ROOT
 from scale import real_ranks
-from scale.cases import CASES, Counts
+from scale.cases import CASES, CHECKPOINTS, Counts
 from scale.simulator import Simulator
 
 RELEASED = Path(__file__).with_name("released.json")
@@ -87,6 +87,22 @@ def costs(run: Run, ranks: int) -> Iterator[Row]:
             first = figures
 
 
+def checkpoints(run: Run, ranks: int) -> Iterator[Row]:
+    """A manifest's numbers get longer with the job, and a rank has a number for each node."""
+    for name, case in CHECKPOINTS.items():
+        first: dict[str, int] = {}
+        for size in (FEW_RANKS, ranks):
+            counts = run(name, size // PER_NODE, PER_NODE)
+            steady, memory = counts["steady"], max(step["memory_bytes"] for step in counts.values())
+            figures = {"KiB": memory // 1024, "manifest bytes": steady["manifest_bytes"]}
+            growth = 1.15 if "local" in case.levels else math.log(ranks) / math.log(FEW_RANKS)
+            for what, value in figures.items():
+                bound = round(first[what] * growth) if first else None
+                yield Row(f"{name}, {what}, {size} ranks", value, bound)
+            first = figures
+        yield Row(f"{name}, collectives", steady["collectives"], case.most_collectives)
+
+
 def show(title: str, rows: list[Row], released: dict[str, float]) -> None:
     print(f"\n{title:<58}{'now':>10}{'at most':>10}{'6ed5251':>10}")
     for row in rows:
@@ -104,13 +120,17 @@ def main() -> int:
         metavar="TREE",
         help="count a built checkout of commit 6ed5251 instead, and keep that in released.json",
     )
+    parser.add_argument(
+        "--only", default="", metavar="WORD", help="the tables with this in their title"
+    )
     arguments = parser.parse_args()
     if not shutil.which("smpirun"):
         sys.exit("make scale needs SimGrid's SMPI; on Debian, install libsimgrid-dev")
     tree, ranks = arguments.record, arguments.ranks
     folder = ROOT / "build/scale" / ("released" if tree else "current")
     simulator = Simulator(tree or ROOT, folder)
-    run: Run = cache(lambda name, nodes, per_node: simulator.run(CASES[name], nodes, per_node))
+    cases = CASES | CHECKPOINTS
+    run: Run = cache(lambda name, nodes, per_node: simulator.run(cases[name], nodes, per_node))
     shutil.rmtree(folder / "real", ignore_errors=True)
     library = tree / "build/release/lib" if tree else None
     compressed = real_ranks.count(CASES["compressed"], folder / "real", 4, 2, library)
@@ -119,9 +139,12 @@ def main() -> int:
         "Messages between 32 nodes": messages(run),
         f"Nodes that write to one OST, {ranks} ranks": writers(run, ranks),
         "A rank's costs, for the same data a rank": costs(run, ranks),
+        "Checkpoints": checkpoints(run, ranks),
     }
     released, missed = json.loads(RELEASED.read_text()), 0
     for title, section in sections.items():
+        if arguments.only.lower() not in title.lower():
+            continue
         rows = list(section)
         show(title, rows, released.get(title, {}))
         missed += sum(row.missed and not row.is_goal for row in rows)

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from scale.cases import Case, Counts, parse, prepare, raw_values, wrong_values
+from scale.cases import Case, Counts, check, parse, prepare
 
 HERE = Path(__file__).parent
 PLATFORM = """<?xml version='1.0'?>
@@ -104,6 +104,5 @@ class Simulator:
             command, cwd=job, env=env, capture_output=True, text=True, timeout=3600
         )
         counts = parse(ran.stdout + ran.stderr)
-        if wrong := wrong_values(case, counts, raw_values(job)):
-            raise RuntimeError(f"{wrong} values are wrong in {job}")
+        check(case, counts, job, ".bin")
         return counts

@@ -50,11 +50,12 @@ static tr_status choose_group(const tr_engine_setup *setup, int *group, tr_error
 }
 
 /* FTI can recover only on the same kind of job, so each kind has its own directories. */
-static tr_status make_directory(const tr_engine_setup *setup, int group, const char *parent,
-                                const char *role, bool create, char path[TR_FTI_PATH_BYTES],
-                                tr_error *err) {
-    int length = snprintf(path, TR_FTI_PATH_BYTES, "%s/%s-%dx%d-g%d%s", parent, role, setup->nodes,
-                          setup->most_ranks, group, setup->heads ? "-heads" : "");
+static tr_status make_directory(const tr_engine_setup *setup, int group, bool spread,
+                                const char *parent, const char *role, bool create,
+                                char path[TR_FTI_PATH_BYTES], tr_error *err) {
+    int length =
+        snprintf(path, TR_FTI_PATH_BYTES, "%s/%s-%dx%d-%c%d%s", parent, role, setup->nodes,
+                 setup->most_ranks, spread ? 's' : 'g', group, setup->heads ? "-heads" : "");
     if (length >= TR_FTI_PATH_BYTES)
         return tr_fail(err, TR_ERR_VALUE, "%s is %d characters too long for FTI; shorten it",
                        parent, length - TR_FTI_PATH_BYTES + 1);
@@ -86,7 +87,8 @@ static bool find_execution(const char *directory, const char *rest, char found[N
 }
 
 static tr_status write_configuration(const tr_engine_setup *setup, const tr_fti_paths *paths,
-                                     int group, const char *execution, tr_error *err) {
+                                     tr_error *err) {
+    const char *execution = paths->execution;
     FILE *file = fopen(paths->configuration, "we");
     if (!file) return tr_fail_system(err, errno, "create", paths->configuration);
     int inline_work = !setup->heads;
@@ -99,8 +101,8 @@ static tr_status write_configuration(const tr_engine_setup *setup, const tr_fti_
                   "[restart]\nfailure = %d\nexec_id = %s\n"
                   "[advanced]\nblock_size = 1024\ntransfer_size = 16\nlocal_test = %d\n"
                   "general_tag = %d\nfinal_tag = %d\n",
-                  setup->heads, setup->most_ranks, group, paths->local, paths->global, paths->meta,
-                  inline_work, inline_work, inline_work, *execution != '\0',
+                  setup->heads, setup->most_ranks, paths->group, paths->local, paths->global,
+                  paths->meta, inline_work, inline_work, inline_work, *execution != '\0',
                   *execution ? execution : "none", paths->by_node, TR_FTI_GENERAL_TAG,
                   TR_FTI_FINAL_TAG);
     bool failed = ferror(file);
@@ -122,41 +124,86 @@ static bool nodes_share(const tr_engine_setup *setup, const char *local, int ran
     return seen;
 }
 
-tr_status tr_fti_configure(const tr_engine_setup *setup, tr_fti_paths *paths, tr_error *err) {
-    static const char *const levels[] = {"l1", "l2", "l3", "l4"};
-    int rank, group = 0;
+/* On rank 0. The last execution that has a checkpoint, or with `unfinished` had one. */
+static bool find_last(const char *meta, bool unfinished, char execution[NAME_MAX + 1]) {
+    static const char *const parts[] = {"previous", "l1", "l2", "l3", "l4"};
+    execution[0] = '\0';
+    for (size_t i = !unfinished; i < TR_COUNT(parts); i++)
+        find_execution(meta, parts[i], execution);
+    return execution[0];
+}
+
+/* FTI groups consecutive ranks, so the nodes are dealt to its groups in turn. Checkpoints of
+ * version 1 have them in their own order, and a run that continues from those keeps it. */
+static bool spread_nodes(tr_engine_setup *setup, tr_fti_paths *paths) {
+    int rank, groups = setup->nodes / paths->group, spread = groups > 1;
+    tr_error ignored; /* It is met again when the directories are made. */
     MPI_Comm_rank(setup->comm, &rank);
-    tr_status rc = choose_group(setup, &group, err);
+    if (spread && rank == 0 &&
+        make_directory(setup, paths->group, false, setup->shared, "meta", false, paths->meta,
+                       &ignored) == TR_OK)
+        spread = !find_last(paths->meta, true, paths->execution);
+    MPI_Bcast(&spread, 1, MPI_INT, 0, setup->comm);
+    int node = rank / setup->most_ranks;
+    MPI_Comm_split(setup->comm, 0, spread ? node % groups * paths->group + node / groups : node,
+                   &setup->comm);
+    return spread;
+}
+
+tr_status tr_fti_locate(tr_engine_setup *setup, tr_fti_paths *paths, tr_error *err) {
+    tr_status rc = choose_group(setup, &paths->group, err); /* It is the same on all ranks. */
+    if (rc != TR_OK) return rc;
+    bool spread = spread_nodes(setup, paths);
+    int rank, group = paths->group;
+    MPI_Comm_rank(setup->comm, &rank);
+    rc = make_directory(setup, group, spread, setup->local, "local", true, paths->local, err);
     if (rc == TR_OK)
-        rc = make_directory(setup, group, setup->local, "local", true, paths->local, err);
+        rc = make_directory(setup, group, spread, setup->shared, "global", rank == 0, paths->global,
+                            err);
     if (rc == TR_OK)
-        rc = make_directory(setup, group, setup->shared, "global", rank == 0, paths->global, err);
-    if (rc == TR_OK)
-        rc = make_directory(setup, group, setup->shared, "meta", rank == 0, paths->meta, err);
-    char execution[NAME_MAX + 1] = "";
-    for (size_t i = 0; rc == TR_OK && rank == 0 && i < TR_COUNT(levels); i++)
-        find_execution(paths->meta, levels[i], execution);
-    MPI_Bcast(execution, sizeof execution, MPI_CHAR, 0, setup->comm);
+        rc = make_directory(setup, group, spread, setup->shared, "meta", rank == 0, paths->meta,
+                            err);
+    if (rc == TR_OK && rank == 0) find_last(paths->meta, true, paths->execution);
+    MPI_Bcast(paths->execution, sizeof paths->execution, MPI_CHAR, 0, setup->comm);
     paths->by_node = setup->simulated || nodes_share(setup, paths->local, rank);
+    (void)snprintf(paths->node, sizeof paths->node, paths->by_node ? "%s/node%d" : "%s",
+                   paths->local, rank / setup->most_ranks);
     (void)snprintf(paths->configuration, sizeof paths->configuration, "%s/rank-%d.ini",
                    paths->local, rank);
-    if (rc == TR_OK) rc = write_configuration(setup, paths, group, execution, err);
-    return tr_agree(setup->comm, rc, err);
+    rc = tr_agree(setup->comm, rc, err);
+    if (rc != TR_OK) MPI_Comm_free(&setup->comm);
+    return rc;
+}
+
+tr_status tr_fti_configure(const tr_engine_setup *setup, tr_fti_paths *paths, tr_error *err) {
+    int rank;
+    MPI_Comm_rank(setup->comm, &rank);
+    if (rank == 0) find_last(paths->meta, false, paths->execution);
+    MPI_Bcast(paths->execution, sizeof paths->execution, MPI_CHAR, 0, setup->comm);
+    return tr_agree(setup->comm, write_configuration(setup, paths, err), err);
+}
+
+/* FTI tells it only by rewriting its first rank's configuration, which is on the first worker's
+ * node. */
+void tr_fti_note_execution(MPI_Comm workers, tr_fti_paths *paths) {
+    int rank;
+    char path[sizeof paths->configuration], line[512];
+    MPI_Comm_rank(workers, &rank);
+    (void)snprintf(path, sizeof path, "%s/rank-0.ini", paths->local);
+    FILE *file = rank == 0 && !paths->execution[0] ? fopen(path, "re") : NULL;
+    while (file && fgets(line, sizeof line, file) &&
+           sscanf(line, "exec_id = %255s", paths->execution) != 1)
+        continue;
+    if (file) (void)fclose(file);
+    MPI_Bcast(paths->execution, sizeof paths->execution, MPI_CHAR, 0, workers);
 }
 
 bool tr_fti_find_file(const tr_engine_setup *setup, const tr_fti_paths *paths, int id,
                       tr_level level, char path[PATH_MAX]) {
     int rank;
     MPI_Comm_rank(setup->comm, &rank);
-    char directory[TR_FTI_PATH_BYTES + 32], file[64], execution[NAME_MAX + 1] = "";
-    if (level != TR_GLOBAL && paths->by_node)
-        (void)snprintf(directory, sizeof directory, "%s/node%d", paths->local,
-                       rank / setup->most_ranks);
-    else
-        (void)snprintf(directory, sizeof directory, "%s",
-                       level == TR_GLOBAL ? paths->global : paths->local);
-    (void)snprintf(file, sizeof file, "l%d/Ckpt%d-Rank%d.fti", (int)level + 1, id, rank);
-    bool found = find_execution(directory, file, execution);
-    (void)snprintf(path, PATH_MAX, "%s/%s/%s", directory, execution, file);
-    return found;
+    (void)snprintf(path, PATH_MAX, "%s/%s/l%d/Ckpt%d-Rank%d.fti",
+                   level == TR_GLOBAL ? paths->global : paths->node, paths->execution,
+                   (int)level + 1, id, rank);
+    return access(path, F_OK) == 0;
 }

@@ -12,12 +12,20 @@ enum { TR_FTI_PATH_BYTES = 176, TR_FTI_GENERAL_TAG = 2612, TR_FTI_FINAL_TAG = 31
 typedef struct tr_fti_paths {
     char local[TR_FTI_PATH_BYTES], global[TR_FTI_PATH_BYTES], meta[TR_FTI_PATH_BYTES];
     char configuration[TR_FTI_PATH_BYTES + 32]; /* This rank's: local directories may differ. */
+    char node[TR_FTI_PATH_BYTES + 32];          /* Where this node's executions are. */
+    char execution[NAME_MAX + 1];               /* The one in use, or empty. */
+    int group;
     bool by_node; /* FTI's `local_test`: nodes go by rank, not by name, and get a folder each. */
 } tr_fti_paths;
 
-/* Check the job against FTI's limits, and write a configuration that continues FTI's last
- * execution on such a job, if one has a checkpoint. Collective, and agreed. */
+/* Check the job against FTI's limits, make its directories, and find its last execution on such a
+ * job. The setup gets a new communicator, in the order that spreads FTI's groups; the caller frees
+ * it unless this fails. Collective, and agreed. */
+tr_status tr_fti_locate(tr_engine_setup *setup, tr_fti_paths *paths, tr_error *err);
+/* Write a configuration that continues the last execution that has a checkpoint. Likewise. */
 tr_status tr_fti_configure(const tr_engine_setup *setup, tr_fti_paths *paths, tr_error *err);
+/* Learn which execution FTI has started. Collective over `workers`. */
+void tr_fti_note_execution(MPI_Comm workers, tr_fti_paths *paths);
 
 /* Whether FTI has put this rank's file of that save in its final place, which is `path`. */
 bool tr_fti_find_file(const tr_engine_setup *setup, const tr_fti_paths *paths, int id,

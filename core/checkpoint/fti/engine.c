@@ -2,7 +2,7 @@
  *
  * FTI_Finalize() either deletes every checkpoint or copies the last to the shared file system, and
  * a strategy asks for neither. So it is never called, and the heads get its message from here. */
-#include "checkpoint/fti/configure.h"
+#include "checkpoint/fti/previous.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +18,7 @@ typedef struct session {
     bool running;
     tr_engine_setup setup;
     tr_fti_paths paths;
+    tr_fti_previous previous;
     int head;
     bool has_checkpoint;
     bool head_answers; /* The head has the last save, and sends a message when it is done. */
@@ -35,16 +36,28 @@ static tr_status open_fti(const tr_engine_setup *setup, void **state, tr_error *
     rc = tr_agree(setup->comm, rc, err);
     if (rc != TR_OK) return rc;
     *s = (session){.setup = *setup};
-    rc = tr_fti_configure(setup, &s->paths, err);
+    rc = tr_fti_locate(&s->setup, &s->paths, err);
     if (rc != TR_OK) return rc;
-    int result = FTI_Init(s->paths.configuration, setup->comm), rank;
-    if (result == FTI_NSCS)
-        return tr_fail(err, TR_ERR_IO,
-                       "FTI could not start, and has printed why; mend that, or remove %s to start "
-                       "afresh",
-                       setup->shared);
-    MPI_Comm_rank(setup->comm, &rank);
+    int rank;
+    MPI_Comm_rank(s->setup.comm, &rank);
     s->head = rank - rank % setup->most_ranks;
+    s->previous = (tr_fti_previous){s->setup.comm, &s->paths, rank == s->head};
+    tr_fti_conclude(&s->previous, !tr_fti_is_unfinished(&s->previous));
+    rc = tr_fti_configure(&s->setup, &s->paths, err);
+    int result = rc == TR_OK ? FTI_Init(s->paths.configuration, s->setup.comm) : FTI_NSCS;
+    if (rc == TR_OK && result == FTI_NSCS)
+        rc = tr_fail(
+            err, TR_ERR_IO,
+            "FTI could not start, and has printed why; mend that, or remove %s to start afresh",
+            setup->shared);
+    if (rc != TR_OK) {
+        MPI_Comm_free(&s->setup.comm);
+        return rc;
+    }
+    /* From now on the heads are FTI's. */
+    MPI_Comm_split(FTI_COMM_WORLD, 0, rank, &s->previous.comm);
+    s->previous.keeps_node = rank == s->head + setup->heads;
+    tr_fti_note_execution(s->previous.comm, &s->paths);
     s->has_checkpoint = result == FTI_SCES && FTI_Status() != 0;
     s->running = true;
     *state = s;
@@ -85,6 +98,7 @@ static tr_status save(void *state, int64_t sequence, tr_level level, char *data,
     if (local >= 0) close(local);
     if (shared >= 0) close(shared);
     MPI_Barrier(FTI_COMM_WORLD); /* The space is free again. */
+    if (rc == TR_OK) rc = tr_fti_set_aside(&s->previous, level, err);
     if (rc != TR_OK) return rc;
     s->head_answers = s->setup.heads && level != TR_LOCAL;
     if (FTI_Checkpoint(s->id, (int)level + 1) != FTI_DONE) return fail_save(s, err);
@@ -107,6 +121,10 @@ static tr_status settle(void *state, bool wait, bool *done, tr_error *err) {
         tr_fti_find_file(&s->setup, &s->paths, s->id, s->level, path))
         return TR_OK;
     return fail_save(s, err);
+}
+
+static void conclude(void *state, bool succeeded) {
+    tr_fti_conclude(&((const session *)state)->previous, succeeded);
 }
 
 static int64_t stored(void *state) {
@@ -142,6 +160,8 @@ static void close_fti(void *state) {
         MPI_Send(&end, 1, MPI_INT, s->head, TR_FTI_FINAL_TAG, s->setup.comm);
         MPI_Barrier(s->setup.comm); /* The heads' last. */
     }
+    MPI_Comm_free(&s->previous.comm);
+    MPI_Comm_free(&s->setup.comm);
     s->running = false;
 }
 
@@ -152,6 +172,7 @@ TR_API const tr_engine tr_fti_engine = {.version = TR_VERSION,
                                         .open = open_fti,
                                         .save = save,
                                         .settle = settle,
+                                        .conclude = conclude,
                                         .stored = stored,
                                         .load = load,
                                         .close = close_fti};

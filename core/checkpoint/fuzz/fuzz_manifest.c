@@ -23,13 +23,14 @@ static void check_path(const char *path, tr_arena *arena) {
 static void check_placement(const tr_manifest *m, tr_arena *arena) {
     tr_placement placement;
     tr_error err;
-    if (tr_placement_make(m, true, arena, &placement, &err) != TR_OK) return;
+    if (tr_placement_recall(m, arena, &placement, &err) != TR_OK) return;
     bool *present = TR_NEW(arena, bool, m->rank_file_count);
     if (!present) abort();
     require(!tr_placement_recovers(&placement, present));
     for (size_t rank_file = 0; rank_file < m->rank_file_count; rank_file++) {
         int user = tr_placement_user(&placement, rank_file);
-        require(user >= 0 && user < m->ranks && placement.partners[user] < m->ranks);
+        require(user >= 0 && user < placement.data_count &&
+                placement.partners[user] < placement.data_count);
         present[rank_file] = true;
     }
     require(tr_placement_recovers(&placement, present));

@@ -49,6 +49,14 @@ typedef struct decision {
     tr_error problems[SHOWN_PROBLEMS];
 } decision;
 
+static inline void note_problem(decision *result, const tr_error *problem) {
+    if (result->problem_count < SHOWN_PROBLEMS) result->problems[result->problem_count] = *problem;
+    result->problem_count++;
+}
+
+/* judge_local.c: the part of judge() for a node-local checkpoint. */
+tr_status judge_local(const sighting *folders, size_t count, scrutiny how, tr_arena *arena,
+                      decision *result, tr_error *err);
 tr_status judge(const sighting *folders, size_t count, scrutiny how, tr_arena *arena,
                 decision *result, tr_error *err);
 

@@ -5,18 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tailrace_configurator.advice.choice import Choice, choose, leave
-from tailrace_configurator.advice.streams import has_spare_core
+from tailrace_configurator.advice.streams import advise_global_level, has_spare_core
 from tailrace_configurator.documents.edit import Edit
 from tailrace_configurator.profiles.storage import LocalStorage
 from tailrace_configurator.rules.base import change
 from tailrace_configurator.rules.checkpoints import GLOBAL_EVERY, folder_name, global_only
 from tailrace_configurator.strategy.location import as_template
 from tailrace_configurator.strategy.plan import CheckpointPlan
-from tailrace_configurator.strategy.suitable import (
-    fastest_disk,
-    suitable_interval_minutes,
-    suitable_layout,
-)
+from tailrace_configurator.strategy.suitable import fastest_disk, suitable_interval_minutes
 from tailrace_configurator.units import GIB, about_bytes, about_seconds
 from tailrace_configurator.wording import worded
 
@@ -114,20 +110,6 @@ def _levels(checkpoint: CheckpointPlan, local: _Local | str) -> Choice:
     return Choice(levels.path, reason, global_only(checkpoint).edits)
 
 
-def _striping(checkpoint: CheckpointPlan) -> Iterator[Choice]:
-    shared = checkpoint.shared
-    if not shared or not shared.filesystem or shared.filesystem.kind != "lustre":
-        return
-    layout, setting = suitable_layout(shared), shared.settings["layout"]
-    if setting.exists:
-        yield choose(setting, layout.as_setting(), layout.reason)
-    elif layout.stripe_count:
-        command = f"run `{layout.as_command()}` on its directory before the job"
-        yield leave(shared.settings, f"{command}: {layout.reason}")
-    else:
-        yield leave(shared.settings, f"its directory needs no striping: {layout.reason}")
-
-
 def wants_server(checkpoint: CheckpointPlan) -> bool:
     plan = checkpoint.plan
     large = (plan.nodes or 0) >= MANY_NODES and (
@@ -209,7 +191,7 @@ def advise_checkpoint(checkpoint: CheckpointPlan, portable: bool) -> list[Choice
     local = _local_plan(checkpoint)
     return [
         _levels(checkpoint, local),
-        *_striping(checkpoint),
+        *(advise_global_level(checkpoint.shared, portable) if checkpoint.shared else ()),
         *(_portable(checkpoint, local) if portable else ()),
         _background(checkpoint, local),
         _interval(checkpoint),

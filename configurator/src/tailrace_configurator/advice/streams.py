@@ -13,6 +13,7 @@ from tailrace_configurator.strategy.suitable import (
 )
 from tailrace_configurator.units import GIB, MIB, about_bytes, counted
 
+LEVEL_KEYS = ("files", "rearrange", "layout", "compress")
 LEAST_BYTES_TO_SPLIT = 4 * GIB
 LEAST_BYTES_FOR_BACKGROUND = 256 * MIB
 
@@ -129,18 +130,26 @@ def _tuned(output: Output) -> Iterator[Choice]:
         )
         reason = f"the administrator's setting '{tuned.name}'{behind}"
         for key, value in tuned.settings.items():
-            yield choose(output.settings[key], value, reason)
+            # A checkpoint's level has only some of a stream's keys.
+            if output.position is not None or key.partition(".")[0] in LEVEL_KEYS:
+                yield choose(output.settings[key], value, reason)
+
+
+def _with_tuned(output: Output, portable: bool, general: list[Choice | None]) -> list[Choice]:
+    tuned = [choice for choice in _tuned(output) if not (portable and choice.path[-1] == "files")]
+    return list({choice.path: choice for choice in (*general, *tuned) if choice}.values())
+
+
+def _placement(output: Output, portable: bool) -> list[Choice | None]:
+    return [_files(output, portable), _layout(output), _io_ranks(output)]
 
 
 def advise_stream(output: Output, portable: bool) -> list[Choice]:
     general = [_hints(output)]
     if not output.reading:
-        general = [
-            _files(output, portable),
-            _layout(output),
-            _io_ranks(output),
-            *general,
-            _background(output),
-        ]
-    tuned = [choice for choice in _tuned(output) if not (portable and choice.path[-1] == "files")]
-    return list({choice.path: choice for choice in (*general, *tuned) if choice}.values())
+        general = [*_placement(output, portable), *general, _background(output)]
+    return _with_tuned(output, portable, general)
+
+
+def advise_global_level(output: Output, portable: bool) -> list[Choice]:
+    return _with_tuned(output, portable, _placement(output, portable))

@@ -81,6 +81,7 @@ def site_defaults(target: Target) -> KitFile:
         "site": site.name,
         "profile_hash": target.profile_hash,
         "local_dir": local and local.path and _template(local.path),
+        "failure_domain": site.nodes.failure_domain,
         "filesystems": {
             system.name: [_template(root, ":-") for root in roots(system)]
             for system in site.filesystems

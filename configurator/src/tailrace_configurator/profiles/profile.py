@@ -38,6 +38,8 @@ class Nodes(Model):
     cpu: Line | None = None
     mtbf: Seconds | None = None
     """One node's mean time between failures that end a job, such as 5y."""
+    failure_domain: Count | None = None
+    """How many adjacent nodes fail together, as those of a blade or a power supply do."""
 
 
 class Partition(Model):

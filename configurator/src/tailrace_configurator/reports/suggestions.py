@@ -52,6 +52,8 @@ class _Case:
     def suggest(self, rule: str, key: str, cause: str, change: str, seconds: float) -> Suggestion:
         seconds = min(seconds, self.part.seconds.blocked)
         path = f"{self.path}.{key}" if self.is_stream or key == "async" else self.path
+        if not self.is_stream and key.partition(".")[0] in ("files", "rearrange", "layout"):
+            path = f"{self.path}.levels.global.{key}"
         return Suggestion(rule=rule, path=path, cause=cause, change=change, seconds=seconds)
 
 

@@ -25,11 +25,8 @@ def _adopt(output: Output, layout: Layout) -> Fix:
 
 def _widen(output: Output, cause: str, layout: Layout) -> Problem:
     setting = output.settings["layout"]
-    if setting.exists:
-        remedy = f"use {layout.stripe_count}" if layout.stripe_count else "remove the layout"
-        return Problem(setting, f"{cause}; {remedy}: {layout.reason}", _adopt(output, layout))
-    remedy = f"run `{layout.as_command()}` on this directory before the job"
-    return Problem(output.target, f"{cause}; {remedy}", severity="note")
+    remedy = f"use {layout.stripe_count}" if layout.stripe_count else "remove the layout"
+    return Problem(setting, f"{cause}; {remedy}: {layout.reason}", _adopt(output, layout))
 
 
 @output_rule("error", sources.LUSTRE, needs="layout.stripe_count")

@@ -336,7 +336,12 @@ class CheckpointPlan:
         self.mode = self.settings["async"].text or "off"
         self.uses_fti = self.settings["engine"].text == "fti"
         self.saves = self.settings["save_on"].has_items
-        transfers = [Transfer(item.integer, item.place) for item in self.settings["data"]]
+        compress = self.levels["global.compress"]
+        compressed = bool(compress.integer) and compress["codec"].text != "none"
+        transfers = [
+            Transfer(item.integer, item.place, compressed=compressed)
+            for item in self.settings["data"]
+        ]
         self.variables = [plan.variables[transfer.slot] for transfer in transfers]
         self.bytes = _total((v, v.total_bytes(plan.ranks, True)) for v in self.variables)
         self.rank_bytes = _total((v, v.rank_bytes(plan.ranks)) for v in self.variables)

@@ -76,6 +76,7 @@ class Tailrace(CMakePackage):
     depends_on("mpi@3:")
     depends_on("isa-l")
     depends_on("libyaml")
+    depends_on("xxhash@0.8:")
     depends_on("zstd")
     depends_on("hdf5@1.10.7: +mpi", when="+hdf5")
     depends_on("parallel-netcdf@1.12: +pic", when="+pnetcdf")

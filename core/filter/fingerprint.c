@@ -1,0 +1,8 @@
+#include "filter/fingerprint.h"
+
+#include <xxhash.h>
+
+tr_fingerprint tr_fingerprint_of(const void *data, int64_t bytes) {
+    XXH128_hash_t hash = XXH3_128bits(data, (size_t)bytes);
+    return (tr_fingerprint){hash.low64, hash.high64};
+}
