@@ -1,4 +1,4 @@
-/* The array through Tailrace, by strategy.yaml: mode=write, read, or background. servers=1
+/* The array through Tailrace, by strategy.yaml: mode=write, save, read, or background. servers=1
  * says that the strategy takes some ranks for servers. */
 #include "bench.h"
 
@@ -48,7 +48,9 @@ static void flush(bench *b, const char *path) {
 }
 
 static void overlap(bench *b) {
+    bench_negate(b, 0); /* A checkpoint would share what did not change. */
     write_file(b, "warm.h5");
+    bench_negate(b, 0);
     bench_figure("alone", bench_time(b, compute, NULL));
     double blocked = bench_time(b, start_write, b->file);
     bench_figure("beside", bench_time(b, compute, NULL));
@@ -71,6 +73,8 @@ int main(int argc, char **argv) {
     const char *mode = bench_text("mode", "write");
     if (strcmp(mode, "read") == 0)
         bench_read(&b, write_file, read_file);
+    else if (strcmp(mode, "save") == 0)
+        bench_save(&b, write_file);
     else if (strcmp(mode, "background") == 0)
         overlap(&b);
     else

@@ -48,6 +48,11 @@ double bench_time(bench *b, bench_work work, const char *path);
  * Figures: seconds (the median), memory. */
 void bench_repeat(bench *b, bench_work prepare, bench_work work);
 /* Write another file to warm up, remove it, and write `file`. Figures: first, seconds, memory. */
+/* Negate that piece of the array. Doing so twice gives it back. */
+void bench_negate(bench *b, int64_t piece);
+/* Time saves of an array of which the argument `changed`, in percent, is new each time. The new
+ * part is one piece, which moves on from save to save. The array ends as it began. */
+void bench_save(bench *b, bench_work save);
 void bench_write(bench *b, bench_work write);
 /* Write `file` and read it to warm up; clear the array, read, and check it. The same figures.
  * With cold=1, the file is first dropped from the page cache. */

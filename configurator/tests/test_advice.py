@@ -183,11 +183,11 @@ def test_tuned_settings_that_a_format_cannot_take_are_set_aside():
 
 
 def test_a_checkpoints_global_level_takes_the_tuned_settings_that_it_has():
-    settings = {"files": "per_node", "compress": "zstd", "transport": "posix"}
+    settings = {"files": "per_node", "transport": "posix"}
     profile = site(tuned=[{"name": "split", "settings": settings}])
     state = advised(checkpoint(), profile, job(2, 16, GIB))["checkpoints"]["c"]
     level = state["levels"]["global"]
-    assert (level["files"], level["compress"], "transport" in level) == ("per_node", "zstd", False)
+    assert (level["files"], "transport" in level) == ("per_node", False)
 
 
 def test_the_interval_is_young_and_dalys():

@@ -43,9 +43,16 @@ static tr_status verify(restoring *r, bool structure_only, tr_error *err) {
 
 static tr_status open_reader(restoring *r, tr_stats *stats, tr_error *err) {
     const tr_checkpoint_set_config *config = &r->set->config;
+    /* A `stride` is left out, since it may not fit a job of another size. */
+    const tr_hints *level = &config->global.hints;
     tr_file_settings settings = {
         .plugin = config->global.plugin,
-        .hints.options = config->global.hints.options,
+        .hints = {.options = level->options,
+                  .method = level->method,
+                  .domains = level->domains,
+                  .io_ranks = level->io_ranks,
+                  .max_pending = level->max_pending,
+                  .buffer_bytes = level->buffer_bytes},
         .reading = true,
         .shape_remedy =
             "put its sizes in the checkpoint's `data`, and restore them first with `sizes_on`"};

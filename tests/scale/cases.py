@@ -50,7 +50,7 @@ CASES = {
 CHECKPOINTS = {
     "local checkpoint": Case("box", 1, 6, levels=("local", "partner", "erasure")),
     "global checkpoint": Case("box", 1, 9, levels=("global",)),
-    "global checkpoint of particles": Case("particles", 6, 9, levels=("global",)),
+    "global particles": Case("particles", 6, 9, levels=("global",)),
 }
 
 

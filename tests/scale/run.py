@@ -93,7 +93,8 @@ def checkpoints(run: Run, ranks: int) -> Iterator[Row]:
         first: dict[str, int] = {}
         for size in (FEW_RANKS, ranks):
             counts = run(name, size // PER_NODE, PER_NODE)
-            steady, memory = counts["steady"], max(step["memory_bytes"] for step in counts.values())
+            steady = counts["steady"]
+            memory = max(each["memory_bytes"] for step, each in counts.items() if step != "init")
             figures = {"KiB": memory // 1024, "manifest bytes": steady["manifest_bytes"]}
             growth = 1.15 if "local" in case.levels else math.log(ranks) / math.log(FEW_RANKS)
             for what, value in figures.items():

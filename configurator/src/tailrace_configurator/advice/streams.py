@@ -13,7 +13,7 @@ from tailrace_configurator.strategy.suitable import (
 )
 from tailrace_configurator.units import GIB, MIB, about_bytes, counted
 
-LEVEL_KEYS = ("files", "rearrange", "layout", "compress")
+LEVEL_KEYS = ("files", "rearrange", "layout")
 LEAST_BYTES_TO_SPLIT = 4 * GIB
 LEAST_BYTES_FOR_BACKGROUND = 256 * MIB
 
