@@ -6,7 +6,7 @@ ENV := ci/env
 PYTEST := TAILRACE_PRESET=$(PRESET) $(ENV) python -m pytest -q
 
 .PHONY: all web serve toolchain core configurator manual install scale demo bench bench-cluster image clean
-.PHONY: test test-cluster test-cluster-short test-large test-sanitize test-thread
+.PHONY: test test-cluster test-cluster-short test-node-loss test-large test-sanitize test-thread
 .NOTPARALLEL:
 
 all: core configurator web
@@ -85,6 +85,12 @@ test-cluster: core
 test-cluster-short:
 	@$(MAKE) --no-print-directory test-cluster NAMES=30 \
 	    ARGS='tests/safety/test_separate_nodes.py examples/heat -k "direct or adios2 or killed"'
+
+# A node dies with its file-system client, 100 times. ARGS go to pytest.
+test-node-loss: core
+	@if ci/cluster --probe; then TAILRACE_NODE_LOSS=1 TAILRACE_PRESET=$(PRESET) \
+	    ci/cluster --nodes 3 --trickle off $(ENV) python -m pytest -q tests/checkpoints/test_node_loss.py $(ARGS); \
+	else echo "SKIPPED: the loss of nodes"; fi
 
 test-large: all
 	@$(PYTEST) -m large
