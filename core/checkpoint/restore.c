@@ -1,6 +1,8 @@
 /* Choosing what to restore: the newest checkpoint that verifies and fits the job. */
 #include "checkpoint/state.h"
 
+#include "storage/memory.h"
+
 #include <inttypes.h>
 #include <time.h>
 
@@ -13,11 +15,18 @@ tr_status tr_attempt_fail_ranks(const tr_checkpoint_set *set, tr_attempt *attemp
                    ranks, set->group->size, ranks);
 }
 
+/* Reserving succeeds where using the pages would get the job killed. The application may not have
+ * touched its own buffers yet, so each rank of the node may need its data twice. */
+static bool node_has_room(const tr_group *group, int64_t bytes) {
+    return bytes <= TR_MIB || bytes <= tr_memory_available("") / 2 /
+                                           tr_topology_node_size(&group->topology, group->node);
+}
+
 bool tr_staged_reserve(tr_checkpoint_set *set, int64_t bytes) {
     tr_error ignored; /* The data is then read twice. */
     set->staged.save = (tr_save){0};
     set->staged.bytes = bytes;
-    return bytes <= set->config.staging_bytes &&
+    return bytes <= set->config.staging_bytes && node_has_room(set->group, bytes) &&
            tr_pages_reserve(&set->staged.pages, bytes, &ignored) == TR_OK;
 }
 

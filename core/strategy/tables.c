@@ -315,8 +315,8 @@ static const tr_option servers_fields[] = {
 };
 
 static const tr_option staging_fields[] = {
-    {KEY("memory", BYTES, "The most that a rank holds for background output."), .initial = "1GiB",
-     RANGE(1, INT64_MAX)},
+    {KEY("memory", BYTES, "The most that a rank holds for background output, or for a restore."),
+     .initial = "1GiB", RANGE(1, INT64_MAX)},
     {KEY("dir", TEMPLATE,
          "Node-local storage that background output passes through; auto is the site's.")},
     {0},
