@@ -44,11 +44,6 @@ def _notes(target: Target) -> list[str]:
         notes.append(f"Compute nodes see the image only under {container.image_folder}.")
     if container.image_mpi == "intel-mpi":
         notes.append("The site's recipe is for Intel MPI. The image has MPICH, of the same ABI.")
-    if target.mpi_abi == "mpich" and image_mpi_version(target.site).startswith("3."):
-        notes.append(
-            "The image is for MPICH 3, for which it has no pnetcdf, netcdf or adios2 backend. "
-            "Spack's installation can have them."
-        )
     if site.spack.target and site.spack.target not in _MARCH:
         notes.append(f"GCC's name for {site.spack.target} is unknown, so the image is generic.")
     return notes

@@ -1,9 +1,12 @@
-"""What a site's image is built on, and so what it lacks."""
+"""What a site's image is built on, and what it lacks."""
 
 import re
 
 from tailrace_configurator.errors import InputError
 from tailrace_configurator.profiles.profile import Profile
+
+# conda-forge has no FTI.
+ABSENT_FROM_IMAGE = frozenset({"fti"})
 
 
 def mpi_abi(site: Profile) -> str | None:
@@ -27,9 +30,3 @@ def image_mpi_version(site: Profile) -> str:
         return "{}.{}".format(*min(series))
     # Cray MPICH 8 derives from MPICH 3.4, and lacks the functions of later ones.
     return "3.4" if site.mpi.family == "cray-mpich" else "any"
-
-
-def absent_from_image(site: Profile) -> set[str]:
-    """conda-forge has no FTI, and of the formats' libraries only HDF5 for MPICH 3."""
-    is_old = mpi_abi(site) == "mpich" and image_mpi_version(site).startswith("3.")
-    return {"fti", "pnetcdf", "netcdf", "adios2"} if is_old else {"fti"}

@@ -4,7 +4,7 @@ import textwrap
 
 from tailrace_configurator.kit import launching
 from tailrace_configurator.kit.defaults import band_layout
-from tailrace_configurator.kit.image_contents import absent_from_image
+from tailrace_configurator.kit.image_contents import ABSENT_FROM_IMAGE
 from tailrace_configurator.kit.model import Blank, KitFile
 from tailrace_configurator.kit.shell import Lines, comment, expanding, literal, path_word
 from tailrace_configurator.kit.target import Target
@@ -222,7 +222,7 @@ def job_script(target: Target) -> KitFile:
     if site.scheduler.kind is None:
         notes.append("The profile names no scheduler, so job.sh has no directives. Add the site's.")
     if site.container.runtime in ("apptainer", "singularity") and not (target.launch or job.launch):
-        lacking = " and ".join(sorted(absent_from_image(site).intersection(job.plugins)))
+        lacking = " and ".join(sorted(ABSENT_FROM_IMAGE.intersection(job.plugins)))
         cause = f"The image lacks {lacking}" if lacking else "No container recipe spans nodes here"
         notes.append(f"{cause}, so the job runs Spack's installation.")
     return KitFile(name="job.sh", text=text, blanks=blanks, notes=notes)

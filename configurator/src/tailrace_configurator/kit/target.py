@@ -1,11 +1,12 @@
 """A profile and a job, resolved to the facts that several of a kit's files need."""
 
+import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Self
 
 from tailrace_configurator.errors import InputError, UsageError
-from tailrace_configurator.kit.image_contents import absent_from_image, mpi_abi
+from tailrace_configurator.kit.image_contents import ABSENT_FROM_IMAGE, mpi_abi
 from tailrace_configurator.kit.model import KitJob
 from tailrace_configurator.kit.shell import command_words, literal, with_home
 from tailrace_configurator.kit.time_limit import limit_seconds
@@ -49,7 +50,7 @@ def _launch(site: Profile, job: KitJob) -> ContainerLaunch | None:
         missing = ["the binds and the library path that put the site's MPI inside the image"]
         launches = [ContainerLaunch(name="container", mpi="host", missing=missing)]
     usable = [each for each in launches if each.multi_node is not False or (job.nodes or 1) == 1]
-    lacking = sorted(absent_from_image(site).intersection(job.plugins)) if usable else []
+    lacking = sorted(ABSENT_FROM_IMAGE.intersection(job.plugins)) if usable else []
     if job.launch is None:
         return None if lacking else next(iter(usable), None)
     if lacking and job.launch.lower() != "native":
@@ -110,6 +111,13 @@ class Target:
             return command_words(command) if isinstance(command, str) else [*map(literal, command)]
         except ValueError as error:
             raise UsageError(f"cannot read the command: {error}") from error
+
+    @property
+    def needs_python(self) -> bool:
+        """Whether the strategy calls Python, or the program is written in it."""
+        program = self.command[0].strip("'\"") if self.command else ""
+        is_python = re.search(r"(^|/)python[0-9.]*$|\.py$", program)
+        return "pycall" in self.job.plugins or bool(is_python)
 
     @property
     def directory(self) -> str | None:
