@@ -5,6 +5,7 @@ Run it through ci/env. MPI and HDF5 are left to `spack external find`, as in a k
 
 import json
 import os
+import subprocess
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -17,6 +18,7 @@ LIBRARIES = [
     ("gmake", "make", ""),
     ("ninja", "ninja", ""),
     ("pkg-config", "pkg-config", ""),
+    ("node-js", "nodejs", ""),
     ("libyaml", "yaml", ""),
     ("isa-l", "isa-l", ""),
     ("xxhash", "xxhash", ""),
@@ -46,6 +48,8 @@ def main() -> None:
         name: external(f"{name}@{conda_version(conda)} {variants}", TOOLCHAIN)
         for name, conda, variants in LIBRARIES
     }
+    npm = subprocess.check_output([TOOLCHAIN / "bin/npm", "--version"], text=True).strip()
+    packages["npm"] = external(f"npm@{npm}", TOOLCHAIN)
     programs = {"c": "gcc", "cxx": "g++", "fortran": "gfortran"}
     compilers = {language: str(TOOLCHAIN / "bin" / name) for language, name in programs.items()}
     packages["gcc"] = external(
