@@ -37,13 +37,13 @@ make_kit() {
     "$root/ci/env" tailrace kit workstation.yaml --out kit --ranks-per-node 2 --force
 }
 
-# follow_readme HEADING: run the commands under that heading of the kit's README.
+# follow_readme HEADING [KIT]: run the commands under that heading of the kit's README.
 follow_readme() {
-    local commands
+    local commands kit=${2:-$work/kit}
     commands=$(awk -v heading="## $1" '/^## / { here = $0 == heading }
-        /^```/ { code = !code; next } here && code' "$work/kit/README.md")
+        /^```/ { code = !code; next } here && code' "$kit/README.md")
     [ -n "$commands" ] || fail "the kit's README has no commands under '$1'"
-    (cd "$work/kit" && eval "$commands")
+    (cd "$kit" && eval "$commands")
 }
 
 # The run in DIRECTORY had two ranks, and took the kit's tuned entry.

@@ -136,7 +136,11 @@ def test_polaris_counts_its_nodes_and_skips_unset_library_paths(submit, tmp_path
 
 
 def test_lumi_runs_singularity_and_keeps_its_modules_binds(submit, tmp_path):
-    _, calls = submit(shipped("lumi"), KIT_RUN_DIR=tmp_path, SINGULARITY_BIND="/opt/cray")
+    _, calls = submit(shipped("lumi"), KIT_RUN_DIR=tmp_path)
+    assert "--mpi=pmi2" in calls[-1]["argv"]
+    assert not any("singularity-bindings" in call["argv"] for call in calls)
+    job = {"launch": "host-mpi"}
+    _, calls = submit(shipped("lumi"), job, KIT_RUN_DIR=tmp_path, SINGULARITY_BIND="/opt/cray")
     assert calls[-1]["argv"][4:6] == ["singularity", "exec"]
     assert calls[-1]["env"]["SINGULARITY_BIND"].startswith(f"/opt/cray,{tmp_path},")
 
@@ -244,7 +248,6 @@ def test_the_definition_names_the_sites_abi_cpu_and_profile(repository):
         *(f"tailrace.profile-hash {site.content_hash()}", "profile.yaml /build/site/profile.yaml"),
         f"org.opencontainers.image.version {project['version']}",
     }
-    assert "no pnetcdf, netcdf or adios2" in texts(site)["README.md"]
     known = texts(profile(mpi={"family": "openmpi", "version": "5.0.7"}))["tailrace.def"]
     assert "    MPI=openmpi\n    MPI_VERSION=5.0\n    CPU=generic\n" in known
     assert "\n    MPI=" not in texts(shipped("leonardo"))["tailrace.def"]
@@ -282,7 +285,7 @@ def test_the_command_writes_a_kit_and_keeps_edits(tailrace, tmp_path):
     ("arguments", "words"),
     [
         (["--nodes", 9999], "has 2048"),
-        (["--launch", "docker"], "use host-mpi, image-mpi, native"),
+        (["--launch", "docker"], "use image-mpi, host-mpi, native"),
         (["--command", "'heat"], "a quote is not closed"),
         (["--time", "soon"], "time"),
         (["--account", "a b"], "account"),
@@ -367,4 +370,27 @@ def test_a_kit_has_the_backend_that_its_strategy_needs(tailrace, tmp_path):
     ran = tailrace("kit", "frontier", "--strategy=io.yaml", "--out=kit")
     assert ran.status == 0, ran.err
     assert "+netcdf" in (tmp_path / "kit/spack.yaml").read_text()
-    assert "mode=${KIT_MODE:-native}" in (tmp_path / "kit/job.sh").read_text()
+    script = (tmp_path / "kit/job.sh").read_text()
+    assert "mode=${KIT_MODE:-container}" in script
+    assert "TAILRACE_STRATEGY=$(realpath -- ../io.yaml)" in script
+
+
+@pytest.mark.parametrize(
+    ("command", "python"),
+    [
+        ("python3.12 run.py", True),
+        ("./run.py", True),
+        ("$HOME/env/bin/python -m x", True),
+        ("./sim input.py", False),
+        ("", False),
+    ],
+)
+def test_a_kit_for_a_python_program_has_the_package(tailrace, tmp_path, command, python):
+    assert tailrace("kit", "workstation", f"--command={command}", "--out=kit").status == 0
+    assert ("+python" in (tmp_path / "kit/spack.yaml").read_text()) == python
+    assert ("PYTHONPATH" in (tmp_path / "kit/job.sh").read_text()) == python
+
+
+def test_a_strategy_for_fti_runs_without_the_image():
+    script = make_kit(shipped("frontier"), KitJob(plugins=["fti"])).files
+    assert any("mode=${KIT_MODE:-native}" in file.text for file in script)

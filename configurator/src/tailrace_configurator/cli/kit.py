@@ -40,7 +40,7 @@ def kit(
         str, typer.Option(help="The program and its arguments. Default: the heat example.")
     ] = "",
     strategy: Annotated[
-        str | None, typer.Option(help="A strategy for the job to use, relative to the kit.")
+        str | None, typer.Option(help="A strategy for the job, in the kit or from here.")
     ] = None,
     values: Values = None,
     file_size: Annotated[
@@ -75,6 +75,10 @@ def kit(
     if strategy:
         named = Path(os.path.expandvars(os.path.expanduser(strategy)))
         if found := next((path for path in (out / named, named) if path.is_file()), None):
+            if found != out / named:
+                # The script reads a relative path from the kit's folder.
+                from_kit = os.path.relpath(found.parent.resolve() / found.name, out.resolve())
+                job = job.model_copy(update={"strategy": from_kit})
             given = make_job(None, values, None).values
             job = fitted_job(job, profile, StrategyText.from_file(found), given)
         else:

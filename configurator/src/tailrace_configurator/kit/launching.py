@@ -51,6 +51,13 @@ def native(target: Target) -> Lines:
         '    stop "Tailrace is not installed in $prefix; see README.md, or set KIT_PREFIX"',
         "export PATH=$prefix/bin:$PATH",
     )
+    if target.needs_python:
+        part.add(
+            "# A Python that the site provides is outside the view, and does not search it.",
+            'for packages in "$prefix"/lib/python3*/site-packages; do',
+            "    export PYTHONPATH=$packages${PYTHONPATH:+:$PYTHONPATH}",
+            "done",
+        )
     return part
 
 

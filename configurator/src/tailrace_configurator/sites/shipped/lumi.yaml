@@ -59,17 +59,20 @@ container:
   user_namespaces: false
   image_mpi: mpich
   launches:
+    - name: image-mpi
+      mpi: image
+      multi_node: true
+      setup:
+        - The image's own MPI has a fifth of Cray MPICH's bandwidth in LUMI's example. Spack's installation (KIT_MODE=native) has all of it.
+      launcher_arguments: [--mpi=pmi2]
+      command: [singularity, exec]
     - name: host-mpi
       mpi: host
       multi_node: true
       modules: [singularity-bindings]
       setup:
         - Install the module singularity-bindings with EasyBuild. It binds /opt/cray, /var/spool and some 40 host libraries, libyaml among them.
-      command: [singularity, exec]
-    - name: image-mpi
-      mpi: image
-      multi_node: true
-      launcher_arguments: [--mpi=pmi2]
+        - Its version 24.03 names ROCm and JSON libraries that LUMI no longer has, and was reported to fail in June 2026. Use a later one, or correct its paths.
       command: [singularity, exec]
 spack: {target: zen2}
 sources:
@@ -96,7 +99,11 @@ sources:
   - title: LUMI's EasyBuild recipe singularity-bindings-24.03.eb
     url: https://github.com/Lumi-supercomputer/LUMI-EasyBuild-contrib
     date: 2026-05-04
-    facts: [mpi.version, container.launches.host-mpi.setup]
+    facts: [mpi.version]
+  - title: LUMI's EasyBuild recipe singularity-bindings-24.03.eb, and a user's report on it
+    url: https://github.com/Lumi-supercomputer/LUMI-EasyBuild-contrib/issues/422
+    date: 2026-06-20
+    facts: [container.launches.host-mpi.setup]
   - title: LUMI user guide, software/installing/spack.md
     url: https://github.com/Lumi-supercomputer/lumi-userguide
     date: 2024-10-15
