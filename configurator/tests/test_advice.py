@@ -166,6 +166,17 @@ def test_a_sites_hints_are_set_only_where_mpiio_is_used():
     )
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_stream_that_creates_a_shared_file_gets_its_layout(order):
+    streams = [
+        "  first: {on_event: begin, write: [step], file: f.h5}\n",
+        "  then: {on_event: e, write: [x], file: f.h5, append: true}\n",
+    ]
+    result = advised(DATA + "streams:\n" + "".join(streams[::order]), site(), job(64))["streams"]
+    assert result["first"]["layout"]["stripe_count"] == 48
+    assert result["then"]["layout"] == result["first"]["layout"]
+
+
 def test_the_administrators_settings_outrank_the_rest_within_their_conditions():
     chosen = {"layout": {"stripe_count": 2}, "rearrange": {"io_ranks": 4}}
     profile = site(tuned=[{"name": "mid", "min_nodes": 2, "max_nodes": 64, "settings": chosen}])

@@ -20,7 +20,7 @@ import {
   test,
   upload,
 } from "./fixtures.ts";
-import { manyVariables } from "./samples.ts";
+import { manyVariables, runReport, tuningResult } from "./samples.ts";
 
 needsChromium();
 test.beforeEach(({ page, server }) => page.goto(server.page()));
@@ -177,6 +177,8 @@ test("a strategy is uploaded as Windows saves it, with the file that it includes
   await expect(region(page, "Diagram").getByText("256 ranks")).toBeVisible();
   await expect(region(page, "Findings")).not.toContainText("error");
   await expect(group(page, "Write").getByRole("checkbox", { name: "offset" })).toBeVisible();
+  await button(page, "Remove data.yaml").click();
+  await expect(region(page, "Findings")).toContainText("data.yaml");
 });
 
 test("a strategy is saved, reopened and shared, and its name stays text", async ({
@@ -265,4 +267,45 @@ test("it works by keyboard", async ({ page }) => {
   await expect(button(page, "Remove velocity")).toBeVisible();
   await page.keyboard.press("Tab");
   await expect(editor(page)).not.toBeFocused();
+});
+
+test("measured settings come back into the strategy, which keeps its comments", async ({
+  page,
+}) => {
+  await paste(page, SMALL);
+  await button(page, "Tune for this site").click();
+  const measure = region(page, "Measure");
+  await expect(group(measure, "the tune command")).toContainText("tailrace tune strategy.yaml");
+  await upload(measure, file("report.json", runReport(8)));
+  await expect(measure.getByRole("alert")).toContainText("report");
+  const result = { ...JSON.parse(tuningResult(2)), tailrace_tuning: 2, stream: "out" };
+  await upload(measure, file("tuning.json", JSON.stringify(result)));
+  await button(measure, "Take the measured settings").click();
+  await expect(editor(page)).toContainText(/file: a.h5 {2}# stays[^]*stripe_count: 3/);
+  await button(page, "Undo").click();
+  await expect(editor(page)).not.toContainText("stripe_count");
+});
+
+test("an attribute keeps the type that it was typed with", async ({ page }) => {
+  await paste(page, SMALL.replace("concatenate", "concatenate, attributes: {note: a}"));
+  await tab(page, "Data").click();
+  await group(page, "x").getByText("x", { exact: true }).click();
+  for (const typed of ["false", "[0, 400]", "0.5", "[-1.5, 2]"]) {
+    await field(page, "note").fill(typed);
+    await expect(editor(page)).toContainText(`note: ${typed}`);
+  }
+});
+
+test("Enter after a whole value starts a new line", async ({ page }) => {
+  await paste(page, SMALL);
+  await expect(field(page, "File")).toBeVisible();
+  await editor(page).press("Control+End");
+  await page.keyboard.insertText("    durable: ");
+  await page.keyboard.type("tru");
+  await expect(page.getByRole("option", { name: "true" }).last()).toBeVisible();
+  await page.keyboard.type("e");
+  await expect(page.locator(".cm-tooltip-autocomplete")).toHaveCount(0);
+  await page.keyboard.press("Enter");
+  await page.keyboard.insertText("# next");
+  await expect(page.locator(".cm-line").last()).toHaveText(/^\s*# next$/);
 });

@@ -1,6 +1,7 @@
 import type { Page } from "@playwright/test";
 import {
   button,
+  downloaded,
   editor,
   expect,
   expectAccessible,
@@ -129,4 +130,34 @@ test("a probe's file adds to what is known of a site", async ({ page, server }) 
   await expect(row(page, /^nodes\.cores/)).toBeVisible();
   // The shipped facts that the probe did not see are not lost.
   await expect(row(page, /^(title|operator|retired|origin)/)).toHaveCount(0);
+});
+
+test("a downloaded draft does not undo a later revision", async ({ page, server }) => {
+  await signIn(page, server, "carp");
+  await button(page, /^An empty profile/).click();
+  await tab(page, "Nodes").click();
+  await field(page, "Cores").fill("8");
+  await expect(editor(page)).toContainText("cores: 8");
+  const draft = await downloaded(button(page, "Download"));
+  await field(page, "Count").fill("30");
+  await publish(page, "Later");
+  await expect(page.getByText("Revision 1 of carp is published")).toBeVisible();
+
+  await upload(page, file("carp.yaml", draft));
+  await publish(page, "From the file");
+  await expect(page.getByText("Revision 1 was published while you were editing")).toBeVisible();
+  expect(server.run("site", "show", "carp")).toContain("count: 30");
+});
+
+test("an administrator's token outlasts a restart", async ({ page, ownServer: server }) => {
+  await server.start();
+  await signIn(page, server, "bream");
+  await button(page, /^An empty profile/).click();
+  await expect(editor(page)).toContainText("name: bream");
+  await server.stop();
+  server.token = crypto.randomUUID();
+  await server.start();
+  await page.reload();
+  await publish(page, "After the restart");
+  await expect(page.getByText("Revision 1 of bream is published")).toBeVisible();
 });

@@ -70,3 +70,13 @@ test("a tuning result is ranked, and its winner opens in Compose", async ({ page
   await button(page, "Open in Compose").click();
   await expect(editor(page)).toContainText("# the winner");
 });
+
+test("a chart keeps long names that begin alike apart", async ({ page }) => {
+  const report = JSON.parse(runReport(8));
+  const names = ["surface_north_daily_means", "surface_south_daily_means"];
+  report.streams = Object.fromEntries(names.map((name) => [name, report.streams.history]));
+  await upload(page, file("report.json", JSON.stringify(report)));
+  const labels = page.locator("svg text").filter({ hasText: "surface_" });
+  await expect(labels).toHaveCount(2);
+  expect(new Set(await labels.allTextContents()).size).toBe(2);
+});
