@@ -16,6 +16,8 @@ typedef struct tr_engine_setup {
     unsigned levels;
     int group, parity;          /* Of the erasure level. */
     const char *local, *shared; /* Directories that are the engine's alone. */
+    /* Local. Have this node see the names on a path as other nodes have left them. */
+    void (*refresh)(const char *path);
 } tr_engine_setup;
 
 typedef struct tr_engine {

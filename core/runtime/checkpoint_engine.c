@@ -2,9 +2,9 @@
  * keep one rank of each node for itself. */
 #include "runtime/checkpoint.h"
 
-#include "storage/directory.h"
-
 #include "checkpoint/folder.h"
+#include "storage/cache.h"
+#include "storage/directory.h"
 
 #include <errno.h>
 #include <string.h>
@@ -60,7 +60,12 @@ static bool survey_nodes(const tr_group *world, tr_engine_setup *setup) {
     return setup->heads && place == 0;
 }
 
+static void refresh(const char *path) {
+    if (!tr_path_is_coherent(path)) tr_cache_drop_names(TR_FS_OTHER, path);
+}
+
 static tr_status make_directory(const char *path, tr_error *err) {
+    refresh(path);
     tr_status rc = tr_make_directories(path, true, err);
     if (rc == TR_OK && access(path, W_OK) != 0) rc = tr_fail_system(err, errno, "write in", path);
     return rc;
@@ -92,7 +97,8 @@ static tr_status open_engine(tr_io *io, const tr_checkpoint_spec *spec,
                              .group = (int)tr_setting_at(levels, "erasure.group")->integer,
                              .parity = (int)tr_setting_at(levels, "erasure.parity")->integer,
                              .local = local.text,
-                             .shared = external->folder.text};
+                             .shared = external->folder.text,
+                             .refresh = refresh};
     for (tr_level level = 0; level < TR_LEVELS; level++)
         setup.levels |= (unsigned)tr_setting_at(levels, tr_level_names[level])->given << level;
     bool head = survey_nodes(&io->world, &setup);

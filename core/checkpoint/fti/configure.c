@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <tailrace/backend.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { LEAST_NODES = 4, MOST_ERASURE_GROUP = 31, MOST_GROUP = 255 };
@@ -65,22 +66,26 @@ static tr_status make_directory(const tr_engine_setup *setup, int group, bool sp
             "FTI's configuration cannot hold %s; leave out quotes, ';', '#', line breaks "
             "and leading blanks",
             parent);
+    if (create) setup->refresh(path);
     if (!create || mkdir(path, 0777) == 0 || errno == EEXIST) return TR_OK;
     return tr_fail_system(err, errno, "create the directory", path);
 }
 
-static bool exists(const char *directory, const char *execution, const char *rest) {
+static bool exists(const tr_engine_setup *setup, const char *directory, const char *execution,
+                   const char *rest) {
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s/%s/%s", directory, execution, rest);
+    setup->refresh(path);
     return access(path, F_OK) == 0;
 }
 
 /* Executions are named by their start time. Finds the last that has `rest` in it. */
-static bool find_execution(const char *directory, const char *rest, char found[NAME_MAX + 1]) {
+static bool find_execution(const tr_engine_setup *setup, const char *directory, const char *rest,
+                           char found[NAME_MAX + 1]) {
     DIR *listing = opendir(directory);
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
         if (entry->d_name[0] != '.' && strcmp(entry->d_name, found) > 0 &&
-            exists(directory, entry->d_name, rest))
+            exists(setup, directory, entry->d_name, rest))
             (void)snprintf(found, NAME_MAX + 1, "%s", entry->d_name);
     if (listing) closedir(listing);
     return found[0];
@@ -125,11 +130,12 @@ static bool nodes_share(const tr_engine_setup *setup, const char *local, int ran
 }
 
 /* On rank 0. The last execution that has a checkpoint, or with `unfinished` had one. */
-static bool find_last(const char *meta, bool unfinished, char execution[NAME_MAX + 1]) {
+static bool find_last(const tr_engine_setup *setup, const char *meta, bool unfinished,
+                      char execution[NAME_MAX + 1]) {
     static const char *const parts[] = {"previous", "l1", "l2", "l3", "l4"};
     execution[0] = '\0';
     for (size_t i = !unfinished; i < TR_COUNT(parts); i++)
-        find_execution(meta, parts[i], execution);
+        find_execution(setup, meta, parts[i], execution);
     return execution[0];
 }
 
@@ -142,7 +148,7 @@ static bool spread_nodes(tr_engine_setup *setup, tr_fti_paths *paths) {
     if (spread && rank == 0 &&
         make_directory(setup, paths->group, false, setup->shared, "meta", false, paths->meta,
                        &ignored) == TR_OK)
-        spread = !find_last(paths->meta, true, paths->execution);
+        spread = !find_last(setup, paths->meta, true, paths->execution);
     MPI_Bcast(&spread, 1, MPI_INT, 0, setup->comm);
     int node = rank / setup->most_ranks;
     MPI_Comm_split(setup->comm, 0, spread ? node % groups * paths->group + node / groups : node,
@@ -163,7 +169,7 @@ tr_status tr_fti_locate(tr_engine_setup *setup, tr_fti_paths *paths, tr_error *e
     if (rc == TR_OK)
         rc = make_directory(setup, group, spread, setup->shared, "meta", rank == 0, paths->meta,
                             err);
-    if (rc == TR_OK && rank == 0) find_last(paths->meta, true, paths->execution);
+    if (rc == TR_OK && rank == 0) find_last(setup, paths->meta, true, paths->execution);
     MPI_Bcast(paths->execution, sizeof paths->execution, MPI_CHAR, 0, setup->comm);
     paths->by_node = setup->simulated || nodes_share(setup, paths->local, rank);
     (void)snprintf(paths->node, sizeof paths->node, paths->by_node ? "%s/node%d" : "%s",
@@ -178,7 +184,7 @@ tr_status tr_fti_locate(tr_engine_setup *setup, tr_fti_paths *paths, tr_error *e
 tr_status tr_fti_configure(const tr_engine_setup *setup, tr_fti_paths *paths, tr_error *err) {
     int rank;
     MPI_Comm_rank(setup->comm, &rank);
-    if (rank == 0) find_last(paths->meta, false, paths->execution);
+    if (rank == 0) find_last(setup, paths->meta, false, paths->execution);
     MPI_Bcast(paths->execution, sizeof paths->execution, MPI_CHAR, 0, setup->comm);
     return tr_agree(setup->comm, write_configuration(setup, paths, err), err);
 }
@@ -198,6 +204,16 @@ void tr_fti_note_execution(MPI_Comm workers, tr_fti_paths *paths) {
     MPI_Bcast(paths->execution, sizeof paths->execution, MPI_CHAR, 0, workers);
 }
 
+bool tr_fti_appears(void (*refresh)(const char *path), const char *path, int seconds) {
+    enum { TRIES_A_SECOND = 20 };
+    for (int tries = 0; tries < seconds * TRIES_A_SECOND; tries++) {
+        refresh(path);
+        if (access(path, F_OK) == 0) return true;
+        nanosleep(&(struct timespec){.tv_nsec = 1000000000 / TRIES_A_SECOND}, NULL);
+    }
+    return false;
+}
+
 bool tr_fti_find_file(const tr_engine_setup *setup, const tr_fti_paths *paths, int id,
                       tr_level level, char path[PATH_MAX]) {
     int rank;
@@ -205,5 +221,5 @@ bool tr_fti_find_file(const tr_engine_setup *setup, const tr_fti_paths *paths, i
     (void)snprintf(path, PATH_MAX, "%s/%s/l%d/Ckpt%d-Rank%d.fti",
                    level == TR_GLOBAL ? paths->global : paths->node, paths->execution,
                    (int)level + 1, id, rank);
-    return access(path, F_OK) == 0;
+    return tr_fti_appears(setup->refresh, path, 3);
 }

@@ -27,6 +27,8 @@ tr_status tr_fti_configure(const tr_engine_setup *setup, tr_fti_paths *paths, tr
 /* Learn which execution FTI has started. Collective over `workers`. */
 void tr_fti_note_execution(MPI_Comm workers, tr_fti_paths *paths);
 
+/* Whether this node sees `path` within `seconds`. A FUSE daemon forgets a name only with time. */
+bool tr_fti_appears(void (*refresh)(const char *path), const char *path, int seconds);
 /* Whether FTI has put this rank's file of that save in its final place, which is `path`. */
 bool tr_fti_find_file(const tr_engine_setup *setup, const tr_fti_paths *paths, int id,
                       tr_level level, char path[PATH_MAX]);

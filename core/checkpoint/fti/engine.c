@@ -41,8 +41,10 @@ static tr_status open_fti(const tr_engine_setup *setup, void **state, tr_error *
     int rank;
     MPI_Comm_rank(s->setup.comm, &rank);
     s->head = rank - rank % setup->most_ranks;
-    s->previous = (tr_fti_previous){s->setup.comm, &s->paths, rank == s->head};
+    s->previous = (tr_fti_previous){s->setup.comm, &s->paths, setup->refresh, rank == s->head};
+    tr_fti_refresh(&s->previous);
     tr_fti_conclude(&s->previous, !tr_fti_is_unfinished(&s->previous));
+    tr_fti_refresh(&s->previous);
     rc = tr_fti_configure(&s->setup, &s->paths, err);
     int result = rc == TR_OK ? FTI_Init(s->paths.configuration, s->setup.comm) : FTI_NSCS;
     if (rc == TR_OK && result == FTI_NSCS)
@@ -98,8 +100,9 @@ static tr_status save(void *state, int64_t sequence, tr_level level, char *data,
     if (local >= 0) close(local);
     if (shared >= 0) close(shared);
     MPI_Barrier(FTI_COMM_WORLD); /* The space is free again. */
-    if (rc == TR_OK) rc = tr_fti_set_aside(&s->previous, level, err);
+    if (rc == TR_OK) rc = tr_fti_set_aside(&s->previous, s->id, level, err);
     if (rc != TR_OK) return rc;
+    tr_fti_refresh(&s->previous);
     s->head_answers = s->setup.heads && level != TR_LOCAL;
     if (FTI_Checkpoint(s->id, (int)level + 1) != FTI_DONE) return fail_save(s, err);
     s->has_checkpoint = true;
@@ -124,7 +127,9 @@ static tr_status settle(void *state, bool wait, bool *done, tr_error *err) {
 }
 
 static void conclude(void *state, bool succeeded) {
-    tr_fti_conclude(&((const session *)state)->previous, succeeded);
+    const session *s = state;
+    tr_fti_conclude(&s->previous, succeeded);
+    tr_fti_refresh(&s->previous);
 }
 
 static int64_t stored(void *state) {

@@ -58,11 +58,32 @@ static tr_status set_aside(const tr_fti_previous *p, int place, int levels, tr_e
     return rc;
 }
 
-tr_status tr_fti_set_aside(const tr_fti_previous *p, tr_level level, tr_error *err) {
+/* Every save goes to a new directory named `tmp`, and a node that still took that name for the last
+ * one would read its records. So it is made here, and the nodes wait until they see a mark in it.
+ */
+static tr_status renew_temporary(const tr_fti_previous *p, int place, int id, tr_error *err) {
+    name temporary = in_execution(p, place, "/tmp", 0), mark = in_execution(p, place, "/tmp", id);
+    tr_status rc = TR_OK;
+    if (keeps(p, place)) {
+        remove_tree(temporary);
+        rc = make_directory(temporary, err);
+        if (rc == TR_OK) rc = make_directory(mark, err);
+    }
+    rc = tr_agree(p->comm, rc, err);
+    if (rc == TR_OK && keeps(p, NODE) && !tr_fti_appears(p->refresh, mark.text, 60))
+        rc = tr_fail_system(err, ENOENT, "see another node's directory", mark.text);
+    rc = tr_agree(p->comm, rc, err);
+    if (keeps(p, place)) (void)rmdir(mark.text);
+    return rc;
+}
+
+tr_status tr_fti_set_aside(const tr_fti_previous *p, int id, tr_level level, tr_error *err) {
     tr_status rc = tr_agree(p->comm, set_aside(p, META, (int)level + 1, err), err);
     if (rc == TR_OK) rc = set_aside(p, GLOBAL, (int)level + 1, err);
     if (rc == TR_OK) rc = set_aside(p, NODE, (int)level + 1, err);
-    return tr_agree(p->comm, rc, err);
+    rc = tr_agree(p->comm, rc, err);
+    if (rc == TR_OK) rc = renew_temporary(p, META, id, err);
+    return rc == TR_OK && level == TR_GLOBAL ? renew_temporary(p, GLOBAL, id, err) : rc;
 }
 
 /* A kill may interrupt this at any point, and the next job then does the rest. */
@@ -92,6 +113,18 @@ void tr_fti_conclude(const tr_fti_previous *p, bool succeeded) {
     }
     MPI_Barrier(p->comm);
     if (!succeeded) put_back(p, META);
+}
+
+void tr_fti_refresh(const tr_fti_previous *p) {
+    MPI_Barrier(p->comm);
+    for (int place = META; place < PLACES && keeps(p, NODE); place++) {
+        p->refresh(in_execution(p, place, "/tmp", 0).text);
+        for (int level = 1; level <= FTI_LEVELS; level++) {
+            p->refresh(in_execution(p, place, "", level).text);
+            p->refresh(in_execution(p, place, "/previous", level).text);
+        }
+    }
+    MPI_Barrier(p->comm);
 }
 
 bool tr_fti_is_unfinished(const tr_fti_previous *p) {

@@ -12,14 +12,19 @@
 typedef struct tr_fti_previous {
     MPI_Comm comm;
     const tr_fti_paths *paths;
+    void (*refresh)(const char *path);
     bool keeps_node; /* One rank on each node does. */
 } tr_fti_previous;
 
-/* Set aside what a save to `level` removes. Agreed. After a failure, tr_fti_conclude() must follow.
+/* Set aside what the save `id` to `level` removes. Agreed. After a failure, tr_fti_conclude() must
+ * follow.
  */
-tr_status tr_fti_set_aside(const tr_fti_previous *previous, tr_level level, tr_error *err);
+tr_status tr_fti_set_aside(const tr_fti_previous *previous, int id, tr_level level, tr_error *err);
 /* Remove what was set aside if the save has `succeeded`, and otherwise put it back. */
 void tr_fti_conclude(const tr_fti_previous *previous, bool succeeded);
+/* FTI renames directories on one node and uses them on all. A node that remembered an old name
+ * would find other saves than the rest, and FTI would hang. So this precedes each call to FTI. */
+void tr_fti_refresh(const tr_fti_previous *previous);
 /* Whether a job was killed during a save. */
 bool tr_fti_is_unfinished(const tr_fti_previous *previous);
 
