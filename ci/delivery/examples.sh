@@ -7,8 +7,8 @@ share="python -m mpi4py ../source/ci/delivery/share_example.py"
 # The name, its strategy, a file that it writes, and its command, in which @ stands for the strategy.
 examples=(
     "heat examples/heat/strategies/compressed.yaml out/*.h5 heat @ 128 20"
-    "bundles examples/bundles/strategies/one_file.yaml out/all-000.nc bundles @ 24 13 1"
-    "ocean examples/ocean/strategies/e.yaml out/ocean-00.nc ocean @ 72 48 4 1"
+    "bundles examples/bundles/strategies/one_file.yaml out/all-001.nc bundles @ 24 13 1"
+    "ocean examples/ocean/strategies/e.yaml out/*.nc ocean @ 72 48 4 1"
     "plasma examples/plasma/strategies/disks.yaml out/*.h5 plasma @ 16 20"
     "ripple examples/python/in_situ.yaml out/crests.h5 python -m mpi4py ../source/examples/python/ripple.py @"
     "web-heat $web_examples/heat.yaml out/history.h5 heat @ 128 20"
