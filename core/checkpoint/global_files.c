@@ -90,9 +90,8 @@ tr_status tr_global_files_list(const char *folder, tr_arena *arena, tr_manifest 
     if (rc == TR_OK && m->file_count == 0 && !l.files.failed)
         rc = tr_fail(err, TR_ERR_IO, "backend '%s' wrote nothing in %s; choose another", m->writer,
                      folder);
-    if (rc == TR_OK &&
-        (l.files.failed || !(m->files = tr_arena_copy(arena, l.files.data, l.files.size))))
-        rc = tr_fail_memory(err);
+    m->files = tr_arena_copy(arena, l.files.data, l.files.size);
+    if (rc == TR_OK && (l.files.failed || !m->files)) rc = tr_fail_memory(err);
     tr_message_free(&l.files);
     return rc;
 }

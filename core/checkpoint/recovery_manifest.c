@@ -116,10 +116,11 @@ static tr_status deliver(tr_recovery *recovery, const tr_message *texts, offer c
     if (receives)
         MPI_Irecv(text, (int)chosen.bytes, MPI_BYTE, chosen.from, TR_TAG_CHECKPOINT, everyone->comm,
                   &receive);
-    for (size_t i = 0; rc == TR_OK && i < TR_ITEM_COUNT(requests, offer); i++) {
+    const held *offered = TR_ITEMS(*texts, held);
+    for (size_t i = 0; rc == TR_OK && offered && i < TR_ITEM_COUNT(requests, offer); i++) {
         const offer *request = TR_ITEMS(requests, offer) + i;
-        MPI_Send(TR_ITEMS(*texts, held)[request->number].text, (int)request->bytes, MPI_BYTE,
-                 request->from, TR_TAG_CHECKPOINT, everyone->comm);
+        MPI_Send(offered[request->number].text, (int)request->bytes, MPI_BYTE, request->from,
+                 TR_TAG_CHECKPOINT, everyone->comm);
     }
     tr_message_free(&requests);
     if (!receives) return rc;

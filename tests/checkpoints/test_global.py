@@ -6,10 +6,9 @@ import shutil
 
 import pytest
 import yaml
-
 from checkpoints.support import App, crc64_xz, flip, folder, metered, saves, tool
-from stream.test_subfiles import READERS
 from harness import CLUSTER, Status, has_plugin
+from stream.test_subfiles import READERS
 
 SIZE = {"nodes": 2, "whole": 64, "width": 32_768}
 DATA_BYTES = 64 * 32_768 * 8
@@ -165,7 +164,10 @@ def test_what_the_backend_cannot_do_is_refused_at_the_start(tmp_path):
         """
         data: {x: int}
         checkpoints:
-          state: {data: [x], save_on: save, levels: {global: {dir: d, backend: mpiio, compress: zstd}}}
+          state:
+            data: [x]
+            save_on: save
+            levels: {global: {dir: d, backend: mpiio, compress: zstd}}
         """,
         fails=Status.STRATEGY,
         match="compress with zstd",
@@ -179,7 +181,8 @@ def test_the_subfiles_of_a_killed_save_are_removed(tmp_path):
     app.start(**keys)
     app.save(1)
     app.shell(
-        "cd shared; for d in *1.global; do cp -r $d ${d%1.global}2.global; done; rm *2.global/manifest"
+        "cd shared; for d in *1.global; do cp -r $d ${d%1.global}2.global; done;"
+        "rm *2.global/manifest"
     )
     app.save(2)
     app.restore(2)

@@ -6,7 +6,6 @@ import shutil
 
 import pytest
 import yaml
-
 from checkpoints.support import App, folder, strategy, tool
 from checkpoints.test_levels import saved, without
 from harness import Status

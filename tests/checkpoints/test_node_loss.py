@@ -1,5 +1,7 @@
-"""A node of the test cluster dies with its file-system client, so that what it had not synced is lost.
-`make test-node-loss` runs these, one at a time, since they take their nodes from under any other."""
+"""A node of the test cluster dies with its file-system client, and loses what it had not synced.
+
+`make test-node-loss` runs these one at a time, since they take their nodes from under any other.
+"""
 
 import os
 import random
@@ -13,7 +15,6 @@ from pathlib import Path
 
 import h5py
 import pytest
-
 from checkpoints.support import tool
 from checkpoints.test_kills import MODES, outcome, plasma
 from harness import CLUSTER

@@ -5,7 +5,6 @@ import shutil
 
 import numpy as np
 import pytest
-
 from checkpoints.support import crc64_xz, flip, folder, saves, tool
 from harness import Job, Status
 

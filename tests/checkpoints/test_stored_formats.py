@@ -1,4 +1,4 @@
-"""Stored checkpoints must restore for ever, so the samples beside this file are never written again.
+"""Stored checkpoints must restore for ever, so the samples beside this file never change.
 Those of version 1 are from the first release."""
 
 import shutil

@@ -123,7 +123,7 @@ def wrong_values(case: Case, counts: Counts, stored: dict[str, np.ndarray]) -> i
 
 
 def check(case: Case, counts: Counts, folder: Path, suffix: str) -> None:
-    """Any wrong value is an error. This also adds the size of the largest manifest to the counts."""
+    """Any wrong value is an error. This also adds the largest manifest's size to the counts."""
     file = last_file(case, folder, suffix)
     stored = (hdf5 if suffix == ".h5" else raw)(file).values if file else {}
     if wrong := wrong_values(case, counts, stored):

@@ -278,7 +278,7 @@ test("measured settings come back into the strategy, which keeps its comments", 
   await expect(group(measure, "the tune command")).toContainText("tailrace tune strategy.yaml");
   await upload(measure, file("report.json", runReport(8)));
   await expect(measure.getByRole("alert")).toContainText("report");
-  const result = { ...JSON.parse(tuningResult(2)), tailrace_tuning: 2, stream: "out" };
+  const result = { ...(JSON.parse(tuningResult(2)) as object), tailrace_tuning: 2, stream: "out" };
   await upload(measure, file("tuning.json", JSON.stringify(result)));
   await button(measure, "Take the measured settings").click();
   await expect(editor(page)).toContainText(/file: a.h5 {2}# stays[^]*stripe_count: 3/);

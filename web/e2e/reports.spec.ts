@@ -72,7 +72,7 @@ test("a tuning result is ranked, and its winner opens in Compose", async ({ page
 });
 
 test("a chart keeps long names that begin alike apart", async ({ page }) => {
-  const report = JSON.parse(runReport(8));
+  const report = JSON.parse(runReport(8)) as { streams: Record<string, unknown> };
   const names = ["surface_north_daily_means", "surface_south_daily_means"];
   report.streams = Object.fromEntries(names.map((name) => [name, report.streams.history]));
   await upload(page, file("report.json", JSON.stringify(report)));

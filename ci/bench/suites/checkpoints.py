@@ -20,7 +20,8 @@ def builtin(
 ) -> Contender:
     text = f"""{DATA}
 checkpoints:
-  state: {{data: [field], save_on: write, restore_on: read, levels: {{{level}: {{dir: d}}}}, {keys}}}
+  state: {{data: [field], save_on: write, restore_on: read,
+           levels: {{{level}: {{dir: d}}}}, {keys}}}
 {top}
 """
 

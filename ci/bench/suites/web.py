@@ -20,6 +20,6 @@ def rows(job: Job) -> list[Row]:
         Bound("The first page, with the API's answers", ours, "kB", 400),
         Bound("Findings after a keystroke in the editor, median", ours, "editor_median", 0.3),
         Bound("The same, slowest", ours, "editor_slowest", 0.3),
-        Bound("Findings after a keystroke in a form, median", ours, "form_median", 0.3),
+        Bound("Findings after a keystroke in a form, median", ours, "form_median", 0.15),
         Bound("The same, slowest", ours, "form_slowest", 0.3),
     ]

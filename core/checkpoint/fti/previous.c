@@ -10,7 +10,8 @@
 
 /* In each of its directories FTI has one for the execution, and in that `l1` to `l4`. Those that
  * are set aside go to EXECUTION/previous. An empty one stands for a level that had no save. */
-enum { META, GLOBAL, NODE, PLACES, FTI_LEVELS = 4 };
+enum { META, GLOBAL, NODE, PLACES };
+enum { FTI_LEVELS = 4 };
 
 typedef struct name {
     char text[PATH_MAX];

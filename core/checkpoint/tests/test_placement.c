@@ -76,7 +76,8 @@ static void lose(const tr_manifest *m, const tr_placement *p, tr_range lost, boo
     bool *present = calloc(m->rank_file_count, sizeof *present);
     for (size_t i = 0; i < m->rank_file_count; i++)
         present[i] = m->rank_files[i].node < lost.first || m->rank_files[i].node >= lost.end;
-    for (size_t i = 0; i < m->data_count; i++) *partners &= present[i] || present[p->partners[i]];
+    for (size_t i = 0; i < m->data_count && i < m->rank_file_count; i++)
+        *partners &= present[i] || present[p->partners[i]];
     *parity &= tr_placement_recovers(p, present);
     free(present);
 }
