@@ -74,7 +74,7 @@ def with_settings(source: StrategyText, name: str, base: Settings, changes: Sett
             "that writes; open the strategy that was tuned"
         )
     # A result need not name a backend, and then the stream keeps its own.
-    base = base | {"backend": base.get("backend") or stream.backend}
+    base = {**base, "backend": base.get("backend") or stream.backend}
     changes = {key: value for key, value in changes.items() if key != "backend" or value}
     if stream.backend not in (base["backend"], changed(base, changes)["backend"]):
         raise InputError(
