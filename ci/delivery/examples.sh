@@ -23,11 +23,13 @@ dump() {
     esac | tail -n +2
 }
 
-# run_examples COMMAND...: COMMAND runs in each kit's folder, and must run its job.sh.
+# run_examples COMMAND...: COMMAND runs in each kit's folder, and must run its job.sh. EXAMPLES, a
+# regular expression, chooses some by name.
 run_examples() {
     local example name strategy written command file
     for example in "${examples[@]}"; do
         read -r name strategy written command <<<"$example"
+        [[ $name =~ ${EXAMPLES:-.} ]] || continue
         step "the kit for $name"
         command=${command//@/../source/$strategy}
         rm -rf "kit-$name"

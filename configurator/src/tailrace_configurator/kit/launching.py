@@ -53,7 +53,7 @@ def native(target: Target) -> Lines:
     )
     if target.needs_python:
         part.add(
-            "# A Python that the site provides is outside the view, and does not search it.",
+            "# For a program that runs on another Python than the view's.",
             'for packages in "$prefix"/lib/python3*/site-packages; do',
             "    export PYTHONPATH=$packages${PYTHONPATH:+:$PYTHONPATH}",
             "done",
