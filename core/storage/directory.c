@@ -13,11 +13,12 @@
 
 bool tr_may_create_again(const char *path, int code, int *tries) {
     enum { MOST_TRIES = 30 };
-    if (code != ENOENT || ++*tries > MOST_TRIES || tr_path_is_coherent(path)) return false;
+    if (code != ENOENT && code != ESTALE) return false;
+    if (++*tries > MOST_TRIES || tr_path_is_coherent(path)) return false;
     nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
     tr_path directory;
     tr_path_directory(path, &directory);
-    tr_cache_drop_name(directory.text);
+    tr_cache_drop_names(TR_FS_OTHER, directory.text);
     return true;
 }
 
@@ -31,8 +32,11 @@ tr_status tr_make_directories(const char *directory, bool durable, tr_error *err
         if (rc != TR_OK) return rc;
     }
     int code, tries = 0;
-    do code = mkdir(directory, 0777) == 0 ? 0 : errno;
-    while (tr_may_create_again(directory, code, &tries));
+    while ((code = mkdir(directory, 0777) == 0 ? 0 : errno) &&
+           tr_may_create_again(directory, code, &tries)) {
+        /* The parent may be one that this node remembered, and another has removed. */
+        if (code == ESTALE) (void)tr_make_directories(parent.text, durable, err);
+    }
     /* Another node has just made it, and this one remembers that it was not there. */
     if (code == EEXIST) tr_cache_drop_name(directory);
     if (code && code != EEXIST) {

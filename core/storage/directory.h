@@ -4,8 +4,9 @@
 
 #include "storage/filesystem.h"
 
-/* A directory that another node is still making can be seen before it takes files. If `code` may be
- * that, this waits a moment and returns true. `tries` starts at 0. */
+/* A directory that another node is still making can be seen before it takes files, and one that it
+ * has removed can still be seen. If `code` may be either, this waits a moment and returns true.
+ * `tries` starts at 0. */
 bool tr_may_create_again(const char *path, int code, int *tries);
 
 /* Create `directory` and its missing ancestors, on stable storage if `durable`. */

@@ -229,6 +229,25 @@ def test_a_kill_while_fti_replaces_its_save_loses_only_one(tmp_path, call):
 
 
 @needs_fti
+@pytest.mark.large
+def test_a_start_that_fails_on_one_rank_ends_the_job(tmp_path):
+    def start(place, *inject, **options):
+        place.mkdir()
+        app = cluster(place)
+        app.start(engine="fti")
+        app.finalize()
+        tracing = ["strace", "-o", "trace", "-e", "trace=openat", *inject]
+        return Job.run(app, wrap={0: tracing}, **options)
+
+    start(tmp_path / "a")
+    calls = (tmp_path / "a/trace").read_text().splitlines()
+    first = next(number for number, call in enumerate(calls, 1) if "Topology.fti" in call)
+    ran = start(tmp_path / "b", "-e", f"inject=openat:error=EIO:when={first}", dies=True)
+    assert ran.returncode
+    assert "FTI could not start on some ranks" in ran.stderr
+
+
+@needs_fti
 def test_ftis_groups_survive_the_loss_of_adjacent_nodes(tmp_path):
     for restored, steps in [(None, [1]), (1, [])]:
         app = App(tmp_path, 8, nodes=8)

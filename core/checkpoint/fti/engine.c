@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <tailrace/backend.h>
+#include <time.h>
 #include <unistd.h>
 
 /* FTI is one for the process, so its state here is too. */
@@ -27,6 +28,31 @@ typedef struct session {
 } session;
 
 static session the_session;
+
+/* Some of FTI's failures end the call on one rank, and leave the others waiting inside it. */
+static void abort_unless_all_failed(MPI_Comm comm) {
+    enum { PATIENCE_SECONDS = 30 };
+    MPI_Request all;
+    MPI_Ibarrier(comm, &all);
+    for (int done = 0, tries = 0; MPI_Test(&all, &done, MPI_STATUS_IGNORE), !done; tries++) {
+        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+        if (tries < 100 * PATIENCE_SECONDS) continue;
+        (void)fputs("[tailrace] error: FTI could not start on some ranks, has printed why, and "
+                    "holds the others; start the job again\n",
+                    stderr);
+        sleep(1); /* The launcher drops output that it has not passed on. */
+        MPI_Abort(comm, EXIT_FAILURE);
+    }
+}
+
+static int start_fti(const session *s) {
+    MPI_Comm beside;
+    MPI_Comm_dup(s->setup.comm, &beside);
+    int result = FTI_Init(s->paths.configuration, s->setup.comm);
+    if (result == FTI_NSCS) abort_unless_all_failed(beside);
+    MPI_Comm_free(&beside);
+    return result;
+}
 
 static tr_status open_fti(const tr_engine_setup *setup, void **state, tr_error *err) {
     session *s = &the_session;
@@ -46,7 +72,7 @@ static tr_status open_fti(const tr_engine_setup *setup, void **state, tr_error *
     tr_fti_conclude(&s->previous, !tr_fti_is_unfinished(&s->previous));
     tr_fti_refresh(&s->previous);
     rc = tr_fti_configure(&s->setup, &s->paths, err);
-    int result = rc == TR_OK ? FTI_Init(s->paths.configuration, s->setup.comm) : FTI_NSCS;
+    int result = rc == TR_OK ? start_fti(s) : FTI_NSCS;
     if (rc == TR_OK && result == FTI_NSCS)
         rc = tr_fail(
             err, TR_ERR_IO,
