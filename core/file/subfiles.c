@@ -5,6 +5,7 @@
 #include "file/method.h"
 #include "file/subfile_folder.h"
 #include "file/subfile_tiles.h"
+#include "storage/directory.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -81,6 +82,14 @@ static tr_status read_index(tr_output *o, const tr_request *request, tr_message 
     return rc;
 }
 
+/* On rank 0, so that the aggregators do not race to make it. */
+static tr_status make_folder(const tr_output *o, tr_error *err) {
+    if (tr_access_traits(o->access) & TR_DISCARDS) return TR_OK;
+    tr_path folder;
+    tr_status rc = tr_path_printf(&folder, err, "%s.parts", o->path.text);
+    return rc == TR_OK ? tr_make_directories(folder.text, o->durable, err) : rc;
+}
+
 tr_status tr_subfiles_open(tr_output *o, const tr_request *request, tr_error *err) {
     tr_file_access *a = o->access;
     tr_output_mode *mode = &o->mode;
@@ -100,11 +109,13 @@ tr_status tr_subfiles_open(tr_output *o, const tr_request *request, tr_error *er
     if (a->group->rank == 0)
         mode->generation = tr_mode_has_tempfile(mode) ? tr_subfiles_next_generation(o->path.text)
                                                       : tr_max(1, mode->old_generation);
-    int64_t facts[] = {!o->tiles, mode->generation, mode->old_generation};
+    if (!o->tiles) rc = tr_fail_memory(err);
+    if (rc == TR_OK && a->group->rank == 0) rc = make_folder(o, err);
+    int64_t facts[] = {rc != TR_OK, mode->generation, mode->old_generation};
     tr_group_max(a->group, facts, TR_COUNT(facts));
     mode->generation = facts[1];
     mode->old_generation = facts[2];
-    return facts[0] ? tr_group_agree(a->group, o->tiles ? TR_OK : tr_fail_memory(err), err) : TR_OK;
+    return facts[0] ? tr_group_agree(a->group, rc, err) : TR_OK;
 }
 
 tr_status tr_subfiles_check(const tr_output *o, const tr_request *request, tr_error *err) {
