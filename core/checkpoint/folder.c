@@ -61,7 +61,7 @@ static int by_name(const struct dirent **a, const struct dirent **b) {
 tr_status tr_directory_list(const char *directory, tr_arena *arena, const char ***names,
                             size_t *count, tr_error *err) {
     struct dirent **entries = NULL;
-    if (!tr_path_is_coherent(directory)) tr_cache_drop_names(TR_FS_OTHER, directory);
+    tr_cache_refresh_names(directory);
     int found = scandir(directory, &entries, is_child, by_name);
     *count = 0;
     if (found < 0)

@@ -111,7 +111,7 @@ static bool is_kept(const tr_catalogue *c, const tr_folder *folder) {
 static tr_status remove_subfiles(const tr_backend *backend, const char *file, tr_error *err) {
     tr_path folder;
     tr_subfiles_purge(backend, file, INT64_MAX);
-    tr_status rc = tr_path_printf(&folder, err, "%s.parts", file);
+    tr_status rc = tr_subfile_folder(file, &folder, err);
     if (rc == TR_OK) (void)rmdir(folder.text);
     return rc;
 }

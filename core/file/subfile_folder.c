@@ -13,6 +13,10 @@
 #include <time.h>
 #include <unistd.h>
 
+tr_status tr_subfile_folder(const char *index, tr_path *folder, tr_error *err) {
+    return tr_path_printf(folder, err, "%s.parts", index);
+}
+
 tr_status tr_subfile_name(const char *index, int64_t generation, int number, tr_path *path,
                           tr_error *err) {
     const char *extension = strrchr(tr_path_name(index), '.');
@@ -93,8 +97,7 @@ void tr_subfile_table_close(tr_subfile_table *table) {
 
 static DIR *list_parts(const char *index, tr_path *folder) {
     tr_error ignored;
-    return tr_path_printf(folder, &ignored, "%s.parts", index) == TR_OK ? opendir(folder->text)
-                                                                        : NULL;
+    return tr_subfile_folder(index, folder, &ignored) == TR_OK ? opendir(folder->text) : NULL;
 }
 
 /* A generation is the time, so that an index that was moved away never finds a later run's parts

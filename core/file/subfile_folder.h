@@ -40,4 +40,7 @@ tr_status tr_subfiles_note_backup(const char *index, int64_t generation, tr_erro
 /* Remove the generations before `end` that no backup needs. */
 void tr_subfiles_purge(const tr_backend *backend, const char *index, int64_t end);
 
+/* The folder that holds the subfiles of `index`. */
+tr_status tr_subfile_folder(const char *index, tr_path *folder, tr_error *err);
+
 #endif

@@ -86,7 +86,7 @@ static tr_status read_index(tr_output *o, const tr_request *request, tr_message 
 static tr_status make_folder(const tr_output *o, tr_error *err) {
     if (tr_access_traits(o->access) & TR_DISCARDS) return TR_OK;
     tr_path folder;
-    tr_status rc = tr_path_printf(&folder, err, "%s.parts", o->path.text);
+    tr_status rc = tr_subfile_folder(o->path.text, &folder, err);
     return rc == TR_OK ? tr_make_directories(folder.text, o->durable, err) : rc;
 }
 

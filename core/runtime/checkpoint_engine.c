@@ -60,12 +60,8 @@ static bool survey_nodes(const tr_group *world, tr_engine_setup *setup) {
     return setup->heads && place == 0;
 }
 
-static void refresh(const char *path) {
-    if (!tr_path_is_coherent(path)) tr_cache_drop_names(TR_FS_OTHER, path);
-}
-
 static tr_status make_directory(const char *path, tr_error *err) {
-    refresh(path);
+    tr_cache_refresh_names(path);
     tr_status rc = tr_make_directories(path, true, err);
     if (rc == TR_OK && access(path, W_OK) != 0) rc = tr_fail_system(err, errno, "write in", path);
     return rc;
@@ -98,7 +94,7 @@ static tr_status open_engine(tr_io *io, const tr_checkpoint_spec *spec,
                              .parity = (int)tr_setting_at(levels, "erasure.parity")->integer,
                              .local = local.text,
                              .shared = external->folder.text,
-                             .refresh = refresh};
+                             .refresh = tr_cache_refresh_names};
     for (tr_level level = 0; level < TR_LEVELS; level++)
         setup.levels |= (unsigned)tr_setting_at(levels, tr_level_names[level])->given << level;
     bool head = survey_nodes(&io->world, &setup);

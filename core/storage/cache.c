@@ -26,6 +26,10 @@ void tr_cache_drop_names(tr_fs_kind kind, const char *path) {
         tr_cache_drop_names(kind, target.text);
 }
 
+void tr_cache_refresh_names(const char *path) {
+    if (!tr_path_is_coherent(path)) tr_cache_drop_names(TR_FS_OTHER, path);
+}
+
 /* A FUSE daemon may keep attributes of its own, until a read brings newer ones from the server.
  * Returns whether the server no longer has the file. */
 static bool drop_contents(int fd) {

@@ -15,5 +15,7 @@ void tr_cache_drop(tr_fs_kind kind, const char *path);
 void tr_cache_drop_file(tr_fs_kind kind, const char *path);
 /* The same for the names alone. */
 void tr_cache_drop_names(tr_fs_kind kind, const char *path);
+/* The same, for a caller that does not know the file system. */
+void tr_cache_refresh_names(const char *path);
 
 #endif

@@ -23,7 +23,7 @@ tr_status tr_fti_set_aside(const tr_fti_previous *previous, int id, tr_level lev
 /* Remove what was set aside if the save has `succeeded`, and otherwise put it back. */
 void tr_fti_conclude(const tr_fti_previous *previous, bool succeeded);
 /* FTI renames directories on one node and uses them on all. A node that remembered an old name
- * would find other saves than the rest, and FTI would hang. So this precedes each call to FTI. */
+ * would find other saves than the rest, and FTI would hang. So this goes around each save. */
 void tr_fti_refresh(const tr_fti_previous *previous);
 /* Whether a job was killed during a save. */
 bool tr_fti_is_unfinished(const tr_fti_previous *previous);
