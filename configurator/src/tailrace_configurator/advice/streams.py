@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tailrace_configurator.advice.choice import Choice, choose, leave
 from tailrace_configurator.rules.base import change
-from tailrace_configurator.strategy.options import backend_can
+from tailrace_configurator.strategy.options import LEVEL_KEYS, backend_can
 from tailrace_configurator.strategy.plan import Output, Plan
 from tailrace_configurator.strategy.suitable import (
     affordable_staging,
@@ -13,7 +13,6 @@ from tailrace_configurator.strategy.suitable import (
 )
 from tailrace_configurator.units import GIB, MIB, about_bytes, counted
 
-LEVEL_KEYS = ("files", "rearrange", "layout")
 LEAST_BYTES_TO_SPLIT = 4 * GIB
 LEAST_BYTES_FOR_BACKGROUND = 256 * MIB
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tailrace_configurator.model import Model
 from tailrace_configurator.reports.run import Part, RunReport
 from tailrace_configurator.reports.settings import effective_settings
-from tailrace_configurator.strategy.options import backend_can
+from tailrace_configurator.strategy.options import LEVEL_KEYS, backend_can
 from tailrace_configurator.units import GIB, MIB, about_bytes, about_seconds, counted
 
 _DOMINANT = 0.4
@@ -52,7 +52,7 @@ class _Case:
     def suggest(self, rule: str, key: str, cause: str, change: str, seconds: float) -> Suggestion:
         seconds = min(seconds, self.part.seconds.blocked)
         path = f"{self.path}.{key}" if self.is_stream or key == "async" else self.path
-        if not self.is_stream and key.partition(".")[0] in ("files", "rearrange", "layout"):
+        if not self.is_stream and key.partition(".")[0] in LEVEL_KEYS:
             path = f"{self.path}.levels.global.{key}"
         return Suggestion(rule=rule, path=path, cause=cause, change=change, seconds=seconds)
 

@@ -75,3 +75,7 @@ def _abilities() -> dict[str, list[str]]:
 def backend_can(backend: str, ability: str) -> bool:
     """False for a backend from outside Tailrace, of which nothing is known."""
     return ability in _abilities().get(backend, ())
+
+
+LEVEL_KEYS = ("files", "rearrange", "layout")
+"""The keys of a stream that tune a checkpoint's global level too."""
