@@ -65,6 +65,7 @@ install: core
 	@$(ENV) cmake --install build/$(PRESET) --prefix "$(abspath $(PREFIX))"
 
 test: all
+	@ci/toolchain readers
 	@$(ENV) ctest --preset $(PRESET) --parallel 2
 	@$(PYTEST) --numprocesses 2
 	@$(PYTEST) --numprocesses 2 configurator

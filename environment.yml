@@ -34,6 +34,7 @@ dependencies:
   - netcdf4
   - adios2 * mpi_mpich*
   - xarray
+  - cftime
   - matplotlib-base
   # Tests and checks
   - cmocka

@@ -23,7 +23,8 @@ typedef struct tr_stats_entry {
 
 typedef struct tr_stats {
     int64_t count;
-    int64_t bytes; /* This rank's share of the payload. */
+    int64_t bytes;                       /* This rank's share of the payload. */
+    int64_t raw_bytes, compressed_bytes; /* Of the chunks that this rank has found places for. */
     double blocked_seconds, background_seconds, seconds[TR_PHASE_COUNT];
     tr_phase phase;
     double since;

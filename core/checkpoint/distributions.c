@@ -28,15 +28,9 @@ static tr_status apply(const tr_group *group, tr_distribution distribution, tr_a
     int64_t *start = shape + ndims, *count = start + ndims, *text = count + ndims;
     if (distribution == TR_DISTRIBUTION_JOINED && variable->rank == 0 &&
         item->view.element->kind == TR_STRING) {
-        text[0] = item->view.element->bytes; /* Strings of several lengths have no one type. */
-        text[1] = 1;
-        variable->type = tr_scalar_type(TR_CHAR);
-        item->view = (tr_view){.data = item->view.data,
-                               .element = variable->type,
-                               .ndims = 1,
-                               .count = &text[0],
-                               .stride = &text[1],
-                               .size = text[0]};
+        variable->type = tr_scalar_type(TR_CHAR); /* Strings of several lengths have no one type. */
+        item->view =
+            tr_view_dense(item->view.data, variable->type, item->view.element->bytes, text);
     }
     for (size_t d = 1; d < ndims; d++) shape[d] = count[d] = variable->shape[d - 1];
     shape[0] = distribution == TR_DISTRIBUTION_STACKED ? group->size : item->view.size;
@@ -100,16 +94,24 @@ const tr_saved_variable *tr_saved_variable_find(const tr_manifest *manifest, con
     return NULL;
 }
 
+static bool is_portable(const tr_saved_variable *saved) {
+    return saved->distribution == TR_DISTRIBUTION_GLOBAL ||
+           saved->distribution == TR_DISTRIBUTION_EQUAL;
+}
+
+static bool fits_ranks(const tr_group *group, const tr_manifest *manifest,
+                       const tr_saved_variable *saved) {
+    return is_portable(saved) || manifest->ranks == group->size;
+}
+
 static tr_status follow(const tr_group *group, const tr_manifest *manifest,
                         const tr_saved_variable *saved, uint64_t shapes, tr_arena *arena,
                         tr_item *item, tr_error *err) {
     if (!saved)
         return tr_fail(err, TR_ERR_VALUE, "it has no '%s'; take that out of `data` for the restore",
                        item->symbol);
-    if (saved->distribution == TR_DISTRIBUTION_GLOBAL ||
-        saved->distribution == TR_DISTRIBUTION_EQUAL)
-        return TR_OK;
-    if (manifest->ranks != group->size)
+    if (is_portable(saved)) return TR_OK;
+    if (!fits_ranks(group, manifest, saved))
         return tr_fail(err, TR_ERR_VALUE,
                        "'%s' differed between the %d ranks that saved it, and this job has %d; run "
                        "on %d, or say with `global` how it is distributed",
@@ -135,7 +137,9 @@ tr_status tr_distributions_follow(const tr_group *group, const tr_manifest *mani
     for (size_t i = 0, next = 0; rc == TR_OK && i < request->item_count; i++) {
         tr_item *item = &request->items[i];
         const tr_saved_variable *saved = tr_saved_variable_find(manifest, item->symbol, &next);
-        if (saved && item->decomp.kind == TR_DECOMP_SIZES) continue;
+        if (item->found) *item->found = saved && fits_ranks(group, manifest, saved);
+        if (item->found && !*item->found) item->decomp.kind = TR_DECOMP_SIZES;
+        if ((saved || item->found) && item->decomp.kind == TR_DECOMP_SIZES) continue;
         rc = follow(group, manifest, saved, (uint64_t)shapes[i], request->arena, item, err);
     }
     return rc;

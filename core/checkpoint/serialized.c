@@ -210,7 +210,11 @@ tr_status tr_serialized_match(tr_serialized_state *serialized, const tr_request 
         const tr_serialized_entry *found = NULL; /* Nearly always the one after the last. */
         for (size_t tried = 0; !found && tried < count; tried++, next = (next + 1) % count)
             if (entries[next].name == wanted->name) found = &entries[next];
-        rc = match_entry(request->items[i].symbol, wanted, found, moved, err);
+        const tr_item *item = &request->items[i];
+        if (item->found) *item->found = found;
+        serialized->found[i] = -1;
+        if (item->found && !found) continue;
+        rc = match_entry(item->symbol, wanted, found, moved, err);
         if (rc != TR_OK || !found) break;
         if (found->offset < 0 || found->offset > stored->size - found->bytes) rc = fail_format(err);
         serialized->found[i] = found->offset;
@@ -238,7 +242,7 @@ tr_status tr_serialized_unpack(const tr_serialized_state *serialized, const tr_b
     tr_pages buffer = {0};
     tr_status rc = TR_OK;
     for (size_t i = 0; rc == TR_OK && i < serialized->count; i++)
-        if (serialized->entries[i].bytes > 0)
+        if (serialized->entries[i].bytes > 0 && serialized->found[i] >= 0)
             rc = unpack(&serialized->packers[i], stored, serialized->found[i], &buffer, err);
     tr_pages_free(&buffer);
     return rc;
@@ -255,14 +259,8 @@ tr_status tr_serialized_stage(tr_serialized_state *serialized, tr_item *items, c
         /* A read leaves the elements that a map skips as they are. */
         if (items[i].decomp.map)
             rc = pack(serialized, packer, 0, memory + entry->offset, entry->bytes, err);
-        numbers[0] = items[i].view.size;
-        numbers[1] = packer->stored->bytes;
-        items[i].view = (tr_view){.data = memory + entry->offset,
-                                  .element = packer->stored,
-                                  .ndims = 1,
-                                  .count = &numbers[0],
-                                  .stride = &numbers[1],
-                                  .size = numbers[0]};
+        items[i].view =
+            tr_view_dense(memory + entry->offset, packer->stored, items[i].view.size, numbers);
     }
     return rc;
 }

@@ -22,7 +22,7 @@ typedef struct tr_serialized_state {
     tr_packer *packers;
     tr_serialized_header *header; /* The entries follow it. */
     tr_serialized_entry *entries;
-    int64_t *found; /* The variables' offsets in the stored state that was matched. */
+    int64_t *found; /* The variables' offsets in the stored state that was matched, or -1. */
     int64_t header_bytes, bytes;
     char *element; /* Room for one. */
 } tr_serialized_state;

@@ -26,8 +26,8 @@ typedef struct tr_checkpoint_set_config {
     bool lenient;
     bool has_streams;                   /* So there may be output to commit. */
     const char *local_dir, *global_dir; /* Each may be NULL. */
-    int group, parity; /* The nodes of a redundancy group, and the erasure level's parity. */
-    size_t variable_count;
+    int group, parity;     /* The nodes of a redundancy group, and the erasure level's parity. */
+    size_t variable_count; /* The most that a save has. */
     size_t row_count_count;
     const tr_row_count *row_counts;
     int64_t staging_bytes; /* What a restore may hold on a rank. */

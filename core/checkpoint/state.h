@@ -191,7 +191,8 @@ tr_status tr_distributions_choose(const tr_group *group, tr_request *request, co
 /* Local. The variable of that name, or NULL. `next` is where to look first, and starts at 0. */
 const tr_saved_variable *tr_saved_variable_find(const tr_manifest *manifest, const char *name,
                                                 size_t *next);
-/* Place the items as they were saved. Those that are TR_DECOMP_SIZES are passed over. */
+/* Place the items as they were saved. Those that are TR_DECOMP_SIZES are passed over, and so
+ * become those that may be missing and are. */
 tr_status tr_distributions_follow(const tr_group *group, const tr_manifest *manifest,
                                   tr_request *request, const tr_serialized_state *serialized,
                                   tr_error *err);

@@ -101,6 +101,10 @@ static tr_status reserve(void *context, tr_chunk_entry *entry, tr_error *err) {
     tr_chunk_start(v->rank, v->shape, v->compress.chunk, entry->number, start);
     tr_status rc = w->backend->reserve(w->file, (size_t)entry->variable, start, entry->place.bytes,
                                        &entry->place.offset, err);
+    int64_t bytes = v->type->bytes;
+    for (int d = 0; d < v->rank; d++) bytes *= tr_min(v->compress.chunk[d], v->shape[d] - start[d]);
+    w->stats->raw_bytes += bytes;
+    w->stats->compressed_bytes += entry->place.bytes;
     if (rc == TR_OK && w->checksum)
         tr_data_checksum_place(w->checksum, entry->place.offset, entry->place.bytes);
     return rc;

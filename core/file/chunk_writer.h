@@ -3,6 +3,7 @@
 #ifndef TR_FILE_CHUNK_WRITER_H
 #define TR_FILE_CHUNK_WRITER_H
 
+#include "base/stats.h"
 #include "file/checksum.h"
 #include "file/chunk_index.h"
 #include "filter/codec.h"
@@ -17,6 +18,7 @@ typedef struct tr_chunk_writer {
     void *file; /* On rank 0 of the index's group. */
     const tr_variable *variables;
     tr_storage *storage;
+    tr_stats *stats;
     tr_data_checksum *checksum; /* Is told where the chunks lie; or NULL. */
     /* Set when a background thread compresses. Addresses need the other ranks, so the chunks then
      * wait in memory for tr_chunk_writer_store(). */

@@ -177,6 +177,7 @@ tr_status tr_output_commit(tr_output *o, tr_status rc, tr_error *err) {
     rc = conclude(o, o->openers ? commit_file(o, err) : TR_OK, err);
     if (rc != TR_OK) return abandon(o, err);
     o->mode.records++;
+    o->mode.has_fixed = true;
     o->opened = o->stays_open;
     return o->stays_open ? TR_OK : release(o, err); /* Nothing is open, so it cannot fail. */
 }

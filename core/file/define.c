@@ -138,8 +138,9 @@ static tr_status locate(tr_output *o, const tr_request *request, tr_message *loc
     int64_t used = 0;
     for (size_t i = 0; i < o->file_schema.variable_count; i++) {
         int64_t element_bytes = o->file_schema.variables[i].type->bytes;
-        tr_location location = {0};
-        tr_status rc = o->backend->locate(o->file, i, -1, &location, err);
+        bool is_there = o->mode.has_fixed && tr_variable_is_fixed(&o->file_schema.variables[i]);
+        tr_location location = {.known = is_there};
+        tr_status rc = is_there ? TR_OK : o->backend->locate(o->file, i, -1, &location, err);
         if (rc != TR_OK) return rc;
         tr_message_put_location(locations, &location, 0);
         if (o->access->settings.checksums)

@@ -23,15 +23,17 @@ typedef struct head {
     bool has_parts;
 } head;
 
-static tr_status choose_record(const tr_request *request, const char *name, tr_inquiry *found,
-                               tr_error *err) {
+static tr_status choose_record(const tr_request *request, const tr_variable *variable,
+                               tr_inquiry *found, tr_error *err) {
     tr_stored *stored = &found->stored;
+    const char *name = variable->name;
+    bool one_record = request->one_record && !tr_variable_is_fixed(variable);
     found->record = -1;
-    if (!request->one_record && stored->varies)
+    if (!one_record && stored->varies)
         return tr_fail(err, TR_ERR_VALUE,
                        "the shape of '%s' changes from record to record; choose one with `record`",
                        name);
-    if (!request->one_record) return TR_OK;
+    if (!one_record) return TR_OK;
     int64_t records =
         stored->rank > 0 && (stored->appended || !stored->parts.count) ? stored->shape[0] : 0;
     found->record = request->record < 0 ? records + request->record : request->record;
@@ -156,7 +158,7 @@ static tr_status ask_item(asking *q, size_t i, tr_error *err) {
     tr_location location = {0};
     tr_status rc = a->backend->inquire(input->file, name, i, &found.stored, err);
     int part_ndims = found.stored.rank - found.stored.appended;
-    if (rc == TR_OK) rc = choose_record(q->request, name, &found, err);
+    if (rc == TR_OK) rc = choose_record(q->request, &item->variable, &found, err);
     if (rc == TR_OK && found.stored.varies)
         rc = a->backend->record_shape(input->file, i, found.record, found.stored.shape, err);
     if (rc == TR_OK && !a->settings.lenient && found.stored.rank == item->variable.rank)

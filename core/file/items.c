@@ -233,17 +233,18 @@ void tr_items_bind(const tr_request *request, unsigned how) {
     }
 }
 
+int64_t tr_item_bytes(const tr_file_access *a, const tr_item *item) {
+    const tr_decomp *decomp = &item->decomp;
+    if (decomp->kind == TR_DECOMP_SIZES ||
+        (decomp->kind == TR_DECOMP_REPLICATED && a->group->rank != 0))
+        return 0;
+    const tr_type *type = item->variable.type ? item->variable.type : item->view.element;
+    return (decomp->map ? decomp->map->runs[decomp->map->run_count].position : item->view.size) *
+           type->bytes;
+}
+
 int64_t tr_request_bytes(const tr_file_access *a, const tr_request *request) {
     int64_t bytes = 0;
-    TR_EACH_ITEM(item, request) {
-        const tr_decomp *decomp = &item->decomp;
-        if (decomp->kind == TR_DECOMP_SIZES ||
-            (decomp->kind == TR_DECOMP_REPLICATED && a->group->rank != 0))
-            continue;
-        const tr_type *type = item->variable.type ? item->variable.type : item->view.element;
-        bytes +=
-            (decomp->map ? decomp->map->runs[decomp->map->run_count].position : item->view.size) *
-            type->bytes;
-    }
+    TR_EACH_ITEM(item, request) bytes += tr_item_bytes(a, item);
     return bytes;
 }

@@ -18,6 +18,7 @@ tr_status tr_items_complete(const tr_file_access *access, tr_request *request, t
 void tr_items_bind(const tr_request *request, unsigned how);
 
 /* This rank's share of the payload. */
+int64_t tr_item_bytes(const tr_file_access *access, const tr_item *item);
 int64_t tr_request_bytes(const tr_file_access *access, const tr_request *request);
 
 #endif

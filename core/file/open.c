@@ -244,7 +244,8 @@ tr_status tr_output_define(tr_output *o, const tr_request *request, const tr_out
     o->passes = (tr_passes){.access = a,
                             .request = request,
                             .choice = tr_access_rechoose(a, &o->choice, t.work, o->striping),
-                            .tiles = o->tiles};
+                            .tiles = o->tiles,
+                            .skips_fixed = o->mode.has_fixed};
     tr_status rc = tr_passes_plan(&o->passes, tr_fail_as(err, &o->failure), err);
     if (rc != TR_OK) tr_output_close(o, &later);
     return rc;

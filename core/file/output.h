@@ -22,6 +22,7 @@ typedef struct tr_output_mode {
     bool purges;     /* The subfiles that it had are removed. */
     int64_t records; /* The records that come before this write's. */
     int64_t dropped; /* Those that followed them. */
+    bool has_fixed;  /* The file has the values of the write's fixed variables already. */
     /* Set by the file layer. */
     int64_t generation, old_generation; /* Of the subfiles, and of those that they copy. */
     uint32_t tempfile_number;

@@ -16,6 +16,7 @@ static bool is_direct(const tr_passes *p) { return !p->choice.library_because; }
 static tr_pass_kind pass_of_data(const tr_passes *p, const tr_item *item) {
     const tr_choice *choice = &p->choice;
     if (item->decomp.kind == TR_DECOMP_SIZES ||
+        (p->skips_fixed && tr_variable_is_fixed(&item->variable)) ||
         tr_length(tr_item_hull(p->access, item)) * item->variable.type->bytes == 0)
         return TR_PASS_KINDS;
     if (item->variable.compress.codec && is_direct(p)) return TR_PASS_CHUNKS;

@@ -23,7 +23,8 @@ typedef struct tr_item {
     bool physical;  /* Memory holds physical values, as floating-point numbers; see scaling.h. */
     double missing; /* Among those: what stands for missing data. */
     tr_collision collision;
-    bool warns; /* Of a collision. */
+    bool warns;  /* Of a collision. */
+    bool *found; /* Set for an item that a checkpoint may lack: a restore says whether it has it. */
 
     /* Set by the file layer. */
     size_t number; /* Its variable's. When writing, items that are placed `into` one share it. */
@@ -44,6 +45,10 @@ typedef struct tr_history {
     /* Another stream names this file, and writes it, appends to it, or keeps the records of earlier
      * runs in it. Each implies the one before. */
     bool others_write, others_append, others_extend;
+    /* The record stands for a span of keys that begins after `span_start`, and supersedes every
+     * record within it. */
+    bool spans;
+    double span_start;
 } tr_history;
 
 typedef struct tr_request {

@@ -52,7 +52,8 @@ static tr_status read_variable(tr_output *o, void *index, const tr_variable *v,
     if (rc == TR_OK)
         rc = tr_subfile_table_follow(table, o->access, o->path.text, v->name, &stored->parts, err);
     if (rc != TR_OK) return rc;
-    if (!same_shape(stored->rank - 1, stored->shape + 1, v) ||
+    int lead = !tr_variable_is_fixed(v);
+    if (!same_shape(stored->rank - lead, stored->shape + lead, v) ||
         !tr_type_equal(stored->type, v->type))
         return fail_shape(v, err);
     if (stored->parts.count)
@@ -146,8 +147,11 @@ tr_status tr_subfiles_describe(tr_output *o, tr_error *err) {
     for (size_t i = 0; i < count; i++) {
         const tr_variable *whole = &o->schema.variables[i];
         const int64_t *size = &o->tiles[i].own_size;
-        variables[i] =
-            (tr_variable){.name = whole->name, .type = whole->type, .rank = 1, .shape = size};
+        variables[i] = (tr_variable){.name = whole->name,
+                                     .type = whole->type,
+                                     .rank = 1,
+                                     .shape = size,
+                                     .flags = whole->flags & TR_VARIABLE_FIXED};
         if (!whole->compress.codec || *size == 0) continue;
         chunks[i] = tr_min(*size, tr_product(whole->rank, whole->compress.chunk));
         variables[i].compress = whole->compress;

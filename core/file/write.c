@@ -66,6 +66,7 @@ static tr_driver *chunk_driver(tr_output *o) {
     w->file = o->file;
     w->variables = o->file_schema.variables;
     w->storage = &o->storage;
+    w->stats = a->stats;
     w->checksum = a->settings.checksums ? &a->checksum : NULL;
     w->queued = tr_output_in_background(o) ? &o->queued : NULL;
     return &w->driver;

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/type.h"
 #include "filter/numbers.h"
+#include "filter/vectors.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -221,11 +222,7 @@ tr_status tr_convert(tr_row to, tr_row from, int64_t count, unsigned how, tr_err
         memcpy(data + i * width, &word, sizeof word);                                              \
     }
 
-/* Baseline x86-64 has no byte shuffle, and packages are built for the baseline. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
-__attribute__((target_clones("avx2", "default")))
-#endif
-static void swap_words(char *data, int64_t width, int64_t count) {
+TR_VECTORISED static void swap_words(char *data, int64_t width, int64_t count) {
     if (width == 2) SWAP(16)
     if (width == 4) SWAP(32)
     if (width == 8) SWAP(64)

@@ -28,7 +28,7 @@ tr_status tr_view_make(tr_arena *arena, void *data, const tr_type *type, const i
                       .count = counts,
                       .stride = strides,
                       .size = tr_product(merged, counts)};
-    if (view->size > 0) view->data = (char *)data + offset;
+    if (view->size > 0 && data) view->data = (char *)data + offset;
     return TR_OK;
 }
 
@@ -37,13 +37,13 @@ tr_packer tr_packer_make(const tr_view *view, const tr_type *stored, unsigned ho
     return (tr_packer){.view = view,
                        .stored = stored,
                        .verbatim = verbatim,
-                       .dense = verbatim && view->ndims == 1 && view->stride[0] == stored->bytes &&
-                                !view->parts && !(how & TR_CONVERT_DRY),
+                       .dense = verbatim && !view->rounding && view->ndims == 1 &&
+                                view->stride[0] == stored->bytes && !view->parts &&
+                                !(how & TR_CONVERT_DRY),
                        .how = how};
 }
 
-/* Where element `local` lies, and how many follow it in its row. */
-static char *locate(const tr_view *view, int64_t local, int64_t *in_row) {
+char *tr_view_row(const tr_view *view, int64_t local, int64_t *in_row) {
     if (view->parts) {
         const tr_view_part *part = view->parts;
         part += tr_last_at_most(&part->first, sizeof *part, view->part_count, local);
@@ -62,11 +62,11 @@ static char *locate(const tr_view *view, int64_t local, int64_t *in_row) {
 
 char *tr_packer_in_place(const tr_packer *packer, int64_t local, int64_t count) {
     const tr_view *view = packer->view;
-    if (!packer->verbatim || count == 0 || (packer->how & TR_CONVERT_DRY) ||
+    if (!packer->verbatim || view->rounding || count == 0 || (packer->how & TR_CONVERT_DRY) ||
         view->stride[view->ndims - 1] != packer->stored->bytes)
         return NULL;
     int64_t in_row;
-    char *at = locate(view, local, &in_row);
+    char *at = tr_view_row(view, local, &in_row);
     return in_row >= count ? at : NULL;
 }
 
@@ -91,8 +91,8 @@ static tr_status copy_row(const tr_packer *packer, tr_direction direction, tr_ro
     return TR_OK;
 }
 
-tr_status tr_packer_copy(const tr_packer *packer, tr_direction direction, int64_t local,
-                         int64_t count, char *packed, tr_error *err) {
+static tr_status copy_rows(const tr_packer *packer, tr_direction direction, int64_t local,
+                           int64_t count, char *packed, tr_error *err) {
     const tr_view *view = packer->view;
     int64_t bytes = packer->stored->bytes;
     /* Padding must not carry stray memory into the file, nor make equal records differ. */
@@ -101,12 +101,27 @@ tr_status tr_packer_copy(const tr_packer *packer, tr_direction direction, int64_
         memset(packed, 0, (size_t)(count * bytes));
     tr_status rc = TR_OK;
     for (int64_t done = 0, length; rc == TR_OK && done < count; done += length) {
-        tr_row memory = {locate(view, local + done, &length), view->element,
+        tr_row memory = {tr_view_row(view, local + done, &length), view->element,
                          view->stride[view->ndims - 1]};
         tr_row dense = {packed + done * bytes, packer->stored, bytes};
         length = tr_min(length, count - done);
         rc = direction == TR_UNPACK ? copy_row(packer, direction, memory, dense, length, err)
                                     : copy_row(packer, direction, dense, memory, length, err);
+    }
+    return rc;
+}
+
+tr_status tr_packer_copy(const tr_packer *packer, tr_direction direction, int64_t local,
+                         int64_t count, char *packed, tr_error *err) {
+    enum { CACHED = 8192 }; /* Elements that are rounded while they are still in the cache. */
+    const tr_rounding *rounding = packer->view->rounding;
+    if (!rounding) return copy_rows(packer, direction, local, count, packed, err);
+    tr_status rc = TR_OK;
+    for (int64_t done = 0; rc == TR_OK && done < count; done += CACHED) {
+        char *piece = packed + done * packer->stored->bytes;
+        rc = copy_rows(packer, TR_PACK, local + done, tr_min(CACHED, count - done), piece, err);
+        if (rc == TR_OK)
+            tr_round_values(rounding, packer->stored->kind, piece, tr_min(CACHED, count - done));
     }
     return rc;
 }

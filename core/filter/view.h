@@ -2,6 +2,7 @@
 #ifndef TR_FILTER_VIEW_H
 #define TR_FILTER_VIEW_H
 
+#include "filter/rounding.h"
 #include "filter/scaling.h"
 
 #include <string.h>
@@ -21,13 +22,30 @@ typedef struct tr_view {
     /* In place of `data`, for one dense dimension in several buffers; ends with `first` = size. */
     const tr_view_part *parts;
     size_t part_count;
-    const tr_packing *packing; /* How its values are stored, or NULL for as they are. */
+    const tr_packing *packing;   /* How its values are stored, or NULL for as they are. */
+    const tr_rounding *rounding; /* What then becomes of them, or NULL. */
 } tr_view;
 
 /* The block of a value from `start` (counted from the first element that is not a ghost) with
  * `count` elements a dimension. Either may be NULL, for all of it. The caller checks the bounds. */
 tr_status tr_view_make(tr_arena *arena, void *data, const tr_type *type, const int64_t *start,
                        const int64_t *count, tr_view *view, tr_error *err);
+
+/* One row of `size` elements. `numbers` is room for two, which the view points to. */
+static inline tr_view tr_view_dense(void *data, const tr_type *element, int64_t size,
+                                    int64_t *numbers) {
+    numbers[0] = size;
+    numbers[1] = element->bytes;
+    return (tr_view){.data = data,
+                     .element = element,
+                     .ndims = 1,
+                     .count = &numbers[0],
+                     .stride = &numbers[1],
+                     .size = size};
+}
+
+/* Where element `local` lies, and how many follow it in its row. */
+char *tr_view_row(const tr_view *view, int64_t local, int64_t *in_row);
 
 /* A view, and the type that its elements have on their way to or from the file. */
 typedef struct tr_packer {

@@ -2,6 +2,7 @@
 #include "runtime/checkpoint.h"
 
 #include "runtime/evaluate.h"
+#include "runtime/time/sampler.h"
 
 #include <string.h>
 
@@ -97,7 +98,7 @@ static bool takes_part(const checkpoint_action *k, role r, const tr_name *name) 
 static tr_status evaluate(checkpoint_action *k, role r, tr_request *request, tr_error *err) {
     tr_io *io = k->action.io;
     const tr_setting *data = tr_setting_at(k->action.settings, "data");
-    request->items = TR_NEW(request->arena, tr_item, data->count);
+    request->items = TR_NEW(request->arena, tr_item, k->config.variable_count);
     tr_status rc = request->items ? TR_OK : tr_fail_memory(err);
     for (size_t i = 0; rc == TR_OK && i < data->count; i++) {
         const tr_transfer *transfer = &k->spec->transfers[i];
@@ -134,6 +135,7 @@ static tr_status save(checkpoint_action *k, bool regular, bool final, tr_status 
     tr_io *io = k->action.io;
     tr_request request = tr_request_begin(io);
     if (rc == TR_OK) rc = evaluate(k, SAVE, &request, err);
+    rc = tr_samplers_save(io, &request, rc, err);
     if (!k->set) {
         rc = tr_group_agree(&io->world, rc, err);
         if (rc == TR_OK) rc = open_set(k, err);
@@ -170,6 +172,8 @@ static tr_status restore(checkpoint_action *k, role r, tr_status rc, tr_error *e
     tr_status before = tr_checkpoint_set_progress(k->set, true, &earlier);
     tr_request request = tr_request_begin(io);
     tr_status made = evaluate(k, r, &request, &unusable);
+    size_t own_items = request.item_count;
+    if (r == RESTORE) made = tr_samplers_offer(io, &request, made, &unusable);
     bool pinned = r == RESTORE && k->pinned;
     tr_save found = pinned ? k->pin : (tr_save){0};
     if (!pinned || found.sequence)
@@ -177,7 +181,10 @@ static tr_status restore(checkpoint_action *k, role r, tr_status rc, tr_error *e
                                        r == SIZES, &found, err);
     if (rc == TR_OK) k->pinned = r == SIZES;
     if (rc == TR_OK) k->pin = found;
+    request.item_count = own_items;
     if (rc == TR_OK && found.sequence) tr_history_restored(io, &request);
+    if (r == RESTORE)
+        TR_ALSO(rc, err, tr_samplers_adopt(io, &k->action, rc == TR_OK && found.sequence, next));
     if (rc == TR_OK && !found.sequence && tr_setting_at(k->action.settings, "required")->integer)
         rc = tr_fail(err, TR_ERR_NOT_FOUND,
                      "there is nothing to restore for id '%s'; check `id` and the levels' "
@@ -289,19 +296,18 @@ static tr_status prepare(tr_io *io, const tr_checkpoint_spec *spec, checkpoint_a
                    .progress = progress,
                    .close = close_checkpoint_action},
         .spec = spec,
-        .config = {.variable_count = tr_setting_at(settings, "data")->count,
-                   .staging_bytes =
-                       tr_setting_at(io->strategy->settings, "staging.memory")->integer,
-                   .has_streams = io->strategy->stream_count > 0,
-                   .external = tr_setting_is(settings, "engine", "builtin") ? NULL : io->external,
-                   .number =
-                       (int)io->strategy->stream_count + (int)(spec - io->strategy->checkpoints),
-                   .commit_output = commit_output,
-                   .find_backend = find_backend,
-                   .log = log_text,
-                   .announce = announce,
-                   .lenient = tr_setting_at(settings, "lenient")->integer,
-                   .context = k},
+        .config =
+            {.variable_count = tr_setting_at(settings, "data")->count + tr_samplers_most_items(io),
+             .staging_bytes = tr_setting_at(io->strategy->settings, "staging.memory")->integer,
+             .has_streams = io->strategy->stream_count > 0,
+             .external = tr_setting_is(settings, "engine", "builtin") ? NULL : io->external,
+             .number = (int)io->strategy->stream_count + (int)(spec - io->strategy->checkpoints),
+             .commit_output = commit_output,
+             .find_backend = find_backend,
+             .log = log_text,
+             .announce = announce,
+             .lenient = tr_setting_at(settings, "lenient")->integer,
+             .context = k},
         .when = tr_setting_at(settings, "when")->expr,
         .interval = tr_setting_at(settings, "interval")->real,
         .last_save = tr_seconds()};

@@ -34,10 +34,11 @@ static product rows_of(const tr_symbol *symbol) {
 tr_status tr_checkpoint_row_counts(tr_io *io, const tr_checkpoint_spec *spec,
                                    tr_checkpoint_set_config *config, tr_error *err) {
     const tr_symbol *symbols = io->strategy->symbols;
-    tr_row_count *counts = TR_NEW(&io->arena, tr_row_count, MOST_FACTORS * config->variable_count);
+    size_t variables = tr_setting_at(spec->settings, "data")->count;
+    tr_row_count *counts = TR_NEW(&io->arena, tr_row_count, MOST_FACTORS * variables);
     if (!counts) return tr_fail_memory(err);
     config->row_counts = counts;
-    for (size_t i = 0; i < config->variable_count; i++) {
+    for (size_t i = 0; i < variables; i++) {
         product p = rows_of(&symbols[spec->transfers[i].slot]);
         for (size_t k = 0; k < p.count; k++) {
             const tr_expr *factor = p.factors[k];

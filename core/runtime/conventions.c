@@ -116,9 +116,25 @@ tr_status tr_conventions_apply(const tr_stream_spec *spec, tr_request *request, 
         tr_attribute *attribute;
         for (size_t i = 0;
              rc == TR_OK && !spec->lenient && (attribute = attribute_at(&d, i, &name)); i++)
-            if (is_one_of(name, comparands, TR_COUNT(comparands)))
+            if (is_one_of(name, comparands, TR_COUNT(comparands)) ||
+                (strcmp(name, "actual_range") == 0 && !item->view.packing &&
+                 tr_kind_is_real(variable->type->kind)))
                 rc = follow_stored_type(request->arena, item, name, attribute, err);
         if (rc != TR_OK) return tr_fail_within(err, "'%s'", item->symbol);
     }
     return TR_OK;
+}
+
+double tr_missing_marker(const tr_request *request, const tr_variable *variable, const char *name,
+                         double absent) {
+    described d = {variable, request, {.type = variable->type, .data = variable->fill}};
+    tr_attribute found;
+    double marker;
+    tr_error ignored;
+    bool is_number =
+        find_attribute(&d, name, &found) && tr_kind_is_integer_or_real(found.type->kind) &&
+        tr_product(found.rank, found.shape) > 0 &&
+        tr_convert((tr_row){(char *)&marker, tr_scalar_type(TR_FLOAT64), 0},
+                   (tr_row){(char *)found.data, found.type, 0}, 1, 0, &ignored) == TR_OK;
+    return is_number ? marker : absent;
 }

@@ -63,7 +63,7 @@ tr_status tr_history_evaluate(tr_io *io, const tr_stream_spec *spec, tr_last_key
     if (!spec->file) return TR_OK;
     uint64_t file = tr_written_digest(request->path);
     find_others(io, spec, request, file);
-    if (!request->key) return TR_OK;
+    if (!request->key || spec->key_transfer < 0) return TR_OK;
     const tr_name *name = io->slots[spec->transfers[spec->key_transfer].slot];
     last->offered = (tr_noted_key){.file = file, .restore = name->restore};
     return judge_key(name, last, request, err);

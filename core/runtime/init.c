@@ -31,8 +31,8 @@ static tr_status find_backend(void *context, const char *name, const tr_plugin *
 
 static void place_scope(tr_io *io) {
     const tr_group *world = &io->world;
-    io->scope =
-        (tr_scope){lookup, environment, io, world->rank, world->size, world->node, world->nodes};
+    io->scope = (tr_scope){lookup,      environment, io,           world->rank,
+                           world->size, world->node, world->nodes, NULL};
     if (!io->as_pdi || !io->services.files.has_mpi) return;
     int rank, ranks;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -277,6 +277,8 @@ tr_status tr_finalize(tr_io *io) {
     rc = tr_end_shares(io, rc, &err);
     TR_ALSO(rc, &err, tr_hooks_run(io, true, next));
     if (io->checking) TR_ALSO(rc, &err, check_all_finalize(io, next));
+    for (tr_action *action = io->actions; action; action = action->next)
+        if (action->finish) TR_ALSO(rc, &err, action->finish(action, next));
     TR_ALSO(rc, &err, close_actions(io, next));
     if (!io->as_pdi) tr_silence_warn(io); /* PDI's files are often shared by several programs. */
     TR_ALSO(rc, &err, tr_report_write(io, next));

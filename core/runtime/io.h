@@ -30,6 +30,8 @@ struct tr_action {
     /* A stream's: put its committed output on stable storage. Collective over the world, which has
      * yet to agree on the status. */
     tr_status (*sync)(tr_action *action, tr_error *err);
+    /* Optional. At tr_finalize(), while all actions are open: write what has been held back. */
+    tr_status (*finish)(tr_action *action, tr_error *err);
     /* Finish and free all but the struct itself. Collective over the world. */
     tr_status (*close)(tr_action *action, tr_error *err);
 };
@@ -78,6 +80,7 @@ struct tr_io {
     tr_message plugin_paths;              /* See tr_plugin_search. */
     struct tr_external_library *external; /* A checkpoint engine other than `builtin`, or NULL. */
     tr_action *actions;
+    struct tr_sampler *samplers; /* Of the streams whose records have a time. */
     bool has_background;
     uint64_t firing, transactions, restores; /* Count requests, transactions and restores. */
     tr_unheard unheard[128];

@@ -188,8 +188,8 @@ static void default_fill(const tr_type *type, void *fill) {
     static const int32_t i32 = -2147483647;
     static const int64_t i64 = -9223372036854775806;
     static const uint64_t ones = UINT64_MAX, u64 = UINT64_MAX - 1;
-    static const float f32 = 9.9692099683868690e+36F;
-    static const double f64 = 9.9692099683868690e+36;
+    static const float f32 = (float)TR_DEFAULT_REAL_FILL;
+    static const double f64 = TR_DEFAULT_REAL_FILL;
     static const void *const values[TR_POINTER + 1] = {
         [TR_INT8] = &i8,     [TR_INT16] = &i16,   [TR_INT32] = &i32,   [TR_INT64] = &i64,
         [TR_UINT8] = &ones,  [TR_UINT16] = &ones, [TR_UINT32] = &ones, [TR_UINT64] = &u64,
@@ -211,6 +211,9 @@ static tr_status evaluate_fill(tr_io *io, const tr_transfer *transfer, tr_item *
     tr_status rc = symbol->fill
                        ? tr_expr_assign(symbol->fill, &io->scope, &io->request_arena, fill, err)
                        : TR_OK;
+    /* The floats that mark missing data in memory do not widen to the double in the strategy. */
+    if (symbol->fill && item->view.element->kind == TR_FLOAT32 && fill.type->kind == TR_FLOAT64)
+        *(double *)fill.data = (float)*(double *)fill.data;
     /* A physical value such as 1e20 marks the gaps in memory, and the packed type has its own. */
     if (symbol->fill &&
         (rc != TR_ERR_VALUE || !item->physical || !tr_transfer_is_packed(io, transfer)))
@@ -291,35 +294,59 @@ static tr_status describe_variable(tr_io *io, const tr_transfer *transfer, const
                                   &variable->attributes, &variable->attribute_count, err);
 }
 
-tr_status tr_item_evaluate(tr_io *io, const tr_transfer *transfer, bool reading,
-                           const tr_group *group, bool global, tr_item *item, tr_error *err) {
+static tr_status select_view(tr_io *io, const tr_transfer *transfer, tr_value value, box *b,
+                             tr_item *item, tr_error *err) {
+    const char *name = io->strategy->symbols[transfer->slot].name;
+    *item = (tr_item){.symbol = name, .variable.name = name};
+    tr_status rc = select_memory(io, transfer, value.type, b, err);
+    return rc == TR_OK ? tr_view_make(&io->request_arena, value.data, value.type, b->start,
+                                      b->count, &item->view, err)
+                       : rc;
+}
+
+tr_status tr_item_place(tr_io *io, const tr_transfer *transfer, tr_value value,
+                        const tr_group *group, bool global, tr_item *item, tr_error *err) {
     static const tr_global none = {.kind = TR_GLOBAL_NONE};
-    const tr_symbol *symbol = &io->strategy->symbols[transfer->slot];
-    tr_arena *arena = &io->request_arena;
-    *item = (tr_item){.symbol = symbol->name, .variable.name = symbol->name};
-    const tr_expr *renamed = transfer->size_of ? transfer->size_of : transfer->as;
-    tr_value value = {0};
     box b;
-    tr_status rc = tr_transfer_value(io, transfer, reading, &value, err);
-    if (rc == TR_OK && renamed)
-        rc = tr_expr_text(renamed, &io->scope, arena, &item->variable.name, err);
-    if (rc == TR_OK) rc = select_memory(io, transfer, value.type, &b, err);
+    tr_status rc = select_view(io, transfer, value, &b, item, err);
     if (rc == TR_OK)
-        rc = tr_view_make(arena, value.data, value.type, b.start, b.count, &item->view, err);
-    if (rc == TR_OK && transfer->size_of) {
-        item->decomp.kind = TR_DECOMP_SIZES;
-        return TR_OK;
-    }
-    if (rc == TR_OK) rc = distribute(io, global ? &symbol->global : &none, group, &b, item, err);
+        rc = distribute(io, global ? &io->strategy->symbols[transfer->slot].global : &none, group,
+                        &b, item, err);
     if (rc == TR_OK && transfer->into) rc = place(io, transfer, &b, item, err);
-    if (rc == TR_OK)
-        rc = keep_box(arena, &b, !transfer->into || transfer->into_shape.ndims > 0, item, err);
+    return rc == TR_OK ? keep_box(&io->request_arena, &b,
+                                  !transfer->into || transfer->into_shape.ndims > 0, item, err)
+                       : rc;
+}
+
+tr_status tr_item_describe(tr_io *io, const tr_transfer *transfer, bool reading, tr_item *item,
+                           tr_error *err) {
+    const tr_symbol *symbol = &io->strategy->symbols[transfer->slot];
+    tr_status rc = transfer->as ? tr_expr_text(transfer->as, &io->scope, &io->request_arena,
+                                               &item->variable.name, err)
+                                : TR_OK;
     if (symbol->dimension_count && symbol->dimension_count == item->variable.rank)
         item->variable.dimensions = symbol->dimensions;
     if (rc == TR_OK && transfer->settings)
         rc = evaluate_names(io, transfer->settings, reading, &item->variable, err);
     item->physical = rc == TR_OK && transfer->scales && tr_kind_is_real(item->view.element->kind);
     if (item->physical) rc = tr_missing_evaluate(io, transfer, item, err);
-    if (rc == TR_OK && !reading) rc = describe_variable(io, transfer, symbol, item, err);
-    return rc == TR_OK ? TR_OK : tr_fail_within(err, "'%s'", symbol->name);
+    return rc == TR_OK && !reading ? describe_variable(io, transfer, symbol, item, err) : rc;
+}
+
+tr_status tr_item_evaluate(tr_io *io, const tr_transfer *transfer, bool reading,
+                           const tr_group *group, bool global, tr_item *item, tr_error *err) {
+    tr_value value = {0};
+    tr_status rc = tr_transfer_value(io, transfer, reading, &value, err);
+    if (rc == TR_OK && transfer->size_of) {
+        box b;
+        rc = select_view(io, transfer, value, &b, item, err);
+        item->decomp.kind = TR_DECOMP_SIZES;
+        if (rc == TR_OK)
+            rc = tr_expr_text(transfer->size_of, &io->scope, &io->request_arena,
+                              &item->variable.name, err);
+    } else if (rc == TR_OK) {
+        rc = tr_item_place(io, transfer, value, group, global, item, err);
+        if (rc == TR_OK) rc = tr_item_describe(io, transfer, reading, item, err);
+    }
+    return rc == TR_OK ? TR_OK : tr_fail_within(err, "'%s'", io->slots[transfer->slot]->text);
 }

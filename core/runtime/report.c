@@ -6,6 +6,7 @@
 #include "runtime/site.h"
 #include "server/link.h"
 #include "storage/tempfile.h"
+#include "strategy/literals.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -102,7 +103,14 @@ static void combine(const tr_group *world, tr_action *action) {
                                 [BACKGROUND] = nanoseconds(stats->background_seconds)};
     for (int p = 0; p < TR_PHASE_COUNT; p++) figures[PHASES + p] = nanoseconds(stats->seconds[p]);
     tr_group_max(world, figures, FIGURES);
-    tr_group_sum(world, &stats->bytes, 1);
+    int64_t bytes[] = {stats->bytes, stats->raw_bytes, stats->compressed_bytes};
+    tr_group_sum(world, bytes, TR_COUNT(bytes));
+    stats->bytes = bytes[0];
+    if (bytes[2] > 0) {
+        tr_stats_entry ratio = {.key = "compress.ratio", .literal = true};
+        tr_print_real(ratio.text, sizeof ratio.text, 'g', 4, (double)bytes[1] / (double)bytes[2]);
+        tr_stats_adopt(stats, &ratio);
+    }
     stats->count = figures[COUNT];
     action->fired = figures[FIRED];
     stats->blocked_seconds = 1e-9 * (double)figures[BLOCKED];

@@ -12,58 +12,6 @@ tr_request tr_request_begin(tr_io *io) {
     return (tr_request){.arena = &io->request_arena, .path = "nowhere"};
 }
 
-static tr_status make_attribute(tr_arena *arena, const char *name, tr_value value,
-                                tr_attribute *attribute, tr_error *err) {
-    tr_view view;
-    const tr_type *stored = NULL;
-    tr_status rc = tr_view_make(arena, value.data, value.type, NULL, NULL, &view, err);
-    if (rc == TR_OK) rc = tr_stored_type(arena, view.element, TR_OPAQUE, &stored, err);
-    if (rc != TR_OK) return rc;
-    int ndims = value.type->kind == TR_ARRAY ? value.type->count : 0;
-    int64_t *shape = TR_NEW(arena, int64_t, ndims);
-    char *data = tr_arena_array(arena, (size_t)view.size, (size_t)stored->bytes);
-    if (!shape || !data) return tr_fail_memory(err);
-    for (int d = 0; d < ndims; d++) shape[d] = value.type->axes[d].subsize;
-    *attribute = (tr_attribute){name, stored, ndims, shape, data};
-    tr_packer packer = tr_packer_make(&view, stored, 0);
-    return tr_packer_copy(&packer, TR_PACK, 0, view.size, data, err);
-}
-
-static tr_status evaluate_key(tr_io *io, const tr_setting *setting, const char **key,
-                              tr_error *err) {
-    *key = setting->key;
-    return setting->key_expr
-               ? tr_expr_text(setting->key_expr, &io->scope, &io->request_arena, key, err)
-               : TR_OK;
-}
-
-static bool has_key(const tr_setting *map, const char *key) {
-    for (size_t i = 0; map && i < map->count; i++)
-        if (strcmp(map->items[i].key, key) == 0) return true;
-    return false;
-}
-
-tr_status tr_attributes_evaluate(tr_io *io, const tr_setting *first, const tr_setting *second,
-                                 const tr_attribute **attributes, size_t *count, tr_error *err) {
-    size_t firsts = first ? first->count : 0, total = firsts + (second ? second->count : 0);
-    *count = 0;
-    if (total == 0) return TR_OK;
-    tr_attribute *made = TR_NEW(&io->request_arena, tr_attribute, total);
-    if (!made) return tr_fail_memory(err);
-    *attributes = made;
-    for (size_t i = 0; i < total; i++) {
-        const tr_setting *setting = i < firsts ? &first->items[i] : &second->items[i - firsts];
-        if (i < firsts && has_key(second, setting->key)) continue;
-        tr_value value;
-        const char *key = NULL;
-        if (evaluate_key(io, setting, &key, err) != TR_OK ||
-            tr_expr_value(setting->expr, &io->scope, &io->request_arena, &value, err) != TR_OK ||
-            make_attribute(&io->request_arena, key, value, &made[(*count)++], err) != TR_OK)
-            return tr_fail_within(err, "attribute '%s'", setting->key);
-    }
-    return TR_OK;
-}
-
 /* Without an `object`, a name "a/b" is attribute b of object a. */
 static tr_status make_wanted(tr_arena *arena, const char *object, const char *name, tr_value value,
                              tr_attribute_request *wanted, tr_error *err) {
@@ -87,7 +35,7 @@ static tr_status want(tr_io *io, const tr_stream_spec *spec, const char *object,
         tr_status rc = tr_expr_value(a->expr, &io->scope, &io->request_arena, &value, err);
         if (rc == TR_OK && !value.writable && spec->lenient) continue;
         const char *key = NULL;
-        if (rc == TR_OK) rc = evaluate_key(io, a, &key, err);
+        if (rc == TR_OK) rc = tr_attribute_name(io, a, &key, err);
         if (rc == TR_OK)
             rc = make_wanted(&io->request_arena, object, key, value, &wanted[(*count)++], err);
         if (rc != TR_OK) return tr_fail_within(err, "attribute '%s'", a->key);
@@ -188,8 +136,8 @@ static tr_status match_name(tr_io *io, const tr_transfer *transfer, int64_t *sel
     return rc;
 }
 
-static tr_status select_transfer(tr_io *io, const tr_stream_spec *spec, const tr_transfer *transfer,
-                                 int64_t *selected, tr_error *err) {
+tr_status tr_transfer_select(tr_io *io, const tr_stream_spec *spec, const tr_transfer *transfer,
+                             int64_t *selected, tr_error *err) {
     const tr_name *name = io->slots[transfer->slot];
     tr_status rc =
         transfer->when ? tr_condition_evaluate(io, spec, transfer->when, selected, err) : TR_OK;
@@ -206,7 +154,7 @@ bool tr_request_is_wanted(tr_io *io, const tr_stream_spec *spec) {
     for (size_t i = 0; i < spec->transfer_count; i++) {
         int64_t selected = 1;
         tr_error ignored;
-        if (select_transfer(io, spec, &spec->transfers[i], &selected, &ignored) != TR_OK ||
+        if (tr_transfer_select(io, spec, &spec->transfers[i], &selected, &ignored) != TR_OK ||
             selected)
             return true;
     }
@@ -221,49 +169,98 @@ static tr_status add_attribute(tr_io *io, const tr_transfer *transfer, tr_attrib
     if (rc == TR_OK) rc = tr_expr_text(transfer->attribute, &io->scope, request->arena, &name, err);
     if (rc != TR_OK) return tr_fail_within(err, "'%s'", io->slots[transfer->slot]->text);
     name += strspn(name, "/");
-    rc = wanted
-             ? make_wanted(request->arena, NULL, name, value,
-                           &wanted[request->attribute_request_count++], err)
-             : make_attribute(request->arena, name, value, &made[request->attribute_count++], err);
+    rc = wanted ? make_wanted(request->arena, NULL, name, value,
+                              &wanted[request->attribute_request_count++], err)
+                : tr_attribute_make(request->arena, name, value, TR_OPAQUE,
+                                    &made[request->attribute_count++], err);
     return rc == TR_OK ? rc : tr_fail_within(err, "attribute '%s'", name);
 }
 
-tr_status tr_request_evaluate(tr_io *io, const tr_stream_spec *spec, const tr_group *group,
-                              bool owned_buffers, tr_request *request, tr_error *err) {
+static tr_status add_item(tr_io *io, const tr_stream_spec *spec, const tr_evaluation *how,
+                          const tr_transfer *transfer, tr_request *request, tr_error *err) {
+    tr_item *item = &request->items[request->item_count++];
+    tr_status rc = how->make ? how->make(how->context, transfer, item, err)
+                             : tr_item_evaluate(io, transfer, spec->reading, how->group,
+                                                spec->ranks != TR_RANKS_SELF, item, err);
+    if (spec->lenient) item->variable.flags |= TR_VARIABLE_ADAPTS;
+    if (transfer->once && (spec->append || spec->reading))
+        item->variable.flags |= TR_VARIABLE_FIXED;
+    if (transfer - spec->transfers == spec->key_transfer) request->key = item;
+    return rc;
+}
+
+/* `origins` holds each item's transfer. */
+static tr_status complete_write(tr_io *io, const tr_stream_spec *spec, const tr_evaluation *how,
+                                const tr_transfer *const *origins, tr_request *request,
+                                tr_error *err) {
+    size_t count = request->item_count;
+    tr_status rc = tr_conventions_apply(spec, request, err);
+    if (rc == TR_OK && how->owned_buffers) take_owned(io, request);
+    for (size_t i = 0; rc == TR_OK && i < count; i++)
+        if (origins[i]->precision)
+            rc = tr_precision_apply(io, origins[i],
+                                    &how->largest_errors[origins[i] - spec->transfers], request,
+                                    &request->items[i], err);
+    return rc;
+}
+
+tr_status tr_request_evaluate(tr_io *io, const tr_stream_spec *spec, const tr_evaluation *how,
+                              tr_request *request, tr_error *err) {
     size_t attributes = tr_setting_at(spec->settings, "attributes")->count;
     for (const tr_transfer *t = spec->transfers; t < spec->transfers + spec->transfer_count; t++)
         attributes += (t->attribute != NULL) + (spec->reading ? t->attributes->count : 0);
     tr_attribute_request *wanted =
         TR_NEW(request->arena, tr_attribute_request, spec->reading ? attributes : 0);
     tr_attribute *made = TR_NEW(request->arena, tr_attribute, spec->reading ? 0 : attributes);
+    const tr_transfer **origins = TR_NEW(request->arena, const tr_transfer *, spec->transfer_count);
     request->attribute_requests = wanted;
     request->attributes = made;
-    request->items = TR_NEW(request->arena, tr_item, spec->transfer_count);
-    tr_status rc = request->items && wanted && made ? TR_OK : tr_fail_memory(err);
+    request->items = TR_NEW(request->arena, tr_item, spec->transfer_count + TR_ADDED_ITEMS);
+    tr_status rc = request->items && wanted && made && origins ? TR_OK : tr_fail_memory(err);
     for (size_t i = 0; rc == TR_OK && i < spec->transfer_count; i++) {
         const tr_transfer *transfer = &spec->transfers[i];
         int64_t selected = 1;
-        rc = select_transfer(io, spec, transfer, &selected, err);
+        if (how->has && !transfer->attribute)
+            selected = how->has(how->context, transfer);
+        else
+            rc = tr_transfer_select(io, spec, transfer, &selected, err);
         if (rc != TR_OK || !selected) continue;
         if (transfer->attribute) {
             rc = add_attribute(io, transfer, spec->reading ? wanted : NULL, made, request, err);
             continue;
         }
-        tr_item *item = &request->items[request->item_count++];
-        rc = tr_item_evaluate(io, transfer, spec->reading, group, spec->ranks != TR_RANKS_SELF,
-                              item, err);
-        if (spec->lenient) item->variable.flags |= TR_VARIABLE_ADAPTS;
-        if ((int)i == spec->key_transfer) request->key = item;
+        origins[request->item_count] = transfer;
+        rc = add_item(io, spec, how, transfer, request, err);
         if (rc == TR_OK && spec->reading)
-            rc = want(io, spec, item->variable.name, transfer->attributes, wanted,
-                      &request->attribute_request_count, err);
+            rc = want(io, spec, request->items[request->item_count - 1].variable.name,
+                      transfer->attributes, wanted, &request->attribute_request_count, err);
     }
-    if (rc != TR_OK || (tr_request_is_empty(request) && spec->transfer_count > 0)) return rc;
+    if (rc != TR_OK || (tr_request_is_empty(request) && spec->transfer_count > 0 && !how->has))
+        return rc;
     if (spec->key_transfer >= 0 && !request->key)
         return tr_fail(err, TR_ERR_VALUE,
                        "every record needs its key; remove the key's own `when`");
     rc = evaluate_file(io, spec, wanted, made, request, err);
-    if (rc == TR_OK && !spec->reading) rc = tr_conventions_apply(spec, request, err);
-    if (rc == TR_OK && owned_buffers) take_owned(io, request);
-    return rc;
+    return rc == TR_OK && !spec->reading ? complete_write(io, spec, how, origins, request, err)
+                                         : rc;
+}
+
+tr_item *tr_request_add(tr_request *request, const char *name, tr_kind kind, const void *values,
+                        int64_t count) {
+    const tr_type *type = tr_scalar_type(kind);
+    int64_t *numbers = TR_NEW(request->arena, int64_t, 2);
+    void *data = tr_arena_copy(request->arena, values, (size_t)(count * type->bytes));
+    if (!name || !numbers || !data) return NULL;
+    tr_item *item = &request->items[request->item_count++];
+    *item = (tr_item){.symbol = name,
+                      .variable = {.name = name, .type = type, .rank = count > 1, .shape = numbers},
+                      .view = tr_view_dense(data, type, count, numbers)};
+    return item;
+}
+
+tr_item *tr_request_find(const tr_request *request, const char *name) {
+    TR_EACH_ITEM(item, request) {
+        if (strcmp(item->variable.name + (*item->variable.name == '/'), name) == 0) return item;
+    }
+    return NULL;
 }

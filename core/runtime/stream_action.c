@@ -1,5 +1,5 @@
 /* A stream of the strategy at run time: it decides whether to fire, and on which ranks. */
-#include "runtime/evaluate.h"
+#include "runtime/time/sampler.h"
 
 #include <string.h>
 
@@ -16,7 +16,10 @@ typedef struct stream_action {
     const tr_stream_spec *spec;
     tr_stream_config config;
     instance *instances;
+    const instance *current; /* The one that last fired. */
     tr_last_key last_key;
+    tr_sampler *sampler; /* If it is timed. */
+    double *largest_errors;
 } stream_action;
 
 static tr_status open_instance(stream_action *o, instance *l, tr_error *err) {
@@ -113,14 +116,27 @@ static __attribute__((noinline)) tr_status skip(stream_action *o, tr_error *err)
     return rc == TR_OK ? rc : tr_fail_within(err, "stream '%s'", o->spec->name);
 }
 
-static tr_status run(stream_action *o, const instance *l, tr_status rc, tr_error *err) {
+static tr_status evaluate(stream_action *o, const tr_bounds *bounds, tr_request *request,
+                          tr_error *err) {
+    tr_evaluation how = {.group = o->current->group,
+                         .owned_buffers = o->config.file.hints.background,
+                         .largest_errors = o->largest_errors};
+    if (!o->sampler) return tr_request_evaluate(o->action.io, o->spec, &how, request, err);
+    tr_bounds now;
+    tr_status rc = bounds ? TR_OK : tr_sampler_instant(o->sampler, &now, err);
+    return rc == TR_OK ? tr_record_evaluate(o->sampler, bounds ? bounds : &now, how, request, err)
+                       : rc;
+}
+
+/* One write or read. `bounds` is that of a period's record. */
+static tr_status run(void *context, const tr_bounds *bounds, tr_status rc, tr_error *err) {
+    stream_action *o = context;
+    const instance *l = o->current;
     tr_io *io = o->action.io;
     const tr_stream_spec *spec = o->spec;
     tr_request request = tr_request_begin(io);
-    bool idle = rc != TR_OK && !tr_request_is_wanted(io, spec);
-    if (rc == TR_OK)
-        rc =
-            tr_request_evaluate(io, spec, l->group, o->config.file.hints.background, &request, err);
+    bool idle = rc != TR_OK && !spec->period.unit && !tr_request_is_wanted(io, spec);
+    if (rc == TR_OK) rc = evaluate(o, bounds, &request, err);
     idle |= rc == TR_OK && tr_request_is_empty(&request) && spec->transfer_count > 0;
     if (io->checking) {
         tr_error mismatch;
@@ -155,6 +171,38 @@ static tr_status run(stream_action *o, const instance *l, tr_status rc, tr_error
     return before;
 }
 
+/* The time that is not spent on a record counts as rearranging. */
+static tr_status write_record(void *context, const tr_bounds *bounds, tr_status rc, tr_error *err) {
+    stream_action *o = context;
+    tr_phase before = o->action.stats.phase;
+    tr_stats_enter(&o->action.stats, TR_PHASE_IDLE);
+    rc = run(o, bounds, rc, err);
+    if (rc != TR_OK) o->action.io->agreed = o->spec->ranks == TR_RANKS_WORLD;
+    tr_stats_enter(&o->action.stats, before);
+    return rc;
+}
+
+static tr_status sample(stream_action *o, tr_status rc, tr_error *err) {
+    o->action.fired = true;
+    tr_stats_enter(&o->action.stats, TR_PHASE_REARRANGE);
+    rc = tr_sampler_take(o->sampler, &(tr_record_writer){write_record, o, o->current->group}, rc,
+                         err);
+    tr_stats_enter(&o->action.stats, TR_PHASE_IDLE);
+    if (o->action.io->has_background) TR_ALSO(rc, err, skip(o, next));
+    return rc;
+}
+
+static tr_status finish(tr_action *action, tr_error *err) {
+    stream_action *o = (stream_action *)action;
+    tr_status rc =
+        o->current && o->spec->period.unit
+            ? tr_sampler_finish(o->sampler, &(tr_record_writer){write_record, o, o->current->group},
+                                err)
+            : TR_OK;
+    tr_precision_report(action, o->spec, o->largest_errors);
+    return rc;
+}
+
 static __attribute__((noinline)) tr_status join(stream_action *o, const tr_name *trigger,
                                                 bool wanted, tr_status rc, tr_error *err) {
     tr_io *io = o->action.io;
@@ -172,7 +220,9 @@ static __attribute__((noinline)) tr_status join(stream_action *o, const tr_name 
         *err = problem;
         rc = problem.status;
     } else {
-        rc = wanted ? run(o, l, rc, err) : TR_OK;
+        if (wanted) o->current = l;
+        if (wanted && o->spec->period.unit) return sample(o, rc, err);
+        rc = wanted ? run(o, NULL, rc, err) : TR_OK;
     }
     if (rc != TR_OK) io->agreed = o->spec->ranks == TR_RANKS_WORLD;
     return rc;
@@ -197,6 +247,7 @@ static tr_status close_stream_action(tr_action *action, tr_error *err) {
         TR_ALSO(rc, err, tr_stream_close(l->stream, next));
         tr_group_close(&l->own);
     }
+    tr_sampler_close(((stream_action *)action)->sampler);
     return rc == TR_OK ? rc : tr_fail_within(err, "stream '%s'", action->name);
 }
 
@@ -232,6 +283,7 @@ static tr_status prepare(tr_io *io, const tr_stream_spec *spec, stream_action *o
                                     .fire = fire,
                                     .progress = progress,
                                     .sync = sync_output,
+                                    .finish = finish,
                                     .close = close_stream_action},
                          .spec = spec};
     tr_action_add(io, &o->action);
@@ -244,6 +296,10 @@ static tr_status prepare(tr_io *io, const tr_stream_spec *spec, stream_action *o
         use_thread_instead(o);
     if (rc == TR_OK && o->config.file.hints.background) rc = tr_background_start(io, err);
     if (!spec->reading) tr_stats_text(&o->action.stats, "async", "off");
+    o->largest_errors = TR_NEW(&io->arena, double, spec->transfer_count);
+    if (rc == TR_OK && !o->largest_errors) rc = tr_fail_memory(err);
+    for (size_t i = 0; rc == TR_OK && i < spec->transfer_count; i++) o->largest_errors[i] = -1;
+    if (rc == TR_OK && spec->timed) rc = tr_sampler_open(io, spec, &o->sampler, err);
     for (size_t i = 0; rc == TR_OK && i < spec->event_count; i++)
         rc = tr_action_listen(&o->action, TR_ON_EVENT, spec->events[i], err);
     if (rc == TR_OK && spec->event_count == 0 && spec->transfer_count > 0)

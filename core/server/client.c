@@ -199,6 +199,10 @@ tr_status tr_client_flush(tr_client *client, tr_error *err) {
     tr_stats_enter(client->access->stats, TR_PHASE_IDLE);
     for (size_t i = 0; i < summary->entry_count; i++)
         tr_stats_adopt(client->access->stats, &summary->entries[i]);
+    if (link->rank == 1) { /* One client speaks for each server. */
+        client->access->stats->raw_bytes += summary->raw_bytes;
+        client->access->stats->compressed_bytes += summary->compressed_bytes;
+    }
     if (rc != TR_OK || summary->error.status == TR_OK) return rc;
     *err = summary->error;
     return tr_fail_within(err, "on the servers");

@@ -37,6 +37,7 @@ typedef struct tr_reply {
 /* The answer to a flush. */
 typedef struct tr_summary {
     tr_error error;
+    int64_t raw_bytes, compressed_bytes; /* As in tr_stats, since the last summary. */
     size_t entry_count;
     tr_stats_entry entries[64];
 } tr_summary;

@@ -42,9 +42,12 @@ void tr_server_reply(const tr_link *link, const tr_reply *reply) {
     answer(link, TR_TAG_OUTCOME, reply, sizeof *reply);
 }
 
-void tr_server_summarise(tr_link *link, const tr_error *outcome, const tr_stats *stats) {
+void tr_server_summarise(tr_link *link, const tr_error *outcome, tr_stats *stats) {
     tr_summary *summary = &link->summary;
     summary->error = *outcome;
+    summary->raw_bytes = stats->raw_bytes;
+    summary->compressed_bytes = stats->compressed_bytes;
+    stats->raw_bytes = stats->compressed_bytes = 0;
     summary->entry_count = (size_t)tr_min((int64_t)stats->entry_count, TR_COUNT(summary->entries));
     for (size_t i = 0; i < summary->entry_count; i++) summary->entries[i] = stats->entries[i];
     answer(link, TR_TAG_SUMMARY, summary, sizeof *summary);

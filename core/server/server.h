@@ -8,6 +8,6 @@
 tr_command tr_server_await(tr_link *link, tr_payloads *payloads);
 void tr_server_reply(const tr_link *link, const tr_reply *reply);
 /* Reply to a flush. */
-void tr_server_summarise(tr_link *link, const tr_error *outcome, const tr_stats *stats);
+void tr_server_summarise(tr_link *link, const tr_error *outcome, tr_stats *stats);
 
 #endif

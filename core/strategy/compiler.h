@@ -77,7 +77,9 @@ typedef struct tr_compiler {
     tr_declaration *declarations;
     tr_names types, plugins;
     int type_nesting;
-    tr_list expressions; /* Checked once every symbol has its type. */
+    bool has_clock;
+    const tr_time_axis *axis; /* The clock's, if it is known before the run. */
+    tr_list expressions;      /* Checked once every symbol has its type. */
 
     /* Of a PDI file, which may use names that it does not declare. */
     tr_node *undeclared;     /* The section that such names are added to. */
@@ -188,9 +190,27 @@ void tr_require_ability(tr_compiler *c, const tr_node *node, const tr_plugin_inf
                         unsigned ability, const char *what);
 void tr_compile_hooks(tr_compiler *c, const tr_node *plugins);
 
-/* streams.c, stream_checks.c, shared_files.c, checkpoints.c */
-/* The backend that a file's extension selects, or NULL. */
-const tr_plugin_info *tr_backend_for(const char *file);
+/* clock.c */
+
+void tr_compile_clock(tr_compiler *c, const tr_node *node);
+void tr_compile_period(tr_compiler *c, const tr_node *node, tr_stream_spec *stream);
+/* How the stream's period and the clock bear on its keys. `transfers` holds each one's node. */
+void tr_check_times(tr_compiler *c, const tr_node *node, const tr_stream_spec *stream,
+                    const tr_list *transfers);
+
+/* precision.c */
+
+/* The `precision` among `settings`, or NULL if it asks for nothing. */
+const tr_setting *tr_compile_precision(tr_compiler *c, const tr_node *node,
+                                       const tr_setting *settings);
+void tr_check_precision(tr_compiler *c, const tr_node *node, const tr_stream_spec *stream,
+                        const tr_list *transfers);
+
+/* streams.c, backends.c, stream_checks.c, shared_files.c, checkpoints.c */
+/* The backend that a file's extension selects, or NULL. For .nc that depends on what the keys at
+ * `node` ask for, and on `transfers`, a list of them that may be NULL. */
+const tr_plugin_info *tr_backend_for(const tr_compiler *c, const char *file, const tr_node *node,
+                                     const tr_list *transfers);
 /* NULL if it asks for nothing. `chunk` gets one item a dimension, in C order. */
 const tr_setting *tr_compile_compress(tr_compiler *c, const tr_setting *compress,
                                       const tr_node *node, bool fortran);

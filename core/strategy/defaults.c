@@ -99,7 +99,7 @@ static void compile_file_keys(tr_compiler *c, const char *path) {
                *name = tr_edit_setting(keys, "backend");
     const tr_plugin_info *backend =
         name->text ? tr_resolve_plugin(c, tr_node_get(root, "backend"), TR_PLUGIN_BACKEND)
-                   : tr_backend_for(path);
+                   : tr_backend_for(c, path, root, NULL);
     if (!backend && !name->text)
         tr_error_at(c, root, "missing-key",
                     "the file's extension selects no backend; end it in .h5, .nc, .bp or .bin, or "

@@ -32,7 +32,8 @@ enum {
     TR_READS_SYMBOL = 1 << 0,
     TR_READS_ENV = 1 << 1,
     TR_READS_RANK = 1 << 2, /* ${tr.rank} or ${tr.node}: it differs between ranks. */
-    TR_READS_JOB = 1 << 3   /* ${tr.ranks} or ${tr.nodes}. */
+    TR_READS_JOB = 1 << 3,  /* ${tr.ranks} or ${tr.nodes}. */
+    TR_READS_PERIOD = 1 << 4
 };
 
 /* The TR_READS_ flags of `expr`: 0 for a constant, and for NULL. */
@@ -52,6 +53,9 @@ int tr_type_spec_ndims(const tr_type_spec *spec);
 
 /* The kind of one element, or of a type that is not an array. TR_OPAQUE for NULL. */
 tr_kind tr_type_spec_element(const tr_type_spec *spec);
+
+/* A transfer's name in the file, or "" if that is known only at run time. */
+const char *tr_stored_name(const tr_strategy *strategy, const tr_transfer *transfer);
 
 /* Whether a POSIX extended regular expression matches the whole of `text`. */
 tr_status tr_pattern_match(const char *pattern, const char *text, bool *matched, tr_error *err);

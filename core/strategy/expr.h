@@ -3,6 +3,7 @@
 #define TR_STRATEGY_EXPR_H
 
 #include "base/arena.h"
+#include "base/calendar.h"
 
 #include <tailrace/options.h>
 
@@ -14,6 +15,7 @@ typedef struct tr_scope {
     const char *(*getenv)(void *context, const char *name);
     void *context;
     int64_t rank, ranks, node, nodes;
+    const tr_date *period; /* The start of the record that is being written, or NULL. */
 } tr_scope;
 
 /* Failures are TR_ERR_VALUE, and their messages give the expression and its place. */
@@ -21,6 +23,7 @@ typedef struct tr_scope {
 /* A number (a float is truncated) or a condition. Uses no arena: this is the hot path. */
 tr_status tr_expr_integer(const tr_expr *expr, const tr_scope *scope, int64_t *value,
                           tr_error *err);
+tr_status tr_expr_real(const tr_expr *expr, const tr_scope *scope, double *value, tr_error *err);
 tr_status tr_expr_text(const tr_expr *expr, const tr_scope *scope, tr_arena *arena,
                        const char **text, tr_error *err);
 /* A bare reference is the buffer itself. Otherwise: an int64, a double, a bool (the words true and
@@ -28,6 +31,8 @@ tr_status tr_expr_text(const tr_expr *expr, const tr_scope *scope, tr_arena *are
  * take the longest's size), a tuple (from any other list) or a record (from a map). */
 tr_status tr_expr_value(const tr_expr *expr, const tr_scope *scope, tr_arena *arena,
                         tr_value *value, tr_error *err);
+/* Of {type: T, value: V} with a scalar type: V, and that type in `kind`. Otherwise `expr`. */
+const tr_expr *tr_expr_typed(const tr_expr *expr, tr_kind *kind);
 /* As tr_evaluate_into() in <tailrace/hook.h>. */
 tr_status tr_expr_assign(const tr_expr *expr, const tr_scope *scope, tr_arena *arena,
                          tr_value target, tr_error *err);

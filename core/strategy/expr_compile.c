@@ -23,12 +23,42 @@ static tr_expr *new_expr(tr_compiler *c, tr_op op, const tr_origin *origin) {
     return expr;
 }
 
+/* Without a clock, `period` may be a struct of the user's. */
+static bool is_period(const tr_compiler *c, const tr_expr *expr) {
+    return expr->op == TR_OP_MEMBER && expr->left->op == TR_OP_SYMBOL &&
+           strcmp(expr->left->text, "period") == 0 && !c->strategy->from_pdi &&
+           (c->has_clock || !tr_names_find(&c->symbols, "period"));
+}
+
+static bool resolve_period(tr_compiler *c, const tr_node *node, tr_expr *expr) {
+    static const char *const parts[] = {"year", "month", "day", "hour"};
+    tr_guess guess = {.word = expr->text};
+    for (size_t i = 0; i < TR_COUNT(parts); i++) {
+        tr_guess_offer(&guess, parts[i]);
+        if (strcmp(parts[i], guess.word) != 0) continue;
+        *expr = (tr_expr){.op = TR_OP_PERIOD,
+                          .slot = -1,
+                          .reads = TR_READS_PERIOD,
+                          .integer = (int64_t)i,
+                          .origin = expr->origin};
+        return true;
+    }
+    tr_unknown(c, node, "unknown-member", "part of `period`", &guess,
+               "use year, month, day or hour");
+    return false;
+}
+
 static bool resolve(tr_compiler *c, const tr_node *node, tr_expr *expr) {
     if (!(tr_expr_reads(expr) & TR_READS_SYMBOL)) return true;
+    if (is_period(c, expr)) return resolve_period(c, node, expr);
     if (expr->op == TR_OP_SYMBOL) return (expr->slot = tr_use_symbol(c, node, expr->text)) >= 0;
     bool known = resolve(c, node, expr->left);
     known &= resolve(c, node, expr->right);
-    for (size_t i = 0; i < expr->count; i++) known &= resolve(c, node, expr->items[i]);
+    expr->reads |= tr_expr_reads(expr->left) | tr_expr_reads(expr->right);
+    for (size_t i = 0; i < expr->count; i++) {
+        known &= resolve(c, node, expr->items[i]);
+        expr->reads |= expr->items[i]->reads;
+    }
     return known;
 }
 

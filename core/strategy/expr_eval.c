@@ -274,6 +274,15 @@ static tr_status eval_env(const tr_expr *expr, const tr_scope *scope, tr_scalar 
     return TR_ERR_VALUE;
 }
 
+COLD static tr_status eval_period(const tr_expr *expr, const tr_date *date, tr_scalar *out,
+                                  tr_error *err) {
+    if (!date)
+        return refuse(err, "there is no period here; use it in the file's name or the attributes "
+                           "of a stream that appends");
+    const int64_t parts[] = {date->year, date->month, date->day, date->hour};
+    return give(out, parts[expr->integer]);
+}
+
 /* tr_eval_scalar(), with the commonest operands inline: a literal, and a plain int or int64. */
 static inline tr_status eval_operand(const tr_expr *expr, const tr_scope *scope, tr_scalar *scalar,
                                      tr_error *err) {
@@ -308,6 +317,7 @@ tr_status tr_eval_scalar(const tr_expr *expr, const tr_scope *scope, tr_scalar *
     case TR_OP_RANKS: return give(scalar, scope->ranks);
     case TR_OP_NODE: return give(scalar, scope->node);
     case TR_OP_NODES: return give(scalar, scope->nodes);
+    case TR_OP_PERIOD: return eval_period(expr, scope->period, scalar, err);
     case TR_OP_SYMBOL:
     case TR_OP_INDEX:
     case TR_OP_MEMBER: {
@@ -348,5 +358,13 @@ tr_status tr_expr_integer(const tr_expr *expr, const tr_scope *scope, int64_t *v
     if (scalar.kind != TR_SCALAR_INTEGER)
         return tr_scalar_to_integer(scalar, value, err) == TR_OK ? TR_OK : tr_expr_blame(expr, err);
     *value = scalar.integer;
+    return TR_OK;
+}
+
+tr_status tr_expr_real(const tr_expr *expr, const tr_scope *scope, double *value, tr_error *err) {
+    tr_scalar scalar;
+    if (expr->op == TR_OP_STRING && expr->left) expr = expr->left;
+    if (eval_number(expr, scope, &scalar, err) != TR_OK) return tr_expr_blame(expr, err);
+    *value = real_of(scalar);
     return TR_OK;
 }

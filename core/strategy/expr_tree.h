@@ -14,6 +14,7 @@ typedef enum {
     TR_OP_RANKS,
     TR_OP_NODE,
     TR_OP_NODES,
+    TR_OP_PERIOD, /* `integer` is 0 for the year, and then the month, the day and the hour. */
     TR_OP_SYMBOL,
     TR_OP_INDEX,
     TR_OP_MEMBER,

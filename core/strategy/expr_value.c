@@ -146,3 +146,15 @@ tr_status tr_expr_value(const tr_expr *expr, const tr_scope *scope, tr_arena *ar
     }
     return gather(expr, items, arena, value, err) == TR_OK ? TR_OK : tr_expr_blame(expr, err);
 }
+
+const tr_expr *tr_expr_typed(const tr_expr *expr, tr_kind *kind) {
+    if (expr->op != TR_OP_MAP || expr->count != 2) return expr;
+    size_t named = strcmp(expr->keys[1], "type") == 0;
+    if (strcmp(expr->keys[named], "type") != 0 || strcmp(expr->keys[!named], "value") != 0 ||
+        expr->items[named]->op != TR_OP_STRING)
+        return expr;
+    const tr_type *type = tr_type_named(expr->items[named]->text, 0);
+    if (!type || type->kind == TR_OPAQUE) return expr;
+    *kind = type->kind;
+    return expr->items[!named];
+}

@@ -40,6 +40,13 @@ static const char *misplaced(tr_compiler *c, const char *key, const tr_option *f
     return NULL;
 }
 
+static bool is_lossy_checkpoint(const tr_node *key) {
+    const tr_node *section = key;
+    while (section->parent && section->parent->parent) section = section->parent;
+    return strcmp(key->text, "precision") == 0 && section->key &&
+           strcmp(section->key, "checkpoints") == 0;
+}
+
 static void unknown_key(tr_compiler *c, const tr_node *key, const tr_option *fields,
                         const tr_option *more_fields, const enclosing *outer) {
     tr_guess guess = {.word = key->text};
@@ -52,7 +59,10 @@ static void unknown_key(tr_compiler *c, const tr_node *key, const tr_option *fie
         }
     }
     tr_list_add(c, &known, NULL);
-    const char *remedy = misplaced(c, key->text, fields, outer);
+    const char *remedy =
+        is_lossy_checkpoint(key)
+            ? "a restart needs every bit, so checkpoints are not rounded; use it in a stream"
+            : misplaced(c, key->text, fields, outer);
     if (!remedy) remedy = misplaced(c, key->text, more_fields, NULL);
     if (remedy && guess.distance > 1) guess.best = NULL;
 

@@ -26,11 +26,13 @@ static void run_passes(tr_compiler *c) {
     if (c->strategy->from_pdi) root = tr_pdi_translate(c, root);
     tr_declare_types(c, tr_node_get(root, "types"));
     tr_declare_symbols(c, root);
+    c->has_clock = tr_node_get(root, "clock");
     c->strategy->settings = tr_read_settings(c, &tr_strategy_option, root);
     tr_compile_named_types(c, tr_node_get(root, "types"));
     tr_compile_symbols(c);
     for (size_t i = 0; i < c->other_types.count; i++)
         tr_compile_symbol_type(c, c->other_types.items[i]);
+    tr_compile_clock(c, tr_node_get(root, "clock"));
     tr_compile_streams(c, tr_node_get(root, "streams"));
     tr_compile_checkpoints(c, tr_node_get(root, "checkpoints"));
     tr_compile_hooks(c, tr_node_get(root, "plugins"));

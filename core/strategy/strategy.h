@@ -3,6 +3,7 @@
 #ifndef TR_STRATEGY_STRATEGY_H
 #define TR_STRATEGY_STRATEGY_H
 
+#include "base/period.h"
 #include "strategy/expr.h"
 
 /* One integer expression a dimension, slowest first. Rank 0: not given. */
@@ -41,6 +42,15 @@ typedef struct tr_symbol {
     const tr_setting *attributes;  /* A map of values; never NULL. */
 } tr_symbol;
 
+/* In the order of the choices of `reduce`. */
+typedef enum {
+    TR_REDUCE_LAST,
+    TR_REDUCE_MEAN,
+    TR_REDUCE_SUM,
+    TR_REDUCE_MIN,
+    TR_REDUCE_MAX
+} tr_reduce;
+
 typedef struct tr_transfer {
     int slot;
     tr_where where;
@@ -49,6 +59,9 @@ typedef struct tr_transfer {
     tr_kind stored;                     /* TR_OPAQUE: as in memory. */
     const tr_setting *attributes;       /* Added to the symbol's, and win. Never NULL. */
     const tr_setting *compress;         /* Its own, else the stream's. NULL: none. */
+    const tr_setting *precision;        /* Likewise. */
+    bool once;
+    tr_reduce reduce;
     tr_dims memory_start, memory_size;
     bool into;
     tr_dims into_shape, into_start, into_size;
@@ -73,6 +86,10 @@ typedef struct tr_stream_spec {
     bool append, lenient;
     int key_transfer; /* The transfer that stores `append.key` (added if not listed), or -1. */
     const char *record_dimension;
+    tr_period period;
+    /* It has a period, or it appends and there is a clock. Its records then get a time. */
+    bool timed;
+    int key_slot; /* Of `append.key`, or -1. */
     tr_ranks ranks;
     int communicator_slot; /* With TR_RANKS_NAMED: an MPI_Comm, or an integer Fortran handle. */
 } tr_stream_spec;
@@ -91,6 +108,12 @@ typedef struct tr_hook_spec {
     const tr_setting *settings;
 } tr_hook_spec;
 
+typedef struct tr_clock_spec {
+    const tr_expr *now, *units;      /* NULL without a clock. */
+    const tr_expr *calendar, *step;  /* Each may be NULL. */
+    const tr_calendar *own_calendar; /* From `month_lengths`, or NULL. */
+} tr_clock_spec;
+
 typedef struct tr_strategy {
     /* The plain top-level keys: `report`, `logging`, `on_error`, `servers`, `staging`, ... */
     const tr_setting *settings;
@@ -99,6 +122,7 @@ typedef struct tr_strategy {
     const tr_stream_spec *streams;
     const tr_checkpoint_spec *checkpoints;
     const tr_hook_spec *hooks; /* In the order written. */
+    tr_clock_spec clock;
     bool from_pdi;
     const char *text; /* With tr_source.wants_text: as one native file. */
 } tr_strategy;
@@ -138,5 +162,11 @@ enum { TR_STRATEGY_MAX_BYTES = 4 << 20 };
  * TR_ERR_PLUGIN when the only errors are plugins that find_plugin() did not find. */
 tr_status tr_strategy_compile(const tr_source *source, tr_strategy **strategy);
 void tr_strategy_free(tr_strategy *strategy);
+
+/* A clock's time axis, from the texts of its `units` and its `calendar`, which may be NULL. */
+tr_status tr_clock_axis(const tr_clock_spec *clock, const char *units, const char *calendar,
+                        tr_time_axis *axis, tr_error *err);
+/* Fail if the axis has no windows of that period. */
+tr_status tr_period_check(tr_period period, const tr_time_axis *axis, tr_error *err);
 
 #endif

@@ -136,12 +136,6 @@ static void check_selections(const checker *k, const tr_node *node, const tr_tra
              "only the library can write part of a compressed dataset; use `path: auto`");
 }
 
-/* The variable's name in the file, or "" if that is known only at run time. */
-static const char *stored_name(const tr_transfer *transfer, const tr_symbol *symbol) {
-    if (!transfer->as) return symbol->name;
-    return transfer->as->op == TR_OP_STRING ? transfer->as->text : "";
-}
-
 /* The variable's bytes in the file, or -1 if they are known only at run time. */
 static int64_t stored_bytes(const checker *k, const tr_transfer *transfer,
                             const tr_symbol *symbol) {
@@ -189,7 +183,7 @@ static void check_attribute(const checker *k, const tr_node *node, const tr_tran
 
 static void check_written(checker *k, const tr_node *node, const tr_transfer *transfer,
                           const tr_symbol *symbol) {
-    const char *name = stored_name(transfer, symbol);
+    const char *name = tr_stored_name(k->c->strategy, transfer);
     const tr_transfer *first =
         *name ? tr_names_add(k->c, &k->stored_names, name + (*name == '/'), (void *)transfer)
               : NULL;
@@ -280,7 +274,7 @@ static void check_direction(const checker *k) {
     const tr_stream_spec *stream = k->stream;
     const tr_node *node = k->node;
     if (stream->reading) {
-        conflict(k, stream->append, node, "append",
+        conflict(k, stream->append && !stream->period.unit, node, "append",
                  "`append` is for writing; choose what to read with `record`");
         conflict(k, is(k, "async", "thread") || is(k, "async", "server"), node, "async",
                  "a read must finish before the call returns; remove `async`");

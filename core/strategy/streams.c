@@ -1,6 +1,7 @@
 /* Streams and their transfers. stream_checks.c judges how their keys combine. */
 #include "base/type.h"
 #include "strategy/compiler.h"
+#include "strategy/expr_tree.h"
 #include "strategy/type_spec.h"
 
 #include <string.h>
@@ -14,6 +15,7 @@ typedef struct stream_builder {
     tr_stream_spec *stream;
     tr_list transfers, nodes;
     const tr_setting *compress[2]; /* The stream's, for variables in C and in Fortran order. */
+    const tr_setting *precision;
 } stream_builder;
 
 const tr_setting *tr_compile_compress(tr_compiler *c, const tr_setting *compress,
@@ -39,6 +41,11 @@ const tr_setting *tr_compile_compress(tr_compiler *c, const tr_setting *compress
     return copy;
 }
 
+const char *tr_stored_name(const tr_strategy *strategy, const tr_transfer *transfer) {
+    if (!transfer->as) return strategy->symbols[transfer->slot].name;
+    return transfer->as->op == TR_OP_STRING ? transfer->as->text : "";
+}
+
 static void read_transfer(tr_compiler *c, tr_node *node, bool fortran, tr_transfer *transfer) {
     const tr_setting *settings = tr_read_settings(c, &tr_transfer_option, node);
     const tr_setting *compress = tr_setting_at(settings, "compress");
@@ -55,6 +62,10 @@ static void read_transfer(tr_compiler *c, tr_node *node, bool fortran, tr_transf
     if (compress->given)
         transfer->compress =
             tr_compile_compress(c, compress, tr_node_get(node, "compress"), fortran);
+    if (tr_setting_at(settings, "precision")->given)
+        transfer->precision = tr_compile_precision(c, node, settings);
+    transfer->once = tr_setting_at(settings, "once")->integer;
+    transfer->reduce = (tr_reduce)tr_setting_at(settings, "reduce")->integer;
     transfer->memory_start = tr_compile_dims(c, tr_node_get(memory, "start"), fortran);
     transfer->memory_size = tr_compile_dims(c, tr_node_get(memory, "size"), fortran);
     transfer->into = into != NULL;
@@ -71,7 +82,8 @@ static void add_transfer(stream_builder *b, tr_node *name, tr_node *details) {
     *transfer = (tr_transfer){.slot = tr_use_symbol(c, name, name->text),
                               .where = name->where,
                               .scales = !b->stream->lenient,
-                              .attributes = &no_attributes};
+                              .attributes = &no_attributes,
+                              .precision = b->precision};
     bool fortran = transfer->slot >= 0 && c->declarations[transfer->slot].fortran;
     transfer->compress = b->compress[fortran];
     if (details) read_transfer(c, details, fortran, transfer);
@@ -126,6 +138,8 @@ static void add_key(stream_builder *b) {
         tr_error_at(b->c, node, "bad-value",
                     "'%s' cannot be a key; use one number that all ranks share, such as the step",
                     symbol->name);
+    b->stream->key_slot = (int)key->integer;
+    if (b->stream->period.unit) return; /* It is the clock, and `time` is the key. */
     tr_transfer *const *transfers = (tr_transfer *const *)b->transfers.items;
     size_t index = 0;
     while (index < b->transfers.count && transfers[index]->slot != key->integer) index++;
@@ -163,15 +177,6 @@ static void compile_communicator(const stream_builder *b) {
                     "'%s' is not a communicator; declare it as MPI_Comm or MPI_Comm_f", name);
 }
 
-const tr_plugin_info *tr_backend_for(const char *file) {
-    size_t length = strlen(file);
-    for (const tr_plugin_info *const *info = tr_catalogue; *info; info++)
-        for (const char *const *end = (*info)->extensions; end && *end; end++)
-            if (length >= strlen(*end) && strcasecmp(file + length - strlen(*end), *end) == 0)
-                return *info;
-    return NULL;
-}
-
 static void compile_backend(const stream_builder *b, tr_setting *settings, bool misspelt) {
     tr_compiler *c = b->c;
     tr_setting *name = tr_edit_setting(settings, "backend");
@@ -180,7 +185,7 @@ static void compile_backend(const stream_builder *b, tr_setting *settings, bool 
     if (name->text) {
         backend = tr_resolve_plugin(c, tr_node_get(b->node, "backend"), TR_PLUGIN_BACKEND);
     } else if (!name->given && file->text) {
-        backend = tr_backend_for(file->text);
+        backend = tr_backend_for(c, file->text, b->node, &b->transfers);
         if (!backend && !misspelt)
             tr_error_at(c, tr_node_get(b->node, "file"), "missing-key",
                         "the file's extension selects no backend; end it in .h5, .nc, .bp or .bin, "
@@ -227,16 +232,20 @@ static void compile_stream(tr_compiler *c, tr_node *node, tr_stream_spec *stream
     stream->record = tr_setting_at(settings, "record")->expr;
     stream->lenient = tr_setting_at(settings, "lenient")->integer;
     stream->reading = read && !write;
-    stream->append = tr_setting_at(settings, "append")->integer;
+    tr_compile_period(c, node, stream);
+    stream->append = tr_setting_at(settings, "append")->integer || stream->period.unit;
+    stream->timed = !stream->reading && (stream->period.unit || (stream->append && c->has_clock));
     if (stream->append)
         stream->record_dimension = tr_setting_at(settings, "append.dimension")->text;
 
-    stream_builder b = {.c = c, .node = node, .stream = stream};
+    stream_builder b = {.c = c,
+                        .node = node,
+                        .stream = stream,
+                        .precision = tr_compile_precision(c, node, settings)};
     for (int order = 0; !stream->reading && order < 2; order++)
         b.compress[order] = tr_compile_compress(c, tr_setting_at(settings, "compress"),
                                                 tr_node_get(node, "compress"), order);
     compile_events(&b);
-    compile_backend(&b, settings, misspelt);
     compile_communicator(&b);
     if (read && write)
         tr_error_at(c, tr_node_near(node, "read"), "conflict",
@@ -248,6 +257,7 @@ static void compile_stream(tr_compiler *c, tr_node *node, tr_stream_spec *stream
                     "the stream has no variables; name some under `write` or `read`");
     if (!misspelt) check_trigger(&b);
     add_key(&b);
+    compile_backend(&b, settings, misspelt);
 
     tr_transfer *transfers = TR_KEEP(c, tr_transfer, b.transfers.count);
     for (size_t i = 0; i < b.transfers.count; i++)
@@ -255,6 +265,8 @@ static void compile_stream(tr_compiler *c, tr_node *node, tr_stream_spec *stream
     stream->transfers = transfers;
     stream->transfer_count = b.transfers.count;
     tr_check_stream(c, node, stream, &b.nodes);
+    tr_check_times(c, node, stream, &b.nodes);
+    tr_check_precision(c, node, stream, &b.nodes);
 }
 
 void tr_compile_streams(tr_compiler *c, const tr_node *streams) {
@@ -266,6 +278,7 @@ void tr_compile_streams(tr_compiler *c, const tr_node *streams) {
         specs[i] = (tr_stream_spec){.name = streams->keys[i]->text,
                                     .where = streams->keys[i]->where,
                                     .key_transfer = -1,
+                                    .key_slot = -1,
                                     .communicator_slot = -1};
         compile_stream(c, streams->items[i], &specs[i]);
     }

@@ -85,6 +85,23 @@ static const tr_option compress_fields[] = {
     KEY("compress", SECTION, text), .flags = TR_OPT_SHORTHAND | TR_OPT_SWITCH,                     \
         .fields = compress_fields
 
+static const tr_option precision_fields[] = {
+    {KEY("bits", INTEGER, "The bits of the mantissa to keep. Three digits need about 10."),
+     RANGE(1, 52)},
+    {KEY("digits", INTEGER, "The significant decimal digits to keep."), RANGE(1, 15)},
+    {KEY("error", NUMBER, "The largest absolute error, in the variable's units.")},
+    {0},
+};
+
+#define PRECISION(text)                                                                            \
+    KEY("precision", SECTION, text), .flags = TR_OPT_SWITCH, .fields = precision_fields
+
+static const tr_option period_fields[] = {
+    {KEY("length", TEXT, "A length in the calendar, such as 6 hours, 1 day, 1 month or 1 year.")},
+    {KEY("steps", INTEGER, "A number of samples, which needs no clock."), POSITIVE},
+    {0},
+};
+
 static const tr_option memory_fields[] = {
     {DIMENSIONS("start", "Its first element, counted from the first that is not a ghost cell.")},
     {DIMENSIONS("size", "Its size.")},
@@ -113,6 +130,11 @@ static const tr_option transfer_fields[] = {
     {KEY("when", NUMBER, "A condition for this variable, besides the stream's.")},
     {ATTRIBUTES("Added to the variable's own. When reading: the variables to fill.")},
     {COMPRESS("Compression of this variable, in place of the stream's.")},
+    {PRECISION("Rounding of this variable, in place of the stream's; false for none.")},
+    {KEY("once", BOOL, "It has no record dimension, and goes into each new file."),
+     .initial = "false"},
+    {KEY("reduce", CHOICE, "What a record holds of the samples in its `period`."),
+     .initial = "last", CHOICES("last", "mean", "sum", "min", "max")},
     {KEY("memory", SECTION, "Transfer a part of the array."), .fields = memory_fields},
     {KEY("into", SECTION, "Place the data within a larger dataset."), .fields = into_fields},
     {KEY("size_of", TEMPLATE, "Read the shape of this variable in the file.")},
@@ -186,6 +208,8 @@ static const tr_option stream_fields[] = {
     {KEY("backend", TEXT, "The format's plugin. Absent: the file's extension selects it.")},
     {KEY("append", SECTION, "Add one record to the file at each write."), .flags = TR_OPT_SWITCH,
      .fields = append_fields},
+    {KEY("period", SECTION, "Take a sample at each event, and append a record for each period."),
+     .flags = TR_OPT_SHORTHAND, .fields = period_fields},
     {KEY("exists", CHOICE, "If the file exists. Absent: replace it, or extend it when appending."),
      CHOICES("replace", "extend", "update", "error", "skip", "renew")},
     {WARN_IF_EXISTS},
@@ -201,6 +225,7 @@ static const tr_option stream_fields[] = {
      CHOICES("auto", "posix", "mpiio")},
     {ASYNC},
     {COMPRESS("Compression of every variable.")},
+    {PRECISION("Round floating-point fields, so that they compress better.")},
     {LAYOUT},
     {KEY("hints", MAP, "MPI-IO hints."), .item = &text_item},
     {KEY("durable", BOOL, "Reach stable storage before a write counts as done."),
@@ -332,6 +357,26 @@ static const tr_option logging_fields[] = {
     {0},
 };
 
+static const tr_option month_item = {.type = TR_OPT_INTEGER, RANGE(1, 1000)};
+
+static const tr_option clock_fields[] = {
+    {KEY("now", NUMBER, "The model's time, which must be the same on all ranks."),
+     .flags = TR_OPT_REQUIRED},
+    {KEY("units", TEMPLATE, "What it counts, such as days since 2000-01-01."),
+     .flags = TR_OPT_REQUIRED},
+    {KEY("calendar", TEMPLATE,
+         "One of CF's: standard, proleptic_gregorian, julian, noleap, all_leap, 360_day, tai, utc "
+         "or none. Absent: standard.")},
+    {KEY("step", NUMBER,
+         "The length of the step that ends now, in those units. It weights means.")},
+    {KEY("month_lengths", LIST, "For a calendar of your own: the days in each of 12 months."),
+     .item = &month_item},
+    {KEY("leap_year", INTEGER, "One of that calendar's leap years, which come every four years."),
+     RANGE(-1000000, 1000000)},
+    {KEY("leap_month", INTEGER, "The month that has its leap day."), .initial = "2", RANGE(1, 12)},
+    {0},
+};
+
 static const tr_option strategy_fields[] = {
     {KEY("tailrace", INTEGER, "The version of the format."), .initial = "1", RANGE(1, 1)},
     {KEY("include", LIST, "Other files to merge in."), .item = &include_item},
@@ -340,6 +385,8 @@ static const tr_option strategy_fields[] = {
      .item = &tr_symbol_option},
     {KEY("data", CUSTOM, "Large values, used only while they are shared."),
      .item = &tr_symbol_option},
+    {KEY("clock", SECTION, "The model's time, for the streams that append."),
+     .fields = clock_fields},
     {KEY("streams", CUSTOM, "What is written and read."), .item = &tr_stream_option},
     {KEY("checkpoints", CUSTOM, "What is saved for a restart."), .item = &tr_checkpoint_option},
     {KEY("plugins", CUSTOM, "Hooks, each with its own settings.")},

@@ -11,7 +11,9 @@
 #include <string.h>
 
 /* The attributes that say what a stored number stands for. */
-static const char *const meanings[] = {"units", "calendar", "scale_factor", "add_offset"};
+static const char *const meanings[] = {"units",           "calendar",   "cell_methods",
+                                       "scale_factor",    "add_offset", "quantization_nsb",
+                                       "quantization_nsd"};
 
 static bool gives_meaning(const tr_attribute *attribute) {
     for (size_t i = 0; i < TR_COUNT(meanings); i++)
@@ -55,8 +57,12 @@ static uint64_t digest_meanings(uint64_t digest, const tr_attribute *attributes,
 
 uint64_t tr_meaning_digest(const tr_request *request) {
     uint64_t digest = digest_meanings(0, request->attributes, request->attribute_count);
-    for (const tr_item *item = request->items; item < request->items + request->item_count; item++)
-        digest = digest_meanings(digest, item->variable.attributes, item->variable.attribute_count);
+    for (const tr_item *item = request->items; item < request->items + request->item_count;
+         item++) {
+        const tr_variable *v = &item->variable;
+        digest = digest_meanings(digest, v->attributes, v->attribute_count);
+        if (tr_variable_is_fixed(v)) digest = tr_digest(digest, v->name, strlen(v->name));
+    }
     return digest;
 }
 
@@ -108,7 +114,7 @@ static tr_status check_packing(const tr_backend *backend, void *file, const tr_i
 static tr_status check_item(const tr_file_access *access, const tr_request *request, void *file,
                             const tr_item *item, tr_error *err) {
     const tr_variable *variable = &item->variable;
-    bool appends = access->settings.record_dimension;
+    bool appends = access->settings.record_dimension && !tr_variable_is_fixed(variable);
     tr_stored stored = {0};
     if (variable->flags & TR_VARIABLE_REPLACES) return TR_OK;
     tr_status rc = access->backend->inquire(file, variable->name, 0, &stored, err);
@@ -116,7 +122,7 @@ static tr_status check_item(const tr_file_access *access, const tr_request *requ
     if (rc != TR_OK) return TR_OK;
     if (stored.rank == variable->rank + appends)
         rc = tr_dimensions_check(variable, stored.dimensions + appends, err);
-    if (rc == TR_OK && (appends || item->partial))
+    if (rc == TR_OK && (access->settings.record_dimension || item->partial))
         rc = check_meanings(access->backend, file, request, variable, err);
     return rc == TR_OK ? check_packing(access->backend, file, item, err) : rc;
 }

@@ -43,7 +43,8 @@ static tr_status rewind_to_key(const tr_stream *stream, const tr_request *reques
     tr_status rc =
         keys ? read_keys(stream, request, mode->records, keys, err) : tr_fail_memory(err);
     for (; rc == TR_OK && mode->records > 0 &&
-           tr_key_widen(request->key->variable.type, keys[mode->records - 1]) >= key;
+           tr_key_supersedes(request, key,
+                             tr_key_widen(request->key->variable.type, keys[mode->records - 1]));
          mode->records--)
         mode->dropped++;
     if (rc != TR_OK || mode->dropped == 0 || (history->repeats && !history->others_append))
@@ -65,7 +66,7 @@ static tr_status check_new(const tr_stream *stream, const tr_request *request, v
     for (const tr_item *item = request->items; item < request->items + request->item_count;
          item++) {
         tr_stored stored = {0};
-        if (item->partial) continue;
+        if (item->partial || tr_variable_is_fixed(&item->variable)) continue;
         tr_status rc = stream->access.backend->inquire(file, item->variable.name, 0, &stored, err);
         if (rc == TR_OK)
             return tr_fail(err, TR_ERR_IO,
@@ -75,6 +76,17 @@ static tr_status check_new(const tr_stream *stream, const tr_request *request, v
         if (rc != TR_ERR_NOT_FOUND) return rc;
     }
     return TR_OK;
+}
+
+static bool has_fixed_variables(const tr_backend *backend, void *file, const tr_request *request) {
+    TR_EACH_ITEM(item, request) {
+        tr_stored stored = {0};
+        tr_error absent;
+        if (tr_variable_is_fixed(&item->variable) &&
+            backend->inquire(file, item->variable.name, 0, &stored, &absent) != TR_OK)
+            return false;
+    }
+    return true;
 }
 
 /* Also finds the `conflict`, if there is one, which does not matter if the file is not kept. */
@@ -88,6 +100,7 @@ static tr_status examine(const tr_stream *stream, const tr_request *request, tr_
         rc = backend->count_records(file, &mode->records, err);
     else if (policy == TR_EXISTS_EXTEND)
         rc = check_new(stream, request, file, err);
+    mode->has_fixed = rc == TR_OK && has_fixed_variables(backend, file, request);
     conflict->status =
         rc == TR_OK ? tr_conflicts_check(&stream->access, request, file, conflict) : TR_OK;
     tr_error ignored;
@@ -149,6 +162,9 @@ tr_status tr_exists_decide(const tr_stream *stream, const tr_request *request, t
         rc = policy == TR_EXISTS_REPLACE ? decide_replacement(&request->history, mode, err)
                                          : decide_change(stream, request, policy, key, mode, err);
     mode->copies &= !mode->fresh;
+    /* A format of blocks keeps them in a record, which may be among those that are dropped. */
+    mode->has_fixed &=
+        !mode->fresh && !(mode->dropped && tr_access_traits(&stream->access) & TR_KEEPS_BLOCKS);
     mode->replaces = found && tr_mode_has_tempfile(mode);
     /* Under `extend`, older subfiles may belong to a backup that left no note. */
     mode->purges = stream->config.exists == TR_EXISTS_REPLACE;

@@ -45,7 +45,8 @@ tr_status tr_exists_decide(const tr_stream *stream, const tr_request *request, t
                            tr_output_mode *mode, tr_error *err);
 
 /* conflicts.c. All local. */
-/* A digest of the attributes that say what the request's numbers stand for. */
+/* A digest of what the request's numbers stand for, and of which variables are fixed. While it
+ * stays the same, records are added without another look at the file. */
 uint64_t tr_meaning_digest(const tr_request *request);
 /* Whether tr_conflicts_check() could find anything, so that it is worth opening the file. */
 bool tr_conflicts_possible(const tr_file_access *access, const tr_request *request);

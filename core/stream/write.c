@@ -84,7 +84,8 @@ static tr_status leave_current(tr_stream *stream, const tr_request *request, tr_
                                tr_error *err) {
     const tr_write *current = stream->current;
     bool same_file = strcmp(stream->access.appended.path.text, request->path) == 0;
-    bool follows = same_file && current && !(request->key && key <= current->key) &&
+    bool follows = same_file && current &&
+                   !(request->key && tr_key_supersedes(request, key, current->key)) &&
                    current->meaning == tr_meaning_digest(request);
     return follows ? TR_OK : tr_current_close(stream, !same_file, err);
 }
@@ -115,7 +116,11 @@ static tr_status start(tr_stream *stream, tr_request *request, tr_key key, tr_er
     write->marks = marks_of(stream, request);
     write->key = key;
     write->meaning = tr_meaning_digest(request);
-    write->bytes = tr_request_bytes(&stream->access, request);
+    write->bytes = 0;
+    TR_EACH_ITEM(item, request) {
+        if (!(write->output.mode.has_fixed && tr_variable_is_fixed(&item->variable)))
+            write->bytes += tr_item_bytes(&stream->access, item);
+    }
     write->finished = request->finished;
     write->context = request->context;
     request->finished = NULL;

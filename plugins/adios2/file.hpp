@@ -19,6 +19,7 @@ namespace tailrace::bp {
 // Attributes that say what BP cannot: of the file, and of a variable.
 inline constexpr const char *record_dimension_key = "tailrace_record_dimension";
 inline constexpr const char *type_key = "tailrace_type";
+inline constexpr const char *once_key = "tailrace_once"; // It belongs to no step in particular.
 
 struct Failure {
     tr_error error;
@@ -112,6 +113,7 @@ class Writer : public File {
     struct Layout {
         tr_kind kind;
         adios2::Dims shape;
+        bool fixed;
     };
     void learn_earlier_records();
     void open_engine();
@@ -146,7 +148,7 @@ class Reader : public File {
     struct Variable {
         std::string name;
         const tr_type *type = nullptr;
-        bool native_string = false;
+        bool native_string = false, appended = false;
         int rank = 0;
         std::vector<size_t> steps; // Those that have it.
         std::vector<char> fill;

@@ -93,10 +93,10 @@ void Reader::name_dimensions(const Variable &variable, tr_stored &stored) {
     std::vector<std::string> names = texts_of(variable.name + "/dimensions");
     if (names.size() == size_t(variable.rank)) {
         const std::string *held = keep(std::move(names));
-        for (int d = 0; d < variable.rank; d++) stored.dimensions[d + appended] = held[d].c_str();
+        for (int d = 0; d < variable.rank; d++) stored.dimensions[d + variable.appended] = held[d].c_str();
     }
     names = texts_of(record_dimension_key);
-    if (!names.empty()) stored.dimensions[0] = keep(std::move(names))->c_str();
+    if (variable.appended && !names.empty()) stored.dimensions[0] = keep(std::move(names))->c_str();
 }
 
 void Reader::inquire(const char *name, size_t number, tr_stored &stored) {
@@ -109,6 +109,7 @@ void Reader::inquire(const char *name, size_t number, tr_stored &stored) {
     tr_kind kind = kind_of(type);
     if (kind == TR_OPAQUE)
         fail(TR_ERR_VALUE, "'%s' is a %s, which Tailrace lacks; convert it", name, type.c_str());
+    variable.appended = appended && io.AttributeType(variable.name + "/" + once_key).empty();
     adios2::Dims shape;
     bool varies = false;
     auto look = [&](auto zero) {
@@ -139,8 +140,8 @@ void Reader::inquire(const char *name, size_t number, tr_stored &stored) {
         read_attribute(variable.name.c_str(), "_FillValue", fill);
         if (fill.rank == 0) std::memcpy(variable.fill.data(), fill.data, variable.fill.size());
     }
-    stored = {variable.type, variable.rank + appended, {steps}, {}, appended, {}, false};
-    std::copy(shape.begin(), shape.end(), stored.shape + appended);
+    stored = {variable.type, variable.rank + variable.appended, {steps}, {}, variable.appended, {}, false};
+    std::copy(shape.begin(), shape.end(), stored.shape + variable.appended);
     stored.varies = varies;
     name_dimensions(variable, stored);
     variables.resize(std::max(variables.size(), number + 1));
@@ -188,7 +189,8 @@ void Reader::get_box(const Variable &variable, size_t step, adios2::Box<adios2::
 
 void Reader::get_blocks(const tr_blocks &blocks) {
     const Variable &variable = variables[blocks.variable];
-    size_t given = size_t(variable.rank + appended - (blocks.record >= 0));
+    bool stepped = variable.appended;
+    size_t given = size_t(variable.rank + stepped - (blocks.record >= 0));
     char *data = static_cast<char *>(blocks.data);
     for (size_t i = 0; i < blocks.count; i++) {
         adios2::Dims start(blocks.starts + i * given, blocks.starts + (i + 1) * given);
@@ -201,9 +203,9 @@ void Reader::get_blocks(const tr_blocks &blocks) {
         }
         // ADIOS2 leaves alone what no block covers.
         tr_repeat_element(data, variable.fill.data(), variable.fill.size(), elements);
-        size_t first = appended ? start[0] : 0, count = appended ? size[0] : 1;
-        adios2::Box<adios2::Dims> box{{start.begin() + appended, start.end()},
-                                      {size.begin() + appended, size.end()}};
+        size_t first = stepped ? start[0] : appended ? variable.steps.back() : 0, count = stepped ? size[0] : 1;
+        adios2::Box<adios2::Dims> box{{start.begin() + stepped, start.end()},
+                                      {size.begin() + stepped, size.end()}};
         for (size_t step = first; step < first + count; step++) {
             get_box(variable, step, box, data);
             data += elements / count * variable.fill.size();

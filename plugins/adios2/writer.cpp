@@ -66,7 +66,8 @@ void Writer::learn_earlier_records() {
             continue; // Another program's, of a kind that is not written here.
         }
         earlier[name] = {stored.type->kind,
-                         {stored.shape + stored.appended, stored.shape + stored.rank}};
+                         {stored.shape + stored.appended, stored.shape + stored.rank},
+ reader.is_appended() && !stored.appended};
     }
     reader.close();
 }
@@ -142,9 +143,9 @@ void Writer::define_variable(const tr_variable &variable) {
     std::string name = stored_name(variable.name);
     tr_kind kind = variable.type->kind;
     adios2::Dims shape = dims_of(variable, variable.shape, variable.type->bytes);
-    Layout layout{kind, {variable.shape, variable.shape + variable.rank}};
+    Layout layout{kind, {variable.shape, variable.shape + variable.rank}, tr_variable_is_fixed(&variable)};
     const Layout &first = earlier.emplace(name, layout).first->second;
-    if (first.kind != kind || first.shape != layout.shape)
+    if (first.kind != kind || first.shape != layout.shape || first.fixed != layout.fixed)
         fail(TR_ERR_VALUE,
              "'%s' is in the file with another %s; write it as it is there, under another name, or "
              "to a new file",
@@ -159,6 +160,7 @@ void Writer::define_variable(const tr_variable &variable) {
             io.DefineVariable<decltype(zero)>(name, shape, adios2::Dims(shape.size()), shape);
         });
     if (rank != 0) return;
+    if (layout.fixed) io.DefineAttribute<std::string>(once_key, "true", name, "/", true);
     if (kind == TR_BOOL || kind == TR_BYTE || (kind == TR_STRING && variable.rank > 0))
         io.DefineAttribute<std::string>(type_key, tr_kind_name(kind), name, "/", true);
     if (variable.dimensions && variable.rank > 0) {
@@ -211,9 +213,11 @@ void Writer::write(const tr_blocks &blocks) {
 void Writer::commit() {
     // An array without any block would not be in the file at all.
     int64_t zeros[TR_MAX_DIMS] = {}, nothing[2] = {};
-    for (size_t i = 0; rank == 0 && i < written.size(); i++)
-        if (!written[i] && schema->variables[i].rank > 0)
-            write({i, -1, 1, zeros, zeros, nothing, false});
+    for (size_t i = 0; rank == 0 && i < written.size(); i++) {
+        const tr_variable &v = schema->variables[i];
+        bool has_blocks = written[i] || (tr_variable_is_fixed(&v) && tr_element_count(v.rank, v.shape) > 0);
+        if (!has_blocks && v.rank > 0) write({i, -1, 1, zeros, zeros, nothing, false});
+    }
     together([&] {
         engine.EndStep();
         if (durable) interposer.sync();

@@ -105,8 +105,14 @@ void h5_drop_attributes(h5_calls *calls, hid_t object) {
     H5O_info_t info = {0};
     h5_check(calls, H5Oget_info2(object, &info, H5O_INFO_NUM_ATTRS));
 #endif
-    while (info.num_attrs-- > 0)
-        h5_check(calls, H5Adelete_by_idx(object, ".", H5_INDEX_NAME, H5_ITER_INC, 0, H5P_DEFAULT));
+    while (info.num_attrs-- > 0) {
+        char name[32] = "";
+        h5_check(calls, H5Aget_name_by_idx(object, ".", H5_INDEX_NAME, H5_ITER_INC, info.num_attrs,
+                                           name, sizeof name, H5P_DEFAULT));
+        if (!h5_names_dimensions(name))
+            h5_check(calls, H5Adelete_by_idx(object, ".", H5_INDEX_NAME, H5_ITER_INC,
+                                             info.num_attrs, H5P_DEFAULT));
+    }
 }
 
 static void read_texts(h5_calls *calls, h5_file *file, hid_t id, hid_t stored, size_t count,

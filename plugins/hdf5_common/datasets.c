@@ -78,6 +78,10 @@ static h5_dataset *find(h5_calls *calls, h5_file *file, const char *name) {
     hid_t id = exists ? H5Dopen2(file->id, name, access) : H5I_INVALID_HID;
     if (file->left && file->how.mode != TR_OPEN_READ)
         h5_refuse(calls, TR_ERR_VALUE, "a link leads to another file; name that one in `file`");
+    if (id >= 0 && h5_is_placeholder(id)) {
+        H5Dclose(id);
+        exists = false;
+    }
     h5_dataset *dataset = exists ? h5_adopt(calls, file, name, id) : NULL;
     if (!dataset) return NULL;
     dataset->elsewhere = file->left;
@@ -106,8 +110,9 @@ hid_t h5_create_dataset(h5_calls *calls, const h5_file *file, const tr_variable 
     if (variable->fill) h5_check(calls, H5Pset_fill_value(creation, type, variable->fill));
     hid_t id = H5Dcreate2(file->id, variable->name, type, space, links, creation, H5P_DEFAULT);
     if (h5_check(calls, id) && calls->status == TR_OK)
-        calls->status = h5_write_labels(id, file->how.record_dimension, variable, calls->err);
-    if (calls->status == TR_OK && file->how.record_dimension) h5_mark_appended(calls, id);
+        calls->status =
+            h5_write_labels(id, h5_record_dimension(file, variable), variable, calls->err);
+    if (calls->status == TR_OK && records >= 0) h5_mark_appended(calls, id);
     return id;
 }
 
@@ -138,7 +143,8 @@ static void set_filters(h5_calls *calls, hid_t creation, const tr_compression *c
 }
 
 static h5_dataset *create(h5_calls *calls, h5_file *file, const tr_variable *variable) {
-    bool appended = file->how.record_dimension, chunked = appended || variable->compress.chunk;
+    bool appended = h5_record_dimension(file, variable),
+         chunked = appended || variable->compress.chunk;
     hsize_t chunk[TR_MAX_DIMS + 1] = {0};
     hid_t creation = h5_own(calls, H5Pcreate(H5P_DATASET_CREATE));
     if (chunked) {
@@ -164,7 +170,7 @@ static h5_dataset *create(h5_calls *calls, h5_file *file, const tr_variable *var
     memcpy(dataset->chunk, chunk, sizeof chunk);
     dataset->appended = appended;
     dataset->filtered = variable->compress.codec || variable->compress.checksum;
-    dataset->plain = dataset->uncommitted = true;
+    dataset->plain = dataset->uncommitted = dataset->unnamed = true;
     return dataset;
 }
 
@@ -204,14 +210,20 @@ static h5_dataset *replace(h5_calls *calls, const h5_file *file, h5_dataset *dat
         h5_drop_attributes(calls, dataset->id);
         return dataset;
     }
-    h5_check(calls, H5Ldelete(file->id, variable->name, H5P_DEFAULT));
+    if (calls->status == TR_OK) calls->status = h5_unlink(file, dataset, calls->err);
     dataset->name[0] = '\0';
     return NULL;
 }
 
 static void check_existing(h5_calls *calls, const h5_file *file, h5_dataset *dataset,
                            const tr_variable *variable, hid_t type) {
-    bool appended = file->how.record_dimension, same = same_shape(dataset, variable, appended);
+    bool appended = h5_record_dimension(file, variable),
+         same = same_shape(dataset, variable, appended);
+    if (tr_variable_is_fixed(variable) && h5_is_marked(dataset->id))
+        h5_refuse(calls, TR_ERR_VALUE,
+                  "the file has it in every record; remove `once`, or write to a new file");
+    else if (tr_variable_is_fixed(variable))
+        dataset->appended = false;
     if (appended && (!dataset->appended || !h5_is_marked(dataset->id))) {
         dataset->appended = false; /* Not ours to resize. */
         h5_refuse(
@@ -242,6 +254,8 @@ static tr_status define_variable(h5_file *file, size_t position, const tr_variab
     h5_dataset *dataset = h5_check(&calls, type) ? find(&calls, file, variable->name) : NULL;
     if (dataset && (variable->flags & TR_VARIABLE_REPLACES) && !file->how.record_dimension)
         dataset = replace(&calls, file, dataset, variable, type);
+    if (!dataset && calls.status == TR_OK && file->how.mode != TR_OPEN_CREATE)
+        calls.status = h5_free_name(file, variable->name, err);
     if (dataset)
         check_existing(&calls, file, dataset, variable, type);
     else if (calls.status == TR_OK)
@@ -266,6 +280,7 @@ static tr_status define_all(h5_file *file, const tr_schema *schema, tr_error *er
     for (size_t i = 0; i < file->dataset_count; i++) file->datasets[i]->in_schema = false;
     for (size_t i = 0; rc == TR_OK && i < schema->variable_count; i++)
         rc = tr_agree(file->how.comm, define_variable(file, i, &schema->variables[i], err), err);
+    if (rc == TR_OK) rc = tr_agree(file->how.comm, h5_attach_scales(file, schema, err), err);
     return rc == TR_OK ? tr_agree(file->how.comm, h5_write_file_attributes(file, schema, err), err)
                        : rc;
 }

@@ -1,11 +1,13 @@
 /* The names of dimensions. HDF5's high-level library keeps labels and scales in attributes, which
  * its "Dimension Scale Specification" lays down. */
-#include "hdf5_common/file.h"
+#include "hdf5_common/references.h"
+
+#include "support/dimensions.h"
 
 #include <limits.h>
 #include <string.h>
 
-static const char LABELS[] = "DIMENSION_LABELS", SCALES[] = "DIMENSION_LIST";
+static const char LABELS[] = "DIMENSION_LABELS";
 
 typedef struct h5_scale {
     struct h5_scale *next;
@@ -26,6 +28,13 @@ tr_status h5_write_labels(hid_t dataset, const char *record_dimension, const tr_
     return h5_end(&calls);
 }
 
+bool h5_names_dimensions(const char *attribute) {
+    static const char *const names[] = {LABELS, H5_SCALES, H5_USERS, H5_CLASS, H5_NAME};
+    for (size_t i = 0; i < TR_COUNT(names); i++)
+        if (strcmp(attribute, names[i]) == 0) return true;
+    return false;
+}
+
 /* Negative unless the dataset has this attribute, with a value for each dimension. */
 static hid_t open_list(h5_calls *calls, const h5_dataset *dataset, const char *name) {
     if (!h5_found(calls, H5Aexists(dataset->id, name))) return H5I_INVALID_HID;
@@ -34,16 +43,34 @@ static hid_t open_list(h5_calls *calls, const h5_dataset *dataset, const char *n
     return count == dataset->ndims ? id : H5I_INVALID_HID;
 }
 
-static void read_labels(h5_calls *calls, h5_file *file, const h5_dataset *dataset,
-                        const char **names) {
+/* The caller frees them with H5free_memory(). */
+static void fetch_labels(h5_calls *calls, const h5_dataset *dataset, char **labels) {
     hid_t id = open_list(calls, dataset, LABELS);
     if (id < 0) return;
     hid_t stored = h5_own(calls, H5Aget_type(id));
-    char *labels[TR_MAX_DIMS + 1] = {0};
     if (H5Tis_variable_str(stored) > 0)
         h5_check(calls, H5Aread(id, h5_text_type(calls, H5Tget_cset(stored)), (void *)labels));
+}
+
+bool h5_may_be_labelled(hid_t dataset, const char *label) {
+    tr_error ignored;
+    h5_calls calls = h5_begin(&ignored, "read a label", NULL);
+    char *found = NULL;
+    fetch_labels(&calls, &(h5_dataset){.id = dataset, .ndims = 1}, &found);
+    bool may = !found || !*found || strcmp(found, label) == 0;
+    H5free_memory(found);
+    return h5_end(&calls) == TR_OK && may;
+}
+
+static void read_labels(h5_calls *calls, h5_file *file, const h5_dataset *dataset,
+                        const char **names) {
+    char *labels[TR_MAX_DIMS + 1] = {0};
+    fetch_labels(calls, dataset, labels);
     for (int d = 0; d < dataset->ndims; d++) {
-        if (labels[d] && labels[d][0]) names[d] = h5_keep_text(calls, file, labels[d]);
+        if (labels[d] && labels[d][0])
+            names[d] = h5_keep_text(calls, file, labels[d]);
+        else if (names[d] && tr_dimension_is_unnamed(names[d]))
+            names[d] = NULL;
         H5free_memory(labels[d]);
     }
 }
@@ -65,21 +92,17 @@ static const char *scale_name(h5_calls *calls, h5_file *file, hobj_ref_t referen
 static void read_scales(h5_calls *calls, h5_file *file, const h5_dataset *dataset,
                         const char **names) {
     /* A reference is an address, and means nothing in another file. */
-    hid_t id = dataset->elsewhere ? H5I_INVALID_HID : open_list(calls, dataset, SCALES);
-    if (id < 0) return;
-    hid_t type = h5_own(calls, H5Tvlen_create(H5T_STD_REF_OBJ));
-    hvl_t lists[TR_MAX_DIMS + 1] = {0};
-    if (!h5_found(calls, H5Aread(id, type, lists) < 0 ? -1 : 1)) return;
-    for (int d = 0; d < dataset->ndims; d++) {
-        if (lists[d].len > 0) names[d] = scale_name(calls, file, *(hobj_ref_t *)lists[d].p);
-        H5free_memory(lists[d].p);
-    }
+    hobj_ref_t scales[TR_MAX_DIMS + 1];
+    if (dataset->elsewhere || h5_read_scales(calls, dataset->id, scales) != dataset->ndims) return;
+    for (int d = 0; d < dataset->ndims; d++)
+        if (scales[d]) names[d] = scale_name(calls, file, scales[d]);
 }
 
 tr_status h5_read_dimensions(h5_file *file, const h5_dataset *dataset, const char **names,
                              tr_error *err) {
     h5_calls calls = h5_begin(err, "read the dimensions of", dataset->name);
     read_scales(&calls, file, dataset, names);
+    /* The labels are the names as they were given, also where a scale has had to take another. */
     read_labels(&calls, file, dataset, names);
     return h5_end(&calls);
 }

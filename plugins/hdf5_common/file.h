@@ -23,6 +23,7 @@ typedef struct h5_dataset {
     bool independent; /* Each rank reads it alone, since a collective read would hang or fail. */
     bool has_strings; /* Of variable length, which are read into `element_bytes` each. */
     bool uncommitted; /* Created since the last commit. */
+    bool unnamed;     /* Its dimensions have yet to get their scales. */
     /* Where the chunk lies that begins at `known_record`, when it holds several records. */
     int64_t known_record, known_offset;
 } h5_dataset;
@@ -50,6 +51,16 @@ typedef struct h5_file {
     struct h5_scale *scales; /* Those whose names are known. */
     struct h5_block *blocks; /* Memory that lasts until the file is closed. */
 } h5_file;
+
+/* The name of the record dimension that a write gives the variable, or NULL. */
+static inline const char *h5_record_dimension(const h5_file *file, const tr_variable *variable) {
+    return tr_variable_is_fixed(variable) ? NULL : file->how.record_dimension;
+}
+
+/* Whether writes go to a new record of the dataset. */
+static inline bool h5_appends(const h5_file *file, const h5_dataset *dataset) {
+    return file->how.record_dimension && dataset->appended;
+}
 
 /* file.c */
 tr_status h5_open(const tr_open *how, void **file, tr_error *err);
@@ -116,6 +127,7 @@ void h5_put_attribute(h5_calls *calls, hid_t object, const char *name, hid_t typ
                       const void *data);
 /* A string of variable length, which `calls` owns. */
 hid_t h5_text_type(h5_calls *calls, H5T_cset_t characters);
+/* All but those that name its dimensions. */
 void h5_drop_attributes(h5_calls *calls, hid_t object);
 tr_status h5_read_attribute(void *file, const char *object, const char *name,
                             tr_attribute *attribute, tr_error *err);
@@ -126,6 +138,20 @@ tr_status h5_write_labels(hid_t dataset, const char *record_dimension, const tr_
 /* Each dimension's label, or else the name of its scale. The others are left as they are. */
 tr_status h5_read_dimensions(h5_file *file, const h5_dataset *dataset, const char **names,
                              tr_error *err);
+
+bool h5_names_dimensions(const char *attribute);
+/* Whether the one dimension of a dataset has no label, or this one. */
+bool h5_may_be_labelled(hid_t dataset, const char *label);
+
+/* scales.c */
+/* Give the new datasets of a schema that names dimensions their dimension scales. */
+tr_status h5_attach_scales(h5_file *file, const tr_schema *schema, tr_error *err);
+/* Whether it is the scale of a dimension without a coordinate variable, and so has no values. */
+bool h5_is_placeholder(hid_t dataset);
+/* Move such a scale out of the way of a new dataset called `name`. */
+tr_status h5_free_name(const h5_file *file, const char *name, tr_error *err);
+/* Take a dataset's name from it, and leave no reference that leads nowhere. */
+tr_status h5_unlink(const h5_file *file, const h5_dataset *dataset, tr_error *err);
 
 /* locate.c */
 tr_status h5_locate(void *file, size_t variable, int64_t record, tr_location *location,

@@ -68,15 +68,18 @@ static void mark_missing(h5_calls *calls, hid_t creation, const tr_type *type) {
     }
 }
 
-static tr_status index_variable(const h5_file *file, const tr_variable *variable,
+static tr_status index_variable(h5_file *file, size_t number, const tr_variable *variable,
                                 const tr_parts *parts, tr_error *err) {
     h5_calls calls = h5_begin(err, "index", variable->name);
-    int64_t records = file->how.record_dimension ? file->how.records : -1;
+    int64_t records = h5_record_dimension(file, variable) ? file->how.records : -1;
     hid_t creation = h5_own(&calls, H5Pcreate(H5P_DATASET_CREATE));
     h5_check(&calls, H5Pset_layout(creation, H5D_VIRTUAL));
     if (calls.status == TR_OK) calls.status = map_parts(creation, variable, records, parts, err);
     if (!variable->fill) mark_missing(&calls, creation, variable->type);
-    hid_t id = h5_own(&calls, h5_create_dataset(&calls, file, variable, records, creation));
+    hid_t id = h5_create_dataset(&calls, file, variable, records, creation);
+    h5_dataset *dataset = h5_adopt(&calls, file, variable->name, id);
+    if (dataset) dataset->unnamed = true;
+    if (dataset) h5_number(&calls, file, number, dataset);
     if (calls.status == TR_OK)
         calls.status =
             h5_write_attributes(file, id, variable->attributes, variable->attribute_count, err);
@@ -88,9 +91,10 @@ tr_status h5_write_index(const tr_open *how, const tr_schema *schema, const tr_p
     void *handle = NULL;
     tr_status rc = h5_open(how, &handle, err);
     if (rc != TR_OK) return rc;
-    const h5_file *file = handle;
+    h5_file *file = handle;
     for (size_t i = 0; rc == TR_OK && i < schema->variable_count; i++)
-        rc = index_variable(file, &schema->variables[i], &parts[i], err);
+        rc = index_variable(file, i, &schema->variables[i], &parts[i], err);
+    if (rc == TR_OK) rc = h5_attach_scales(file, schema, err);
     if (rc == TR_OK) rc = h5_write_file_attributes(file, schema, err);
     tr_error later;
     tr_status closed = h5_close(handle, rc == TR_OK ? err : &later);

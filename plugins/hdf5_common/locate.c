@@ -70,7 +70,7 @@ static int cut_dimension(const h5_dataset *dataset) {
 
 static int64_t chunk_offset(h5_calls *calls, h5_file *file, h5_dataset *dataset, const hsize_t *at,
                             size_t bytes) {
-    bool appending = file->how.record_dimension, shared = dataset->chunk[0] > 1;
+    bool appending = h5_appends(file, dataset), shared = dataset->chunk[0] > 1;
     if (appending && shared && dataset->known_record == (int64_t)at[0])
         return dataset->known_offset;
     bool begins_now = appending && (int64_t)at[0] == file->how.records;
@@ -90,7 +90,7 @@ static bool locate_chunks(h5_calls *calls, h5_file *file, h5_dataset *dataset, i
     for (int d = cut + 1; d < dataset->ndims; d++) inner *= (int64_t)dataset->shape[d];
     int64_t size = inner * (int64_t)dataset->chunk[cut],
             period = inner * (int64_t)dataset->shape[cut];
-    if (!file->how.record_dimension && (end - first) / size > MOST_LOOKUPS) return false;
+    if (!h5_appends(file, dataset) && (end - first) / size > MOST_LOOKUPS) return false;
     for (int64_t index = first, count; index < end; index += count) {
         int64_t inside = index % period % size, rest = index - inside;
         hsize_t at[TR_MAX_DIMS + 1] = {0};
@@ -111,7 +111,7 @@ tr_status h5_locate(void *handle, size_t variable, int64_t record, tr_location *
                     tr_error *err) {
     h5_file *file = handle;
     h5_dataset *dataset = file->variables[variable];
-    if (file->how.record_dimension) record = file->how.records;
+    if (h5_appends(file, dataset)) record = file->how.records;
     int64_t size = 1;
     for (int d = record >= 0; d < dataset->ndims; d++) size *= (int64_t)dataset->shape[d];
     /* HDF5's versions differ on whether a chunk's address counts a user block. */

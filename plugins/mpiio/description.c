@@ -57,8 +57,8 @@ static bool same_layout(const tr_type *a, const tr_type *b) {
 }
 
 static tr_status check_existing(const tr_raw_variable *found, const tr_variable *variable,
-                                tr_error *err) {
-    bool same = found->ndims == variable->rank;
+                                bool fixed, tr_error *err) {
+    bool same = found->ndims == variable->rank && found->fixed == fixed;
     for (int d = 0; same && d < found->ndims; d++) same = found->shape[d] == variable->shape[d];
     if (same && same_layout(found->type, variable->type)) return TR_OK;
     return tr_fail(err, TR_ERR_VALUE,
@@ -70,7 +70,8 @@ static tr_status check_existing(const tr_raw_variable *found, const tr_variable 
 static tr_status merge_variable(tr_raw_description *old, tr_raw_description *merged,
                                 const tr_variable *variable, const tr_parts *parts, tr_error *err) {
     const tr_raw_variable *found = tr_raw_find(old, variable->name);
-    if (found && check_existing(found, variable, err) != TR_OK) return err->status;
+    bool fixed = merged->record_dimension && tr_variable_is_fixed(variable);
+    if (found && check_existing(found, variable, fixed, err) != TR_OK) return err->status;
     if (!found && old->record_dimension && old->count > 0)
         return tr_fail(err, TR_ERR_VALUE,
                        "'%s' is not in the first record, which fixes the layout of a raw file; "
@@ -79,14 +80,16 @@ static tr_status merge_variable(tr_raw_description *old, tr_raw_description *mer
     tr_raw_variable *target =
         &merged->variables[found ? (size_t)(found - old->variables) : merged->count++];
     if (!found) {
+        int64_t *end = fixed ? &merged->fixed_bytes : &merged->record_bytes;
         *target = (tr_raw_variable){.name = variable->name + (*variable->name == '/'),
                                     .type = variable->type,
                                     .ndims = variable->rank,
                                     .shape = variable->shape,
                                     .dimensions = variable->dimensions,
-                                    .offset = merged->record_bytes,
+                                    .fixed = fixed,
+                                    .offset = *end,
                                     .parts = parts ? *parts : (tr_parts){0}};
-        if (!parts) merged->record_bytes += tr_raw_bytes(target);
+        if (!parts) *end += tr_raw_bytes(target);
     }
     tr_attribute fill = {.name = "_FillValue", .type = variable->type, .data = variable->fill};
     bool done = set_attributes(&merged->pool, &target->attributes, &fill, fill.data != NULL) &&

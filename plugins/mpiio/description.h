@@ -6,8 +6,8 @@
 
 #include <tailrace/backend.h>
 
-/* Version 2 lets the parts of an index be boxes. A sidecar that needs none of that says 1. */
-enum { TR_RAW_VERSION = 2 };
+/* A sidecar says the lowest version that has all that it needs. */
+enum { TR_RAW_BOXES = 2, TR_RAW_FIXED = 3, TR_RAW_VERSION = TR_RAW_FIXED };
 
 typedef struct tr_raw_attributes {
     size_t count;
@@ -21,14 +21,15 @@ typedef struct tr_raw_variable {
     const int64_t *shape;
     const char *const *dimensions;
     tr_raw_attributes attributes;
-    int64_t offset; /* In a record. */
+    bool fixed;     /* It lies before the records. */
+    int64_t offset; /* In a record, or in the file if it is fixed. */
     tr_parts parts;
 } tr_raw_variable;
 
 /* A file that is not appended to is one record. */
 typedef struct tr_raw_description {
     const char *record_dimension;
-    int64_t records, record_bytes;
+    int64_t fixed_bytes, records, record_bytes;
     size_t count;
     tr_raw_variable *variables;
     tr_raw_attributes attributes;

@@ -18,7 +18,7 @@ static tr_status system_result(int code, const char *action, tr_error *err) {
 }
 
 static int64_t length_of(const tr_raw_description *description) {
-    return description->records * description->record_bytes;
+    return description->fixed_bytes + description->records * description->record_bytes;
 }
 
 /* Rank 0 reads the sidecar for all. */
@@ -164,9 +164,11 @@ static tr_status merge_rewritten(tr_raw_file *file, tr_schema schema, tr_raw_des
     for (size_t i = 0; i < schema.variable_count; i++) {
         const tr_variable *v = &schema.variables[i];
         const tr_raw_variable *found = tr_raw_find(&file->description, v->name);
+        one_record[i] = *v;
+        if (found && found->fixed) one_record[i].flags |= TR_VARIABLE_FIXED;
+        if (found && found->fixed) continue;
         if (!found || v->rank != found->ndims + 1 || v->shape[0] != file->description.records)
             return fail_mixed("with", err);
-        one_record[i] = *v;
         one_record[i].rank--;
         one_record[i].shape++;
     }
@@ -185,7 +187,8 @@ static tr_status adopt(tr_raw_file *file, const tr_schema *schema, tr_error *err
     if (rc != TR_OK) return rc;
     merged.records -= file->surplus;
     file->surplus = 0;
-    file->committed_bytes = merged.records * file->description.record_bytes;
+    file->committed_bytes =
+        file->description.fixed_bytes + merged.records * file->description.record_bytes;
     file->description = merged;
     free(file->present);
     file->present = calloc(file->description.count + 1, sizeof *file->present);
@@ -203,8 +206,9 @@ static int fill_absent(const tr_raw_file *file) {
     int code = 0;
     for (size_t i = 0; !code && description->record_dimension && i < description->count; i++) {
         const tr_raw_variable *variable = &description->variables[i];
-        const tr_attribute *fill =
-            file->present[i] ? NULL : tr_raw_attribute(&variable->attributes, "_FillValue");
+        const tr_attribute *fill = file->present[i] || variable->fixed
+                                       ? NULL
+                                       : tr_raw_attribute(&variable->attributes, "_FillValue");
         if (fill && fill->rank == 0 && tr_type_equal(fill->type, variable->type))
             code =
                 tr_file_fill(file->fd, length_of(description) + variable->offset, fill->data,
@@ -252,7 +256,7 @@ static tr_status inquire(void *opened, const char *name, size_t number, tr_store
                           .appended = whole.gaps,
                           .parts = variable->parts};
     memcpy(stored->shape, whole.shape, sizeof stored->shape);
-    stored->dimensions[0] = file->description.record_dimension;
+    if (whole.gaps) stored->dimensions[0] = file->description.record_dimension;
     for (int d = 0; variable->dimensions && d < variable->ndims; d++)
         if (variable->dimensions[d][0])
             stored->dimensions[whole.gaps + d] = variable->dimensions[d];

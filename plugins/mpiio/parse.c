@@ -241,8 +241,10 @@ static tr_parts read_parts(parser *p, const tr_json_node *node, const tr_raw_var
     return (tr_parts){used, parts, nested};
 }
 
-static void read_variable(parser *p, const tr_json_node *node, int64_t record_bytes,
+static void read_variable(parser *p, const tr_json_node *node, const tr_raw_description *file,
                           tr_raw_variable *variable) {
+    variable->fixed =
+        file->record_dimension && strcmp(scalar(tr_json_member(node, "once")), "true") == 0;
     variable->type = read_type(p, field(p, node, "dtype"), 0);
     int64_t elements = read_shape(p, field(p, node, "shape"), &variable->ndims, &variable->shape);
     int64_t bytes = times(p, node, elements, variable->type->bytes);
@@ -252,7 +254,12 @@ static void read_variable(parser *p, const tr_json_node *node, int64_t record_by
         variable->parts = read_parts(p, parts, variable, elements);
     } else {
         variable->offset = count(p, field(p, node, "offset"));
-        expect(p, bytes <= record_bytes - variable->offset, node, "a variable within record_bytes");
+        expect(p,
+               bytes <=
+                   (variable->fixed ? file->fixed_bytes : file->record_bytes) - variable->offset,
+               node,
+               variable->fixed ? "a variable before records_offset"
+                               : "a variable within record_bytes");
     }
     const char **dimensions =
         names ? allocate(p, (size_t)variable->ndims, sizeof *dimensions) : NULL;
@@ -274,14 +281,16 @@ static void read_description(parser *p, const tr_json_node *root, tr_raw_descrip
     out->records = count(p, field(p, root, "records"));
     out->record_bytes = count(p, field(p, root, "record_bytes"));
     expect(p, dimension || out->records == 1, root, "record_dimension");
-    times(p, root, out->records, out->record_bytes);
+    out->fixed_bytes = version >= TR_RAW_FIXED ? count(p, field(p, root, "records_offset")) : 0;
+    expect(p, times(p, root, out->records, out->record_bytes) <= INT64_MAX - out->fixed_bytes, root,
+           "a smaller size");
     out->attributes = read_attributes(p, root);
     const tr_json_node *variables = field(p, root, "variables");
     out->count = length(variables);
     out->variables = allocate(p, out->count, sizeof *out->variables);
     for (size_t i = 0; out->variables && i < out->count; i++) {
         out->variables[i].name = text(p, key(variables, i));
-        read_variable(p, item(variables, i), out->record_bytes, &out->variables[i]);
+        read_variable(p, item(variables, i), out, &out->variables[i]);
     }
 }
 

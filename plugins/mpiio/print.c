@@ -177,6 +177,7 @@ static void put_variable(tr_json *j, const tr_raw_variable *variable) {
     tr_json_open(j, variable->name, '{');
     put_type(j, "dtype", variable->type);
     put_shape(j, "shape", variable->ndims, variable->shape);
+    if (variable->fixed) tr_json_literal(j, "once", "true");
     if (variable->parts.count)
         put_parts(j, variable);
     else
@@ -193,12 +194,15 @@ static void put_variable(tr_json *j, const tr_raw_variable *variable) {
 
 static void put_description(tr_json *j, const tr_raw_description *description) {
     int version = 1;
-    for (size_t i = 0; i < description->count; i++)
-        if (!has_runs(&description->variables[i])) version = TR_RAW_VERSION;
+    for (size_t i = 0; version < TR_RAW_FIXED && i < description->count; i++) {
+        if (!has_runs(&description->variables[i])) version = TR_RAW_BOXES;
+        if (description->variables[i].fixed) version = TR_RAW_FIXED;
+    }
     tr_json_open(j, NULL, '{');
     tr_json_integer(j, "tailrace_raw", version);
     if (description->record_dimension)
         tr_json_string(j, "record_dimension", description->record_dimension);
+    if (version >= TR_RAW_FIXED) tr_json_integer(j, "records_offset", description->fixed_bytes);
     tr_json_integer(j, "records", description->records);
     tr_json_integer(j, "record_bytes", description->record_bytes);
     put_attributes(j, &description->attributes);

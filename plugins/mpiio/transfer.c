@@ -31,11 +31,11 @@ tr_status tr_raw_mpi_result(int code, const char *action, tr_error *err) {
 tr_raw_region tr_raw_region_of(const tr_raw_file *file, size_t number, int64_t record) {
     const tr_raw_description *description = &file->description;
     const tr_raw_variable *variable = &description->variables[file->places[number]];
-    bool appended = description->record_dimension;
+    bool appended = description->record_dimension && !variable->fixed;
     if (file->mode != TR_OPEN_READ)
         record = appended && !file->rewrites ? description->records : -1;
     tr_raw_region region = {.rank = variable->ndims + appended - (record >= 0),
-                            .offset = variable->offset,
+                            .offset = variable->offset + (appended ? description->fixed_bytes : 0),
                             .element_bytes = variable->type->bytes,
                             .gaps = appended && record < 0};
     int64_t stride = variable->type->bytes;

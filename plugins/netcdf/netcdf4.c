@@ -33,20 +33,21 @@ static h5_dataset *open_dataset(h5_calls *calls, h5_file *file, const dataset_na
     return dataset;
 }
 
-/* `names` receives those of the series when appending, and otherwise those of the schema. */
+/* `names` receives those of the file's series when appending, and then the schema's others. */
 static tr_status make_structure(tr_netcdf_file *file, const tr_schema *schema, dataset_name **names,
                                 size_t *count, tr_error *err) {
     tr_nc_dataset *set = &file->set;
     tr_status rc = tr_netcdf_attach(file, err);
     if (rc != TR_OK) return rc;
     rc = tr_nc_define(set, schema, MPI_COMM_NULL, err);
-    *count = set->record_dimension ? set->series_count : schema->variable_count;
-    *names = TR_POOL_NEW(&set->schema_pool, dataset_name, *count);
+    size_t series = set->record_dimension ? set->series_count : 0;
+    *names = TR_POOL_NEW(&set->schema_pool, dataset_name, series + schema->variable_count);
     int status = *names ? NC_NOERR : NC_ENOMEM;
-    for (size_t i = 0; rc == TR_OK && !status && i < *count; i++)
-        status = name_dataset(&set->schema_pool,
-                              set->record_dimension ? &set->series[i].variable : &set->variables[i],
-                              &(*names)[i]);
+    for (size_t i = 0; rc == TR_OK && !status && i < series; i++)
+        status = name_dataset(&set->schema_pool, &set->series[i].variable, &(*names)[(*count)++]);
+    for (size_t i = 0; rc == TR_OK && !status && i < schema->variable_count; i++)
+        if (!tr_nc_has_records(set, &schema->variables[i]))
+            status = name_dataset(&set->schema_pool, &set->variables[i], &(*names)[(*count)++]);
     int closed = nc_close(set->id);
     if (closed) nc_abort(set->id);
     set->id = -1;
@@ -161,7 +162,8 @@ static tr_status grow(tr_netcdf_file *file, size_t number, const tr_variable *va
 
 static tr_status bind(tr_netcdf_file *file, size_t number, const tr_variable *variable,
                       h5_dataset *dataset, tr_error *err) {
-    bool appending = file->set.record_dimension;
+    bool appending = tr_nc_has_records(&file->set, variable);
+    if (tr_variable_is_fixed(variable)) dataset->appended = false; /* An empty one is unlimited. */
     h5_calls calls = h5_begin(err, "write", variable->name);
     hid_t stored = h5_own(&calls, H5Dget_type(dataset->id));
     h5_check(&calls, dataset->memory_type = memory_type(stored, variable->type));
@@ -183,6 +185,8 @@ static tr_status bind_series(tr_netcdf_file *file, const tr_schema *schema, tr_e
     for (size_t i = 0; i < set->series_count; i++)
         file->holds_values |= file->series[i]->filtered && file->series[i]->chunk[0] > 1;
     size_t bound = 0;
+    for (size_t i = 0; i < schema->variable_count; i++)
+        bound += !tr_nc_has_records(set, &schema->variables[i]);
     tr_status rc = TR_OK;
     for (size_t i = 0; rc == TR_OK && i < set->series_count; i++) {
         const tr_nc_series *series = &set->series[i];
@@ -216,9 +220,11 @@ static tr_status adopt(tr_netcdf_file *file, const tr_schema *schema, tr_error *
         rc = drop_surplus(hdf5, err);
         if (rc == TR_OK) rc = open_datasets(file, names, count, err);
     }
-    if (rc == TR_OK && file->set.record_dimension) return bind_series(file, schema, err);
-    for (size_t i = 0; rc == TR_OK && i < count; i++)
-        rc = bind(file, i, &schema->variables[i], hdf5->datasets[i], err);
+    if (rc == TR_OK && file->set.record_dimension) rc = bind_series(file, schema, err);
+    size_t next = file->set.record_dimension ? file->set.series_count : 0;
+    for (size_t i = 0; rc == TR_OK && i < schema->variable_count; i++)
+        if (!tr_nc_has_records(&file->set, &schema->variables[i]))
+            rc = bind(file, i, &schema->variables[i], hdf5->datasets[next++], err);
     return rc;
 }
 
@@ -255,7 +261,7 @@ static tr_status open_for_reading(tr_netcdf_file *file, size_t number, tr_error 
     hid_t stored = h5_own(&calls, H5Dget_type(dataset->id));
     dataset->element_bytes = (int64_t)H5Tget_size(stored);
     dataset->plain =
-        !dataset->filtered && dataset->ndims == variable->ndims &&
+        !(dataset->filtered && variable->text) && dataset->ndims == variable->ndims &&
         H5Tequal(stored, h5_own(&calls, H5Tget_native_type(stored, H5T_DIR_DEFAULT))) > 0;
     for (int d = 0; dataset->plain && d < dataset->ndims; d++)
         dataset->plain = (int64_t)dataset->shape[d] == variable->shape[d];

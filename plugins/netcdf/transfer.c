@@ -111,8 +111,8 @@ tr_status tr_netcdf_write(void *opened, const tr_blocks *blocks, size_t count, t
         char *data = b->data;
         for (size_t i = 0; rc == TR_OK && i < b->count; i++) {
             tr_netcdf_box box;
-            int64_t bytes =
-                tr_nc_box(variable, b, i, tr_nc_next_record(&file->set), box.start, box.size);
+            int64_t bytes = tr_nc_box(variable, b, i, tr_nc_next_record(&file->set, variable),
+                                      box.start, box.size);
             rc = put(file, variable, dataset, &box, data, err);
             data += bytes;
         }

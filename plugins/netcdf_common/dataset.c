@@ -1,5 +1,6 @@
 /* Finding and describing the variables of an open file. */
 #include "netcdf_common/dataset.h"
+#include "support/dimensions.h"
 #include "support/files.h"
 
 #include <stdio.h>
@@ -125,25 +126,13 @@ tr_status tr_nc_remember(tr_nc_dataset *set, size_t number, const tr_nc_variable
     return TR_OK;
 }
 
-/* Whether the name was made up, by define.c or by netCDF-C, for a dimension that was given none. */
-static bool is_placeholder(const char *name) {
-    static const char *const patterns[] = {"dim%*[0-9]_%*[0-9]%n", "unlimited%*[0-9]%n",
-                                           "phony_dim_%*[0-9]%n"};
-    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
-        int used = 0;
-        (void)sscanf(name, patterns[i], &used);
-        if (used > 0 && !name[used]) return true;
-    }
-    return false;
-}
-
 static int name_dimensions(tr_nc_dataset *set, const tr_nc_variable *variable, tr_stored *stored) {
     int ids[TR_NC_MAX_DIMS];
     int status = set->library->inq_var(variable->group, variable->id, NULL, NULL, NULL, ids, NULL);
     for (int d = 0; !status && d < stored->rank; d++) {
         tr_nc_dimension dimension;
         status = tr_nc_describe_dimension(set, variable->group, ids[d], &dimension);
-        if (status || is_placeholder(dimension.name)) continue;
+        if (status || tr_dimension_is_unnamed(dimension.name)) continue;
         stored->dimensions[d] = tr_pool_text(&set->pool, dimension.name);
         if (!stored->dimensions[d]) status = TR_NC_ENOMEM;
     }

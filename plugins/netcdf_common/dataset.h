@@ -156,9 +156,12 @@ tr_status tr_nc_count_records(tr_nc_dataset *set, int64_t *records, tr_error *er
 /* Box `box` of `blocks` in the file's dimensions; `record` is -1 if none. Returns its bytes. */
 int64_t tr_nc_box(const tr_nc_variable *variable, const tr_blocks *blocks, size_t box,
                   int64_t record, int64_t *start, int64_t *size);
-/* The record that a write goes to, or -1. */
-static inline int64_t tr_nc_next_record(const tr_nc_dataset *set) {
-    return set->record_dimension ? set->records : -1;
+static inline bool tr_nc_has_records(const tr_nc_dataset *set, const tr_variable *variable) {
+    return set->record_dimension && !tr_variable_is_fixed(variable);
+}
+/* The record of the variable that a write goes to, or -1. */
+static inline int64_t tr_nc_next_record(const tr_nc_dataset *set, const tr_nc_variable *variable) {
+    return set->record_dimension && variable->unlimited ? set->records : -1;
 }
 void tr_nc_free(tr_nc_dataset *set);
 

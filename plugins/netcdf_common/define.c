@@ -1,5 +1,6 @@
 /* Making a file agree with a schema. What can be refused is refused before the first change. */
 #include "netcdf_common/dataset.h"
+#include "support/dimensions.h"
 #include "support/files.h"
 
 #include <stdio.h>
@@ -23,12 +24,10 @@ static char *add_dimension(layout *out, int64_t length) {
     return out->names[out->ndims++];
 }
 
-/* An unnamed dimension is named by its position and length: variables of one shape then share
- * theirs, and none has the same one twice, which xarray does not support. */
 static void lay_out(const tr_nc_dataset *set, const tr_variable *variable, layout *out) {
     size_t room = sizeof *out->names;
     out->ndims = 0;
-    if (set->record_dimension)
+    if (tr_nc_has_records(set, variable))
         (void)snprintf(add_dimension(out, 0), room, "%s", set->record_dimension);
     for (int d = 0; d < variable->rank; d++) {
         char *name = add_dimension(out, grows(variable, d) ? 0 : variable->shape[d]);
@@ -37,7 +36,7 @@ static void lay_out(const tr_nc_dataset *set, const tr_variable *variable, layou
         else if (grows(variable, d))
             (void)snprintf(name, room, "unlimited%d", d);
         else
-            (void)snprintf(name, room, "dim%d_%" PRId64, d, variable->shape[d]);
+            tr_dimension_name(name, room, d, variable->shape[d]);
     }
     int64_t bytes = variable->type->bytes;
     if (variable->type->kind == TR_STRING)
@@ -68,7 +67,7 @@ static tr_status check_dimensions(const tr_nc_dataset *set, const tr_variable *v
                            variable->name, tr_nc_format_name(set->format), TR_NC_USE_WIDER);
     }
     if (variable->type->kind == TR_RECORD &&
-        (variable->type->bytes > LARGEST_COMPOUND_BYTES || set->record_dimension))
+        (variable->type->bytes > LARGEST_COMPOUND_BYTES || tr_nc_has_records(set, variable)))
         return tr_fail(err, TR_ERR_VALUE,
                        "'%s' holds structs, which netCDF neither appends nor stores above 64 kB "
                        "each; use hdf5",
@@ -104,9 +103,11 @@ static tr_status check_existing(tr_nc_dataset *set, const tr_variable *variable,
                                 const tr_nc_variable *found, tr_error *err) {
     layout wanted;
     lay_out(set, variable, &wanted);
-    bool appending = set->record_dimension;
+    bool appending = tr_nc_has_records(set, variable);
     const char *differs = found->ndims != wanted.ndims ? "number of dimensions" : NULL;
     if (appending && !found->unlimited) differs = "first dimension, which is not unlimited";
+    if (tr_variable_is_fixed(variable) && found->unlimited && found->shape[0] > 0)
+        differs = "first dimension, that of the records, which `once` leaves out";
     for (int d = appending; !differs && d < wanted.ndims; d++)
         if (found->shape[d] != wanted.lengths[d] && !grows(variable, d)) differs = "shape";
     if (!has_type(set, found, variable->type)) differs = "type";
@@ -178,7 +179,8 @@ static tr_status find_dimension(tr_nc_dataset *set, int group, const char *varia
     tr_nc_dimension stored = {0};
     int status = tr_nc_describe_dimension(set, group, *id, &stored);
     length = stored.length;
-    if (status || length == wanted->lengths[d] || (d == 0 && set->record_dimension) ||
+    if (status || length == wanted->lengths[d] ||
+        (d == 0 && set->record_dimension && wanted->lengths[d] == 0) ||
         (stored.unlimited && wanted->lengths[d] == 0))
         return tr_nc_result(set, status, "describe the dimension", name, err);
     return tr_fail(err, TR_ERR_VALUE,

@@ -175,7 +175,7 @@ static tr_status locate(void *opened, size_t number, int64_t record, tr_location
                         tr_error *err) {
     tr_pnetcdf_file *file = opened;
     const tr_nc_variable *variable = &file->set.variables[number];
-    if (file->mode != TR_OPEN_READ) record = tr_nc_next_record(&file->set);
+    if (file->mode != TR_OPEN_READ) record = tr_nc_next_record(&file->set, variable);
     int skipped = record >= 0 || variable->unlimited;
     int64_t elements =
         tr_element_count(variable->ndims - variable->text - skipped, variable->shape + skipped);

@@ -25,7 +25,7 @@ static size_t list_rows(const tr_nc_variable *variable, const tr_blocks *blocks,
 
 static int post(const tr_pnetcdf_file *file, const tr_blocks *blocks, bool reading, tr_pool *pool) {
     const tr_nc_variable *variable = &file->set.variables[blocks->variable];
-    int64_t record = reading ? blocks->record : tr_nc_next_record(&file->set);
+    int64_t record = reading ? blocks->record : tr_nc_next_record(&file->set, variable);
     size_t count = list_rows(variable, blocks, record, NULL, NULL), rank = (size_t)variable->ndims;
     if (count == 0) return NC_NOERR;
     if (count > INT_MAX) return NC_EINTOVERFLOW;

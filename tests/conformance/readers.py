@@ -36,9 +36,9 @@ def hdf5(path):
     out = Contents()
 
     def visit(name, item):
-        if isinstance(item, h5py.Dataset):
+        if isinstance(item, h5py.Dataset) and b"not a netCDF variable" not in item.attrs.get("NAME", b""):
             out.values[name] = np.asarray(item[()])
-            out.attributes[name] = {"_FillValue": item.fillvalue} | plain(item.attrs)
+            out.attributes[name] = {"_FillValue": item.fillvalue} | plain({k: item.attrs[k] for k in item.attrs if not k.endswith("_LIST")})
             out.dimensions[name] = [dimension.label for dimension in item.dims]
             out.filters[name] = (item.compression == "gzip", item.shuffle, item.chunks)
 
@@ -114,18 +114,18 @@ def raw_parts(folder, name, item, records):
 
 def raw(path):
     about, out = json.loads(Path(f"{path}.json").read_text()), Contents()
-    data, records = Path(path).read_bytes(), about["records"]
-    first = [about["record_dimension"]] if "record_dimension" in about else []
+    data = Path(path).read_bytes()
     out.attributes["/"] = raw_attributes(about)
     for name, item in about["variables"].items():
-        dtype, shape = raw_dtype(item["dtype"]), item["shape"]
+        dtype, shape, once = raw_dtype(item["dtype"]), item["shape"], item.get("once", False)
+        first = [about["record_dimension"]] if "record_dimension" in about and not once else []
+        records, start = (1, 0) if once else (about["records"], about.get("records_offset", 0))
         if "parts" in item:
             rows = raw_parts(Path(path).parent, name, item, records)
         else:
             count, step = int(np.prod(shape)), about["record_bytes"]
-            rows = [
-                np.frombuffer(data, dtype, count, item["offset"] + r * step) for r in range(records)
-            ]
+            offsets = [start + item["offset"] + r * step for r in range(records)]
+            rows = [np.frombuffer(data, dtype, count, offset) for offset in offsets]
         out.values[name] = np.array(rows, dtype).reshape([records] * len(first) + shape)
         out.attributes[name] = raw_attributes(item)
         out.dimensions[name] = first + item.get("dimensions", [])
@@ -164,7 +164,8 @@ def bp(path):
             values = bp_variable(file, name, facts)
             if own.get("tailrace_type") == "string":
                 values = as_strings(values)
-            out.values[name] = values if first else values[0, ...]
+            stepped = [] if "tailrace_once" in own else first
+            out.values[name] = values if stepped else values[-1, ...]
             out.attributes[name] = own
-            out.dimensions[name] = first + list(own.get("dimensions", []))
+            out.dimensions[name] = stepped + list(own.get("dimensions", []))
     return out

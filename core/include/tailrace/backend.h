@@ -40,10 +40,13 @@ typedef struct tr_compression {
     bool checksum;
 } tr_compression;
 
-/** What define() does with a variable that the file already has. */
+/** A variable's flags. The first two say what define() does if the file already has it. */
 enum {
     TR_VARIABLE_REPLACES = 1, /**< Nothing of it is kept, so its shape and type may differ. */
-    TR_VARIABLE_ADAPTS = 2    /**< It may have another type of number, and the library converts. */
+    TR_VARIABLE_ADAPTS = 2,   /**< It may have another type of number, and the library converts. */
+    /** It has no record dimension, though writes append. It is in the schema of every record, and
+     *  is located and written only if the file lacks it. */
+    TR_VARIABLE_FIXED = 4
 };
 
 /** A variable in a file. In an appended file: one record of it. */
@@ -61,6 +64,10 @@ typedef struct tr_variable {
     uint32_t unlimited;    /**< Bit d: dimension d grows, and `shape[d]` is the least it needs. */
     const char *type_name; /**< For a record, in formats that name types; or NULL. */
 } tr_variable;
+
+static inline bool tr_variable_is_fixed(const tr_variable *variable) {
+    return variable->flags & TR_VARIABLE_FIXED;
+}
 
 /** What one write puts in a file. */
 typedef struct tr_schema {
