@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* For numbers of a binary exponent: the power of ten that may lie among them, and the exponents of
- * the quantum below it and from it on. */
+ * the quantum up to it and above it. */
 typedef struct decade {
     int exponent;
     double boundary;
@@ -81,7 +81,7 @@ static decade decade_of(int exponent, int digits) {
                 if (biased == 0 || exponent > (BIAS)) continue;                                    \
                 decade *d = &known[biased % DECADES];                                              \
                 if (d->exponent != exponent) *d = decade_of(exponent, (int)r->amount);             \
-                int dropped = d->quantum[absolute(value) >= d->boundary] - exponent + (MANTISSA);  \
+                int dropped = d->quantum[absolute(value) > d->boundary] - exponent + (MANTISSA);   \
                 if (dropped > 0)                                                                   \
                     largest = store_##real(at, value, drop_##real(value, dropped), fill, missing,  \
                                            largest);                                               \

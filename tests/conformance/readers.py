@@ -36,9 +36,13 @@ def hdf5(path):
     out = Contents()
 
     def visit(name, item):
-        if isinstance(item, h5py.Dataset) and b"not a netCDF variable" not in item.attrs.get("NAME", b""):
+        if isinstance(item, h5py.Dataset) and b"not a netCDF variable" not in item.attrs.get(
+            "NAME", b""
+        ):
             out.values[name] = np.asarray(item[()])
-            out.attributes[name] = {"_FillValue": item.fillvalue} | plain({k: item.attrs[k] for k in item.attrs if not k.endswith("_LIST")})
+            out.attributes[name] = {"_FillValue": item.fillvalue} | plain(
+                {k: item.attrs[k] for k in item.attrs if not k.endswith("_LIST")}
+            )
             out.dimensions[name] = [dimension.label for dimension in item.dims]
             out.filters[name] = (item.compression == "gzip", item.shuffle, item.chunks)
 

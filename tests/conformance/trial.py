@@ -23,6 +23,7 @@ class Trial:
         self.file = directory / f"out{variant.suffix}"
         self.steps, self.checks, self.crash = [], [], None
         self.numbers = itertools.count()
+        self.top = {}  # More keys for the top level of its strategies.
         directory.mkdir()
 
     def can(self, ability):
@@ -76,7 +77,7 @@ class Trial:
         stream = {"on_event": "go", "file": str(self.file)} | self.variant.settings | stream
         self.report = self.aside(".json")
         rest = {"streams": {"s": stream}, "logging": "error", "report": str(self.report)}
-        text = json.dumps(declarations(items) | rest, ensure_ascii=False)
+        text = json.dumps(declarations(items) | rest | self.top, ensure_ascii=False)
         self.job.init(text, on=range(self.ranks), **how)
 
     def refused(self, items, match, fails=Status.STRATEGY, **stream):

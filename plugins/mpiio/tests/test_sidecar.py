@@ -38,7 +38,7 @@ def test_version_1_is_read_and_a_later_one_is_refused(tmp_path):
     job.init(STRATEGY)
     blank = {"step": np.int64(0), "t": np.zeros((2, 3))}
     read = job.read("load", **blank)
-    job.shell("sed -i 's/_raw\": 1/_raw\": 3/' old.bin.json")
+    job.shell("sed -i 's/_raw\": 1/_raw\": 4/' old.bin.json")
     job.read("load", **blank, fails=Status.IO, match="upgrade")
     job.finalize()
     job.run()
