@@ -38,6 +38,13 @@ tailrace_contender(fields tailrace)
 tailrace_contender(fields_adios2 adios2::c_mpi)
 tailrace_contender(fields_hdf5 HDF5::HDF5)
 tailrace_contender(fields_pnetcdf PkgConfig::PNETCDF)
+if(TARGET tailrace_netcdf) # So there is a parallel netCDF-C.
+  pkg_search_module(NETCDF QUIET IMPORTED_TARGET netcdf-mpi netcdf)
+  tailrace_contender(fields_netcdf PkgConfig::NETCDF)
+  target_include_directories(bench-fields_netcdf SYSTEM BEFORE PRIVATE "${NETCDF_HEADERS}")
+endif()
+tailrace_contender(samples tailrace)
+target_compile_options(bench-samples PRIVATE -O3)
 tailrace_contender(map tailrace)
 tailrace_contender(map_pio ParallelIO)
 

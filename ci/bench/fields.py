@@ -7,8 +7,10 @@ from typing import Any
 import h5py
 import numpy as np
 from frame import MIB, Contender, Figures, Job
+from numpy.typing import NDArray
 
 Verify = Callable[[Path], Figures | None]
+COLUMNS = 8192  # Of the smooth field.
 
 
 def strategy(
@@ -58,6 +60,31 @@ def checker(job: Job, suffix: str, count: int) -> Verify:
         else:
             with netCDF4.Dataset(path) if suffix == ".nc" else h5py.File(path) as file:
                 check_counting((np.asarray(file[name][:]) for name in names), elements)
+
+    return verify
+
+
+def smooth(first: int, end: int) -> NDArray[np.float64]:
+    """These rows of data.c's field."""
+    dice = np.arange(first * COLUMNS, end * COLUMNS, dtype=np.uint64).reshape(-1, COLUMNS)
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
+        dice = (dice ^ dice >> np.uint64(shift)) * np.uint64(factor)
+    wave = np.outer(np.cos(np.arange(first, end) / 200), 20 * np.sin(np.arange(COLUMNS) / 300))
+    return np.asarray(280 + wave + 0.1 * (dice >> np.uint64(40)) / 2**24, np.float64)
+
+
+def smooth_checker(job: Job, bits: int = 23) -> Verify:
+    """Also gives the file's size. The values lie between 256 and 512, and keep so many bits."""
+    # One unit in a float's last place more, since sin() may differ between libraries.
+    limit = 2.0 ** (7 - bits) * (bits < 23) + 2**-15
+
+    def verify(path: Path) -> Figures:
+        with h5py.File(path) as file:
+            field, step = file["f0"], MIB // (4 * COLUMNS)
+            for row in range(0, job.mib * step, step):
+                if np.abs(field[row : row + step] - smooth(row, row + step)).max() > limit:
+                    raise SystemExit(f"a file has wrong values from row {row} on")
+        return {"bytes": path.stat().st_size}
 
     return verify
 

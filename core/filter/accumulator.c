@@ -46,42 +46,57 @@ static inline bool is_unseen(double sum) {
             for (int64_t i = 0; i < count; i++) sum[i] = IS_FILL(x[i]) ? -0.0 : w * x[i] + 0.0;    \
         else                                                                                       \
             for (int64_t i = 0; i < count; i++) {                                                  \
-                bool missing = IS_FILL(x[i]), unseen = is_unseen(sum[i]);                          \
-                changed |= missing ^ unseen;                                                       \
-                sum[i] += missing | unseen ? -0.0 : w * x[i];                                      \
-            }                                                                                      \
-        double *missed =                                                                           \
-            changed && a->kind == TR_KEEP_MEAN ? (double *)a->missed.data + first : NULL;          \
-        if (missed) tr_accumulator_keep_missed(a);                                                 \
-        for (int64_t i = 0; changed && i < count; i++) {                                           \
-            bool missing = IS_FILL(x[i]);                                                          \
-            if (missing == is_unseen(sum[i])) continue;                                            \
-            if (missed) missed[i] += missing ? w : a->weight;                                      \
-            if (!missing) sum[i] = w * x[i] + 0.0;                                                 \
-        }                                                                                          \
-    }
+                int64_t missing = IS_FILL(x[i]) ? -1 : 0, unseen = is_unseen(sum[i]) ? -1 : 0;
+
+double added = sum[i] + w * x[i];
+
+changed |= missing ^ unseen;
+
+sum[i] = missing | unseen ? sum[i] : added;
+}
+double *missed = changed && a->kind == TR_KEEP_MEAN ? (double *)a->missed.data + first : NULL;
+if (missed) tr_accumulator_keep_missed(a);
+for (int64_t i = 0; changed && i < count; i++) {
+    bool missing = IS_FILL(x[i]);
+    if (missing == is_unseen(sum[i])) continue;
+    if (missed) missed[i] += missing ? w : a->weight;
+    if (!missing) sum[i] = w * x[i] + 0.0;
+}
+}
 
 /* As in a sum, one NaN makes the result NaN, unless it is the fill value. */
-#define SELECT(takes)                                                                              \
-    for (int64_t i = 0; i < count; i++) kept[i] = (takes) ? x[i] : kept[i]
+#define EACH(number, result)                                                                       \
+    for (int64_t i = 0; i < count; i++) {                                                          \
+        number old = kept[i], next = x[i];                                                         \
+        kept[i] = (result);                                                                        \
+    }
+#define EXTREME(beats) (next != next ? next : next beats old ? next : old)
+#define SELECT(number, beats)                                                                      \
+    if (!a->masked) {                                                                              \
+        EACH(number, EXTREME(beats))                                                               \
+    } else if (fill_is_nan) {                                                                      \
+        EACH(number, old != old ? next : next beats old ? next : old)                              \
+    } else {                                                                                       \
+        for (int64_t i = 0; i < count; i++) {                                                      \
+            number old = kept[i] == fill ? x[i] : kept[i], next = x[i] == fill ? old : x[i];       \
+            kept[i] = EXTREME(beats);                                                              \
+        }                                                                                          \
+    }
 #define DEFINE_SELECT(number, its_fill)                                                            \
     TR_VECTORISED static void select_##number##s(const tr_accumulator *a, int64_t first,           \
                                                  const number *restrict x, int64_t count) {        \
         number *restrict kept = (number *)a->values.data + first;                                  \
         number fill = (number)(its_fill);                                                          \
         bool fill_is_nan = isnan(a->fill);                                                         \
-        if (a->weight == 0)                                                                        \
+        if (a->weight == 0) {                                                                      \
             memcpy(kept, x, (size_t)count * sizeof *x);                                            \
-        else if (a->kind == TR_KEEP_LAST)                                                          \
-            SELECT(!IS_FILL(x[i]));                                                                \
-        else if (a->kind == TR_KEEP_MIN && !a->masked)                                             \
-            SELECT((x[i] < kept[i]) | (x[i] != x[i]));                                             \
-        else if (!a->masked)                                                                       \
-            SELECT((x[i] > kept[i]) | (x[i] != x[i]));                                             \
-        else if (a->kind == TR_KEEP_MIN)                                                           \
-            SELECT((!IS_FILL(x[i])) & (IS_FILL(kept[i]) | (x[i] < kept[i]) | (x[i] != x[i])));     \
-        else                                                                                       \
-            SELECT((!IS_FILL(x[i])) & (IS_FILL(kept[i]) | (x[i] > kept[i]) | (x[i] != x[i])));     \
+        } else if (a->kind == TR_KEEP_LAST) {                                                      \
+            EACH(number, IS_FILL(next) ? old : next)                                               \
+        } else if (a->kind == TR_KEEP_MIN) {                                                       \
+            SELECT(number, <)                                                                      \
+        } else {                                                                                   \
+            SELECT(number, >)                                                                      \
+        }                                                                                          \
     }
 
 /* NOLINTBEGIN(misc-redundant-expression, bugprone-macro-parentheses) */

@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "filter/vectors.h"
 
 #include <endian.h>
 #include <isa-l/igzip_lib.h>
@@ -19,7 +20,8 @@ transpose(const char *restrict in, char *restrict out, int64_t count, int64_t wi
 /* All first bytes, then all second bytes, and so on. Constant widths let the compiler vectorise,
  * and a block at a time keeps the planes, whose distance is a power of two, out of one cache set.
  */
-static void shuffle(const char *restrict in, char *restrict out, int64_t count, int64_t width) {
+TR_VECTORISED static void shuffle(const char *restrict in, char *restrict out, int64_t count,
+                                  int64_t width) {
     enum { BLOCK = 256 };
     int64_t done = 0;
     for (; (width == 4 || width == 8) && done + BLOCK <= count; done += BLOCK) {

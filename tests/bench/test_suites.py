@@ -6,7 +6,17 @@ import sys
 import pytest
 from harness.launch import PRESET, ROOT, has_plugin, launch
 
-SUITES = ["background", "bindings", "checkpoints", "deflate", "formats", "hdf5", "maps"]
+SUITES = [
+    "background",
+    "bindings",
+    "checkpoints",
+    "deflate",
+    "formats",
+    "hdf5",
+    "maps",
+    "netcdf4",
+    "reductions",
+]
 
 
 @pytest.mark.skipif(PRESET != "release", reason="the benchmarks use the release build")

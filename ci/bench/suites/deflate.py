@@ -1,35 +1,11 @@
 """Shuffle and deflate of a smooth field of floats with noise, in HDF5."""
 
-from pathlib import Path
-
-import h5py
-import numpy as np
-from fields import romio_hints, strategy
-from frame import MIB, Figures, Job, Ratio, Row
-from numpy.typing import NDArray
-
-COLUMNS = 8192
-
-
-def smooth(first: int, end: int) -> NDArray[np.float64]:
-    """These rows of data.c's field."""
-    dice = np.arange(first * COLUMNS, end * COLUMNS, dtype=np.uint64).reshape(-1, COLUMNS)
-    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
-        dice = (dice ^ dice >> np.uint64(shift)) * np.uint64(factor)
-    wave = np.outer(np.cos(np.arange(first, end) / 200), 20 * np.sin(np.arange(COLUMNS) / 300))
-    return np.asarray(280 + wave + 0.1 * (dice >> np.uint64(40)) / 2**24, np.float64)
+from fields import romio_hints, smooth_checker, strategy
+from frame import Job, Ratio, Row
 
 
 def rows(job: Job) -> list[Row]:
-    def verify(path: Path) -> Figures:
-        with h5py.File(path) as file:
-            field, step = file["f0"], MIB // (4 * COLUMNS)
-            for row in range(0, job.mib * step, step):
-                # One unit in a float's last place: sin() may differ between libraries.
-                if np.abs(field[row : row + step] - smooth(row, row + step)).max() > 2**-15:
-                    raise SystemExit(f"a file has wrong values from row {row} on")
-        return {"bytes": path.stat().st_size}
-
+    verify = smooth_checker(job)
     text = strategy(1, "hdf5", "compress: deflate", "float", reads=True)
     ours = job.contender("Tailrace", "fields", verify=verify, strategy=text, smooth=1)
     peers = [
