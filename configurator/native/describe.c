@@ -1,6 +1,7 @@
 /* A compiled strategy as Python tuples. */
 #include "native.h"
 
+#include "base/type.h"
 #include "strategy/describe.h"
 
 static PyObject *describe_setting(const tr_setting *setting) {
@@ -32,26 +33,42 @@ static PyObject *describe_symbol(const tr_symbol *symbol) {
                          scalar_bytes(element));
 }
 
-static PyObject *describe_transfer(const tr_transfer *transfer) {
-    return Py_BuildValue(
-        "(iNzLOO)", transfer->slot, tr_py_place(transfer->where),
-        transfer->stored ? tr_kind_name(transfer->stored) : NULL, scalar_bytes(transfer->stored),
-        transfer->compress && !tr_setting_is(transfer->compress, "codec", "none") ? Py_True
-                                                                                  : Py_False,
-        transfer->into ? Py_True : Py_False);
+/* What the transfer's accumulator holds for each element, or 0 for a copy of it. A masked mean
+ * takes as much again once its mask changes. */
+static long long accumulator_bytes(const tr_symbol *symbol, const tr_transfer *transfer) {
+    tr_kind kind = tr_type_spec_element(symbol->type);
+    bool sums = transfer->reduce == TR_REDUCE_MEAN || transfer->reduce == TR_REDUCE_SUM;
+    bool compares = transfer->reduce != TR_REDUCE_LAST || (symbol->fill && !transfer->once);
+    return sums || (compares && tr_kind_is_integer(kind)) ? sizeof(double) : 0;
 }
 
-static PyObject *describe_stream(const tr_stream_spec *stream) {
+static PyObject *describe_transfer(const tr_strategy *strategy, const tr_transfer *transfer) {
+    const tr_symbol *symbol = &strategy->symbols[transfer->slot];
+    tr_kind stored = transfer->stored;
+    if (!stored && (transfer->reduce == TR_REDUCE_MEAN || transfer->reduce == TR_REDUCE_SUM) &&
+        tr_kind_is_integer(tr_type_spec_element(symbol->type)))
+        stored = TR_FLOAT64;
+    bool compressed = transfer->compress && !tr_setting_is(transfer->compress, "codec", "none");
+    return Py_BuildValue("(iNzLOOOLOL)", transfer->slot, tr_py_place(transfer->where),
+                         stored ? tr_kind_name(stored) : NULL, scalar_bytes(stored),
+                         compressed ? Py_True : Py_False, transfer->into ? Py_True : Py_False,
+                         transfer->once ? Py_True : Py_False, accumulator_bytes(symbol, transfer),
+                         transfer->precision ? Py_True : Py_False,
+                         (long long)tr_setting_at(transfer->precision, "bits")->integer);
+}
+
+static PyObject *describe_stream(const tr_strategy *strategy, const tr_stream_spec *stream) {
     static const char *const ranks[] = {
         [TR_RANKS_WORLD] = "world", [TR_RANKS_SELF] = "self", [TR_RANKS_NAMED] = "named"};
     PyObject *transfers = PyList_New(0);
     for (size_t i = 0; transfers && i < stream->transfer_count; i++)
-        tr_py_append(&transfers, describe_transfer(&stream->transfers[i]));
+        tr_py_append(&transfers, describe_transfer(strategy, &stream->transfers[i]));
     if (!transfers) return NULL;
-    return Py_BuildValue("(NNNNOOsN)", tr_py_text(stream->name), tr_py_place(stream->where),
+    tr_period_text period = tr_period_show(stream->period);
+    return Py_BuildValue("(NNNNOOsNz)", tr_py_text(stream->name), tr_py_place(stream->where),
                          describe_setting(stream->settings), tr_py_text(stream->backend->name),
                          stream->reading ? Py_True : Py_False, stream->append ? Py_True : Py_False,
-                         ranks[stream->ranks], transfers);
+                         ranks[stream->ranks], transfers, stream->period.unit ? period.text : NULL);
 }
 
 static PyObject *describe_checkpoint(const tr_checkpoint_spec *checkpoint) {
@@ -73,7 +90,7 @@ PyObject *tr_py_describe(PyObject *module, PyObject *handle) {
     for (size_t i = 0; !PyErr_Occurred() && i < strategy->symbol_count; i++)
         tr_py_append(&symbols, describe_symbol(&strategy->symbols[i]));
     for (size_t i = 0; !PyErr_Occurred() && i < strategy->stream_count; i++)
-        tr_py_append(&streams, describe_stream(&strategy->streams[i]));
+        tr_py_append(&streams, describe_stream(strategy, &strategy->streams[i]));
     for (size_t i = 0; !PyErr_Occurred() && i < strategy->checkpoint_count; i++)
         tr_py_append(&checkpoints, describe_checkpoint(&strategy->checkpoints[i]));
     for (size_t i = 0; !PyErr_Occurred() && i < strategy->hook_count; i++)

@@ -156,6 +156,19 @@ CASES = {
         case(stream()),
     ),
     "unknown-sizes": (case(stream(), job=job(size=None)), {"job": job()}),
+    "accumulators-beyond-memory": (
+        case(stream("period: {steps: 5}"), job=job(1, 16, 33 * GIB)),
+        {"job": job(1, 16, 31 * GIB)},
+    ),
+    "period-without-checkpoint": (
+        case(stream("period: {steps: 5}")),
+        case(stream("period: {steps: 5}") + checkpoint().removeprefix(DATA)),
+    ),
+    "rounding-without-compression": (
+        case(stream("precision: {digits: 3}", "out.nc")),
+        case(stream("precision: {digits: 3}; compress: zstd")),
+    ),
+    "few-bits-kept": (case(stream("precision: {bits: 6}")), case(stream("precision: {bits: 7}"))),
     "no-local-disk": (
         case(checkpoint(LOCAL + ", partner: {}"), site=site(local_storage=[])),
         {"site": site(local_storage=None)},

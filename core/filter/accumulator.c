@@ -46,23 +46,20 @@ static inline bool is_unseen(double sum) {
             for (int64_t i = 0; i < count; i++) sum[i] = IS_FILL(x[i]) ? -0.0 : w * x[i] + 0.0;    \
         else                                                                                       \
             for (int64_t i = 0; i < count; i++) {                                                  \
-                int64_t missing = IS_FILL(x[i]) ? -1 : 0, unseen = is_unseen(sum[i]) ? -1 : 0;
-
-double added = sum[i] + w * x[i];
-
-changed |= missing ^ unseen;
-
-sum[i] = missing | unseen ? sum[i] : added;
-}
-double *missed = changed && a->kind == TR_KEEP_MEAN ? (double *)a->missed.data + first : NULL;
-if (missed) tr_accumulator_keep_missed(a);
-for (int64_t i = 0; changed && i < count; i++) {
-    bool missing = IS_FILL(x[i]);
-    if (missing == is_unseen(sum[i])) continue;
-    if (missed) missed[i] += missing ? w : a->weight;
-    if (!missing) sum[i] = w * x[i] + 0.0;
-}
-}
+                bool missing = IS_FILL(x[i]), unseen = is_unseen(sum[i]);                          \
+                changed |= missing ^ unseen;                                                       \
+                sum[i] += missing | unseen ? -0.0 : w * x[i];                                      \
+            }                                                                                      \
+        double *missed =                                                                           \
+            changed && a->kind == TR_KEEP_MEAN ? (double *)a->missed.data + first : NULL;          \
+        if (missed) tr_accumulator_keep_missed(a);                                                 \
+        for (int64_t i = 0; changed && i < count; i++) {                                           \
+            bool missing = IS_FILL(x[i]);                                                          \
+            if (missing == is_unseen(sum[i])) continue;                                            \
+            if (missed) missed[i] += missing ? w : a->weight;                                      \
+            if (!missing) sum[i] = w * x[i] + 0.0;                                                 \
+        }                                                                                          \
+    }
 
 /* As in a sum, one NaN makes the result NaN, unless it is the fill value. */
 #define EACH(number, result)                                                                       \

@@ -169,6 +169,28 @@ static void check_once(const checker *k, const tr_node *node, const tr_transfer 
                       "`once` has no effect in a stream without records; remove it");
 }
 
+/* One that is named as its dimension is a coordinate in netCDF, and these are by custom. */
+static bool is_coordinate(const tr_symbol *symbol, const char *name) {
+    static const char *const usual[] = {"lon", "lat", "longitude", "latitude"};
+    if (tr_file_ndims(symbol) != 1) return false;
+    if (symbol->dimension_count == 1)
+        return symbol->dimensions[0] && strcmp(symbol->dimensions[0], name) == 0;
+    for (size_t i = 0; symbol->global.kind <= TR_GLOBAL_BOX && i < TR_COUNT(usual); i++)
+        if (strcmp(usual[i], name) == 0) return true;
+    return false;
+}
+
+static void check_coordinate(const checker *k, const tr_node *node, const tr_transfer *transfer) {
+    const char *name = tr_stored_name(k->c->strategy, transfer);
+    bool is_meant = tr_node_get(node, "once") || tr_node_get(node, "reduce") || transfer->attribute;
+    if (k->stream->append && !k->stream->reading && !is_meant &&
+        is_coordinate(&k->c->strategy->symbols[transfer->slot], name))
+        tr_warning_at(k->c, node, "coordinate-in-records",
+                      "'%s' is a coordinate, and would be stored in every record; give it `once: "
+                      "true`, or `once: false` if it changes",
+                      name);
+}
+
 static void check_sampled(checker *k, const tr_node *node, const tr_transfer *transfer) {
     const tr_symbol *symbol = &k->c->strategy->symbols[transfer->slot];
     tr_kind kind = tr_type_spec_element(symbol->type);
@@ -206,6 +228,7 @@ static void check_transfer(checker *k, const tr_node *node, const tr_transfer *t
                  "`reduce` works on the samples of a period; give the stream one, as in `period: 1 "
                  "day`");
     if (k->stream->period.unit) check_sampled(k, node, transfer);
+    check_coordinate(k, node, transfer);
     check_condition(k, transfer->when, node);
     check_late(k, transfer->as, node, "as");
     check_late_attributes(k, transfer->attributes, node);

@@ -93,8 +93,7 @@ static const tr_option precision_fields[] = {
     {0},
 };
 
-#define PRECISION(text)                                                                            \
-    KEY("precision", SECTION, text), .flags = TR_OPT_SWITCH, .fields = precision_fields
+#define PRECISION(text) KEY("precision", SECTION, text), .fields = precision_fields
 
 static const tr_option period_fields[] = {
     {KEY("length", TEXT, "A length in the calendar, such as 6 hours, 1 day, 1 month or 1 year.")},
@@ -130,7 +129,8 @@ static const tr_option transfer_fields[] = {
     {KEY("when", NUMBER, "A condition for this variable, besides the stream's.")},
     {ATTRIBUTES("Added to the variable's own. When reading: the variables to fill.")},
     {COMPRESS("Compression of this variable, in place of the stream's.")},
-    {PRECISION("Rounding of this variable, in place of the stream's; false for none.")},
+    {PRECISION("Rounding of this variable, in place of the stream's; false for none."),
+     .flags = TR_OPT_SWITCH},
     {KEY("once", BOOL, "It has no record dimension, and goes into each new file."),
      .initial = "false"},
     {KEY("reduce", CHOICE, "What a record holds of the samples in its `period`."),

@@ -19,13 +19,14 @@ Setting: TypeAlias = tuple[
 Layout: TypeAlias = Literal["none", "box", "map", "concatenate", "per_rank"]
 # name, place, is metadata, layout, dimensions (-1: unknown), the kind of an element, its bytes
 Symbol: TypeAlias = tuple[str, Place, bool, Layout, int, str, int]
-# slot, place, stored kind, its bytes, is compressed, has `into`
-Transfer: TypeAlias = tuple[int, Place, str | None, int, bool, bool]
+# slot, place, stored kind, its bytes, is compressed, has `into`, is written once, an accumulator's
+# bytes for each element, is rounded, the bits that it keeps
+Transfer: TypeAlias = tuple[int, Place, str | None, int, bool, bool, bool, int, bool, int]
 Method: TypeAlias = Literal["box", "subset", "none"]
 Domains: TypeAlias = Literal["contiguous", "cyclic"]
 Ranks: TypeAlias = Literal["world", "self", "named"]
-# name, place, settings, backend, reads, appends, communicator, transfers
-Stream: TypeAlias = tuple[str, Place, Setting, str, bool, bool, Ranks, list[Transfer]]
+# name, place, settings, backend, reads, appends, communicator, transfers, period
+Stream: TypeAlias = tuple[str, Place, Setting, str, bool, bool, Ranks, list[Transfer], str | None]
 # name, place, settings, the global level's backend
 Checkpoint: TypeAlias = tuple[str, Place, Setting, str | None]
 # kind, shape, bytes

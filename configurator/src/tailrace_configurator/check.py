@@ -20,6 +20,7 @@ from tailrace_configurator.strategy.job import Job
 from tailrace_configurator.strategy.plan import Plan
 
 _MOST_FIX_ROUNDS = 10
+_FIXED_RULES = ("no-effect", "coordinate-in-records")
 
 
 class Finding(Model):
@@ -65,7 +66,7 @@ class _Diagnoser:
     def finding(self, found: Diagnostic) -> Finding:
         file, line, column = found.place
         included = file if file != self._source.label else None
-        fixable = not included and (found.replacement or found.rule == "no-effect")
+        fixable = not included and (found.replacement or found.rule in _FIXED_RULES)
         return Finding(
             rule=found.rule,
             severity=found.severity,
@@ -82,6 +83,10 @@ class _Diagnoser:
         if not followed:
             return None
         path, parent, node = followed
+        if found.rule == "coordinate-in-records":
+            is_bare_name = node.kind == "scalar" and node.value() is not None
+            once = set_at(path, {node.text: {"once": True}}) if is_bare_name else set_at([*path, "once"], True)
+            return Fix(description="Write it once", edits=[once])
         if not found.replacement and str(path[-1]) not in found.message:
             return None  # The key is one that a PDI file implies, and does not have.
         if not found.replacement:
@@ -141,8 +146,8 @@ def _independent(findings: list[Finding]) -> list[Finding]:
     taken: set[tuple[str, ...]] = set()
     for finding in sorted(findings, key=lambda finding: finding.severity != "error"):
         edits = finding.fix.edits if finding.fix else []
-        # A respelling touches one word, so any number of them can go together.
-        respells = finding.rule.startswith("unknown-") or finding.rule == "bad-value"
+        # These fixes touch one word each, so any number of them can go together.
+        respells = finding.rule.startswith("unknown-") or finding.rule in ("bad-value", "coordinate-in-records")
         touched = {tuple(edit.path if respells else edit.path[:2]) for edit in edits}
         if touched and not touched & taken:
             chosen.append(finding)

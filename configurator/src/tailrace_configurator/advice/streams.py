@@ -122,6 +122,15 @@ def _background(output: Output) -> Choice:
     return choose(setting, mode, f"{writer} while the application computes")
 
 
+def _period(output: Output) -> Choice | None:
+    held = output.accumulator_bytes_per_node
+    if not output.period or not held:
+        return None
+    saved = ", and every checkpoint saves them" * bool(output.plan.checkpoints)
+    reason = f"its reductions take {about_bytes(held)} of each node's memory{saved}"
+    return leave(output.settings["period"], reason)
+
+
 def _tuned(output: Output) -> Iterator[Choice]:
     if tuned := output.tuned:
         behind = f", from {counted(len(tuned.measurements), 'measurement')}" * bool(
@@ -146,7 +155,7 @@ def _placement(output: Output, portable: bool) -> list[Choice | None]:
 def advise_stream(output: Output, portable: bool) -> list[Choice]:
     general = [_hints(output)]
     if not output.reading:
-        general = [*_placement(output, portable), *general, _background(output)]
+        general = [*_placement(output, portable), *general, _background(output), _period(output)]
     return _with_tuned(output, portable, general)
 
 

@@ -24,17 +24,17 @@ Settings = dict[str, JsonValue]
 
 _OWN_STREAM_KEYS = (
     "on_event", "when", "write", "read", "record", "file", "append", "exists", "communicator",
-    "attributes",
+    "attributes", "period",
 )  # fmt: skip
 _OWN_TOP_KEYS = (
     "tailrace", "types", "metadata", "data", "streams", "checkpoints", "include", "plugins",
-    "report", "on_error",
+    "report", "on_error", "clock",
 )  # fmt: skip
 
 
 _STORING_KEYS = (
     "files", "path", "transport", "async", "durable", "rearrange", "layout", "hints", "compress",
-    "options",
+    "precision", "options",
 )  # fmt: skip
 
 
@@ -171,7 +171,8 @@ def _choose_lender(
 
     def fitness(place: tuple[str, str]) -> tuple[bool, ...]:
         (section, name), keys = place, lenders[place]
-        alike = {"checkpoint": section == "checkpoints", "append": bool(keys.get("append"))}
+        appends = bool(keys.get("append") or keys.get("period"))
+        alike = {"checkpoint": section == "checkpoints", "append": appends}
         return name == stream, name == source, alike.get(kind, False), "read" not in keys
 
     return max(lenders, key=fitness)

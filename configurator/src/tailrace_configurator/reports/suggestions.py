@@ -73,7 +73,7 @@ def _file_handling(case: _Case) -> Iterator[Suggestion]:
     if not case.dominant(seconds) or part.direction == "read":
         return
     cause = f"Creating and closing files took {case.share(seconds)}."
-    appends = part.requested.get("append", False) is not False
+    appends = part.requested.get("append", False) is not False or "period" in part.requested
     if not case.is_stream:  # A checkpoint is always synced, and always new files.
         yield case.suggest("frequent-saves", "when", cause, "Save less often.", seconds)
     elif case.settings.get("durable") == "true" and part.seconds.close > part.seconds.create:

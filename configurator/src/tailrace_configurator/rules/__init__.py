@@ -11,9 +11,10 @@ from tailrace_configurator.rules import (
     job,
     memory,
     placement,
+    reductions,
     sizes,
     striping,
     writers,
 )
 
-TOPICS = (striping, writers, hints, placement, sizes, checkpoints, memory, job)
+TOPICS = (striping, writers, hints, placement, sizes, reductions, checkpoints, memory, job)

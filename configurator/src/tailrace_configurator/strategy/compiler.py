@@ -82,6 +82,12 @@ class Transfer(NamedTuple):
     stored_bytes: int = 0
     compressed: bool = False
     into: bool = False
+    once: bool = False
+    accumulator_bytes: int = 0
+    """For each element, in a stream with a period. 0: as many as the element has."""
+    rounded: bool = False
+    kept_bits: int = 0
+    """0 unless its precision is given in bits."""
 
 
 class Stream(NamedTuple):
@@ -92,6 +98,8 @@ class Stream(NamedTuple):
     appending: bool
     communicator: _native.Ranks
     transfers: list[Transfer]
+    period: str | None = None
+    """Such as "1 month"."""
 
 
 class Checkpoint(NamedTuple):
@@ -115,12 +123,13 @@ class Strategy:
                 key,
                 Setting(raw, ("streams", key), place),
                 backend,
-                reading,
-                appending,
-                communicator,
+                reads,
+                appends,
+                ranks,
                 [Transfer(*transfer) for transfer in transfers],
+                period,
             )
-            for key, place, raw, backend, reading, appending, communicator, transfers in streams
+            for key, place, raw, backend, reads, appends, ranks, transfers, period in streams
         ]
         self.checkpoints = [
             Checkpoint(key, Setting(raw, ("checkpoints", key), place), backend)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from tailrace_configurator.profiles.profile import Profile
@@ -143,8 +144,17 @@ class Output:
             for transfer, selection in zip(stream.transfers, selections, strict=True)
         ]
         copy_per_rank = self.alone or position is None
-        self.bytes = _total((v, v.total_bytes(self.ranks, copy_per_rank)) for v in self.variables)
-        """Of one write, from all ranks, before compression."""
+        pairs = list(zip(self.transfers, self.variables, strict=True))
+        each_time = (v for transfer, v in pairs if not (transfer.once and self.appending))
+        self.bytes = _total((v, v.total_bytes(self.ranks, copy_per_rank)) for v in each_time)
+        """Of one write, from all ranks, before compression, without what is written only once."""
+        self.period = stream.period
+        self.accumulators = [
+            (transfer, replace(v, element_bytes=held or plan.variables[transfer.slot].element_bytes))
+            for transfer, v in (pairs if stream.period else ())
+            for held in [transfer.accumulator_bytes]
+        ]
+        """What it holds through a period, with the transfer of each."""
         self.target = self.settings["dir" if position is None else "file"]
         self.location: Location = plan.locator.locate(self.target.text or "")
         self.filesystem: FileSystem | None = self.location.filesystem
@@ -287,6 +297,12 @@ class Output:
             held = min(held, BUFFERS_PER_IO_RANK * -(-self.bytes // self.io_ranks))
         return held * -(-self.io_ranks // self.prediction.largest.io_nodes)
 
+    @cached_property
+    def accumulator_bytes_per_node(self) -> int | None:
+        held = _total((v, v.rank_bytes(self.ranks)) for _, v in self.accumulators)
+        ranks = self.plan.ranks_per_node
+        return held and (held * ranks if ranks else None)
+
     def staged_bytes(self, mode: str) -> int | None:
         """What the busiest rank holds while one write waits in the background."""
         holders = (
@@ -342,7 +358,14 @@ class CheckpointPlan:
             Transfer(item.integer, item.place, compressed=compressed)
             for item in self.settings["data"]
         ]
-        self.variables = [plan.variables[transfer.slot] for transfer in transfers]
+        # Open windows are saved too.
+        transfers += [
+            Transfer(t.slot, t.place, v.symbol.kind, v.element_bytes or 0, compressed)
+            for stream in plan.streams
+            for t, v in stream.accumulators
+            if not t.once
+        ]
+        self.variables = [plan.variables[t.slot].as_stored(t, None, False) for t in transfers]
         self.bytes = _total((v, v.total_bytes(plan.ranks, True)) for v in self.variables)
         self.rank_bytes = _total((v, v.rank_bytes(plan.ranks)) for v in self.variables)
         self.node_bytes = None

@@ -59,7 +59,7 @@ class Variable:
 
     def as_stored(self, transfer: Transfer, selection: list[int] | None, placed: bool) -> Variable:
         stored = replace(self, placed=True) if placed else self
-        if transfer.stored_kind:
+        if transfer.stored_bytes:
             stored = replace(stored, element_bytes=transfer.stored_bytes)
         if selection is not None:
             stored = replace(stored, local_shape=selection, global_shape=None)

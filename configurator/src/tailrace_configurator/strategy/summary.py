@@ -33,8 +33,13 @@ class OutputSummary(Model):
     uses_mpiio: bool | None
     background: str
     """The value of `async`."""
+    period: str | None
+    """Such as "1 month", if each record reduces the samples of one."""
+    accumulators_per_node: int | None
+    """The bytes that hold those reductions."""
+    rounded: bool
     memory_per_node: int | None
-    """Buffers and staging."""
+    """Buffers, staging and accumulators."""
     least_seconds: float | None
     """At the site's stated bandwidth."""
 
@@ -107,7 +112,10 @@ def summarize_output(output: Output) -> OutputSummary:
         path="direct" if output.direct else "library",
         uses_mpiio=output.uses_mpiio,
         background=output.mode,
-        memory_per_node=_sum([output.buffer_bytes_per_node, _staged_per_node(output)]),
+        period=output.period,
+        accumulators_per_node=output.accumulator_bytes_per_node,
+        rounded=any(transfer.rounded for transfer in output.transfers),
+        memory_per_node=_sum([output.buffer_bytes_per_node, _staged_per_node(output), output.accumulator_bytes_per_node]),
         least_seconds=output.least_seconds,
     )
 

@@ -76,13 +76,26 @@ function LocalDisks({ plan, checkpoint }: { plan: Plan; checkpoint: Checkpoint }
   );
 }
 
+function Accumulators({ output }: { output: Output }) {
+  const held = output.accumulators_per_node;
+  return (
+    <>
+      <Flow>a sample at each event, with no message</Flow>
+      <Stage
+        title={`Reductions over ${output.period}`}
+        detail={held === null ? "size unknown" : `${bytes(held)} a node`}
+      />
+    </>
+  );
+}
+
 function ToStorage({ plan, output, every = 1 }: { plan: Plan; output: Output; every?: number }) {
   const { io_ranks: writers, osts, files, stripe_count: stripes, reading, background } = output;
   const targets = osts && stripes && files ? Math.min(osts, stripes * files) : null;
   const how = { thread: ", in a background thread", server: ", on server ranks" }[background] ?? "";
   const moved = output.method === "none" ? "kept on its rank" : reading ? "scattered" : "gathered";
   const rounds = output.rounds ? ` in ${counted(output.rounds, "round")}` : "";
-  const when = every > 1 ? `one save in ${every}` : moved + rounds;
+  const when = every > 1 ? `one save in ${every}` : (output.rounded ? "rounded, and " : "") + moved + rounds;
   const dealt = output.domains === "cyclic" ? ", stripe by stripe" : "";
   return (
     <>
@@ -154,6 +167,7 @@ function Path({
           <Marks kind="ranks" used={plan.ranks} all={plan.ranks ?? 1} />
         </Stage>
         {local && <LocalDisks plan={plan} checkpoint={checkpoint} />}
+        {output?.period && <Accumulators output={output} />}
         {output && <ToStorage plan={plan} output={output} every={checkpoint?.levels.global} />}
       </ol>
       <Figures

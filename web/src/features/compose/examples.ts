@@ -20,7 +20,7 @@ export const EXAMPLES: Example[] = [
   HEAT,
   {
     name: "Climate",
-    about: "Scattered columns, stored as floats in a netCDF history.",
+    about: "Scattered columns, reduced to daily means and maxima in a netCDF file.",
     text: climate,
     values: { columns: "25165824", owned: "98304" },
   },

@@ -18,8 +18,8 @@ export interface Names {
 // A form shows these before they have a value, and the rest on request.
 const PROMINENT = new Set([
   ...["type", "subtype", "size", "global"].map((key) => `data.${key}`),
-  ...["metadata.type", "types.type", "report", "on_error", "logging"],
-  ...["on_event", "when", "write", "file", "append", "compress", "async"].map(
+  ...["metadata.type", "types.type", "clock", "report", "on_error", "logging"],
+  ...["on_event", "when", "write", "file", "append", "period", "compress", "async"].map(
     (key) => `streams.${key}`,
   ),
   ...["save_on", "when", "interval", "restore_on", "keep"].map((key) => `checkpoints.${key}`),
@@ -53,6 +53,8 @@ export function strategyFields(tables: Tables, names: Names): Group {
     type: [...COMPOUND_TYPES, ...types],
     subtype: types,
     backend: backends.map(({ name }) => name),
+    calendar: ["standard", "proleptic_gregorian", "julian", "noleap", "all_leap", "360_day"],
+    length: ["1 hour", "6 hours", "1 day", "1 month", "1 year"],
     map: names.variables,
     on_event: names.events,
     save_on: names.events,

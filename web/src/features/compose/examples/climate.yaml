@@ -1,7 +1,7 @@
 # An atmosphere whose columns are scattered over the ranks.
 tailrace: 1
 metadata:
-  day: int
+  days: double    # the model's time
   owned: int64    # this rank's columns
   columns: int64  # everyone's
   column_index: {type: array, subtype: int64, size: $owned}
@@ -18,13 +18,13 @@ data:
     size: $owned
     global: {size: $columns, map: column_index, base: 1, dimensions: [ncol]}
     attributes: {units: m/s}
+clock: {now: $days, units: days since 2000-01-01, calendar: noleap}
 streams:
   daily:
-    on_event: day_done
+    on_event: step_done
+    period: 1 day
     write:
-      day: {}
-      pressure: {type: float}
-      rainfall: {type: float}
+      pressure: {reduce: mean, type: float}
+      rainfall: {reduce: max, type: float}
     file: out/daily.nc
-    append: {key: day}
 report: out/report.json
