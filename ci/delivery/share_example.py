@@ -16,8 +16,8 @@ def main(name: str, strategy: str) -> None:
             io.expose("columns", 1000)
             io.expose("column_index", index)
             for day in range(3):
-                with io.transaction("day_done"):
-                    io.expose("day", day)
+                with io.transaction("step_done"):
+                    io.expose("days", day + 1.0)
                     io.expose("pressure", index * 100.0 + day)
                     io.expose("rainfall", index / 8)
         else:

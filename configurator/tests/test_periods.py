@@ -54,7 +54,10 @@ def clock(keys):
         (text("write: x", clock("units: days since 1582-10-10")), "no such date"),
         (text("write: x", clock("units: days since 0000-01-01")), "begins with year 1"),
         (text("write: x", clock("units: d since 1-1-1, calendar: no_leap")), "'noleap'"),
-        (text("write: x, period: year", clock("units: d since 1-1-1, calendar: none")), "no months"),
+        (
+            text("write: x, period: year", clock("units: d since 1-1-1, calendar: none")),
+            "no months",
+        ),
     ],
 )
 def test_a_mistake_gets_one_error_with_its_remedy(source, words):
@@ -63,7 +66,9 @@ def test_a_mistake_gets_one_error_with_its_remedy(source, words):
     assert words in errors[0]
 
 
-@pytest.mark.parametrize("write", ["[x, lon]", "lon", "{lon: , x: }", "{lon: {type: float}}", "{lon: [{}, {as: other}]}"])
+@pytest.mark.parametrize(
+    "write", ["[x, lon]", "lon", "{lon: , x: }", "{lon: {type: float}}", "{lon: [{}, {as: other}]}"]
+)
 def test_a_coordinate_in_every_record_is_found_and_fixed(write):
     mended, fixed, checked = fix(text(f"write: {write}, append: true"), None, job())
     assert [finding.rule for finding in fixed] == ["coordinate-in-records"]
@@ -90,8 +95,13 @@ def test_a_netcdf_file_gets_the_format_that_its_stream_needs(keys, backend):
 
 
 def test_accumulators_count_in_memory_in_checkpoints_and_in_the_advice():
-    write = "{x: [{reduce: mean}, {as: high, reduce: max}], count: {reduce: sum}, lon: {once: true}}"
-    source, run = text(f"write: {write}, period: 1 month", CLOCK + SAVES), job(2, 4, None, values={"n": str(MIB)})
+    write = (
+        "{x: [{reduce: mean}, {as: high, reduce: max}], count: {reduce: sum}, lon: {once: true}}"
+    )
+    source, run = (
+        text(f"write: {write}, period: 1 month", CLOCK + SAVES),
+        job(2, 4, None, values={"n": str(MIB)}),
+    )
     summary = summarize(check(source, site(), run).plan)
     (stream,), (saves,) = summary.streams, summary.checkpoints
     assert (stream.period, stream.bytes) == ("1 month", 8 * MIB * (4 + 4 + 8))

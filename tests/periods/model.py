@@ -56,6 +56,12 @@ class Model(Job):
         self.metadata(t=float(t), dt=float(dt), step=step)
         self.write("step", u=lambda r: field(step)[self.cuts[r] : self.cuts[r + 1]], **how)
 
+    def step_alone(self, rank, step):
+        self.expose("t", float(step), on=[rank])
+        self.call("begin", "step", on=[rank])
+        self.expose("u", lambda r: field(step)[self.cuts[r] : self.cuts[r + 1]], on=[rank])
+        self.call("end", on=[rank])
+
     def advance(self, steps, dt=1.0):
         for step in steps:
             self.step(step, step * dt, dt)

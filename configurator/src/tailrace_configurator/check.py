@@ -85,7 +85,11 @@ class _Diagnoser:
         path, parent, node = followed
         if found.rule == "coordinate-in-records":
             is_bare_name = node.kind == "scalar" and node.value() is not None
-            once = set_at(path, {node.text: {"once": True}}) if is_bare_name else set_at([*path, "once"], True)
+            once = (
+                set_at(path, {node.text: {"once": True}})
+                if is_bare_name
+                else set_at([*path, "once"], True)
+            )
             return Fix(description="Write it once", edits=[once])
         if not found.replacement and str(path[-1]) not in found.message:
             return None  # The key is one that a PDI file implies, and does not have.
@@ -147,7 +151,10 @@ def _independent(findings: list[Finding]) -> list[Finding]:
     for finding in sorted(findings, key=lambda finding: finding.severity != "error"):
         edits = finding.fix.edits if finding.fix else []
         # These fixes touch one word each, so any number of them can go together.
-        respells = finding.rule.startswith("unknown-") or finding.rule in ("bad-value", "coordinate-in-records")
+        respells = finding.rule.startswith("unknown-") or finding.rule in (
+            "bad-value",
+            "coordinate-in-records",
+        )
         touched = {tuple(edit.path if respells else edit.path[:2]) for edit in edits}
         if touched and not touched & taken:
             chosen.append(finding)

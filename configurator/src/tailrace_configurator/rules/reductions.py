@@ -24,7 +24,9 @@ def accumulators_beyond_memory(plan: Plan) -> Problem | None:
         f"{about_bytes(plan.node_memory)}"
     )
     largest = max(sizes, key=sizes.__getitem__)
-    return Problem(largest.settings["period"], f"{cause}; reduce fewer variables, or use more nodes")
+    return Problem(
+        largest.settings["period"], f"{cause}; reduce fewer variables, or use more nodes"
+    )
 
 
 @output_rule("note", sources.RUNTIME, needs="period")

@@ -150,7 +150,10 @@ class Output:
         """Of one write, from all ranks, before compression, without what is written only once."""
         self.period = stream.period
         self.accumulators = [
-            (transfer, replace(v, element_bytes=held or plan.variables[transfer.slot].element_bytes))
+            (
+                transfer,
+                replace(v, element_bytes=held or plan.variables[transfer.slot].element_bytes),
+            )
             for transfer, v in (pairs if stream.period else ())
             for held in [transfer.accumulator_bytes]
         ]

@@ -115,7 +115,13 @@ def summarize_output(output: Output) -> OutputSummary:
         period=output.period,
         accumulators_per_node=output.accumulator_bytes_per_node,
         rounded=any(transfer.rounded for transfer in output.transfers),
-        memory_per_node=_sum([output.buffer_bytes_per_node, _staged_per_node(output), output.accumulator_bytes_per_node]),
+        memory_per_node=_sum(
+            [
+                output.buffer_bytes_per_node,
+                _staged_per_node(output),
+                output.accumulator_bytes_per_node,
+            ]
+        ),
         least_seconds=output.least_seconds,
     )
 
