@@ -98,7 +98,7 @@ double tr_time_at(const tr_time_axis *axis, int64_t seconds) {
 
 tr_date tr_date_at(const tr_time_axis *axis, double time) {
     enum { HOUR = 3600 };
-    int64_t hours = (int64_t)floor((time * axis->unit_seconds + axis->second) / HOUR) + 1;
+    int64_t hours = (int64_t)floor((time * axis->unit_seconds + axis->second) / (double)HOUR) + 1;
     while (tr_time_at(axis, hours * HOUR) > time) hours--;
     int64_t days = tr_divide_down(hours, 24);
     tr_date date = tr_date_of_day(&axis->calendar,

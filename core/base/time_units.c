@@ -89,9 +89,9 @@ static tr_status place_reference(tr_time_axis *axis, tr_date date, tr_error *err
         return tr_fail(err, TR_ERR_VALUE,
                        "this calendar begins with year 1; use a later date, or `calendar: "
                        "proleptic_gregorian`");
-    double days = floor(axis->second / TR_DAY_SECONDS);
+    double days = floor(axis->second / (double)TR_DAY_SECONDS);
     axis->day += (int64_t)days;
-    axis->second -= days * TR_DAY_SECONDS;
+    axis->second -= days * (double)TR_DAY_SECONDS;
     return TR_OK;
 }
 

@@ -26,6 +26,8 @@ static inline bool is_unseen(double sum) {
     return bits == UINT64_C(1) << 63;
 }
 
+/* NOLINTBEGIN(misc-redundant-expression, bugprone-macro-parentheses) */
+
 /* `value != value` is true of NaN, and also compiles for integers. */
 #define IS_FILL(value) (((value) == fill) | (fill_is_nan & ((value) != (value))))
 
@@ -48,7 +50,7 @@ static inline bool is_unseen(double sum) {
             for (int64_t i = 0; i < count; i++) {                                                  \
                 bool missing = IS_FILL(x[i]), unseen = is_unseen(sum[i]);                          \
                 changed |= missing ^ unseen;                                                       \
-                sum[i] += missing | unseen ? -0.0 : w * x[i];                                      \
+                sum[i] += (missing | unseen) ? -0.0 : w * x[i];                                    \
             }                                                                                      \
         double *missed =                                                                           \
             changed && a->kind == TR_KEEP_MEAN ? (double *)a->missed.data + first : NULL;          \
@@ -96,7 +98,6 @@ static inline bool is_unseen(double sum) {
         }                                                                                          \
     }
 
-/* NOLINTBEGIN(misc-redundant-expression, bugprone-macro-parentheses) */
 DEFINE_SUM(float)
 DEFINE_SUM(double)
 DEFINE_SELECT(float, a->fill)

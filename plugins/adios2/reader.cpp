@@ -93,7 +93,8 @@ void Reader::name_dimensions(const Variable &variable, tr_stored &stored) {
     std::vector<std::string> names = texts_of(variable.name + "/dimensions");
     if (names.size() == size_t(variable.rank)) {
         const std::string *held = keep(std::move(names));
-        for (int d = 0; d < variable.rank; d++) stored.dimensions[d + variable.appended] = held[d].c_str();
+        for (int d = 0; d < variable.rank; d++)
+            stored.dimensions[d + variable.appended] = held[d].c_str();
     }
     names = texts_of(record_dimension_key);
     if (variable.appended && !names.empty()) stored.dimensions[0] = keep(std::move(names))->c_str();
@@ -140,7 +141,8 @@ void Reader::inquire(const char *name, size_t number, tr_stored &stored) {
         read_attribute(variable.name.c_str(), "_FillValue", fill);
         if (fill.rank == 0) std::memcpy(variable.fill.data(), fill.data, variable.fill.size());
     }
-    stored = {variable.type, variable.rank + variable.appended, {steps}, {}, variable.appended, {}, false};
+    stored = {variable.type, variable.rank + variable.appended, {steps}, {}, variable.appended, {},
+              false};
     std::copy(shape.begin(), shape.end(), stored.shape + variable.appended);
     stored.varies = varies;
     name_dimensions(variable, stored);
@@ -203,7 +205,10 @@ void Reader::get_blocks(const tr_blocks &blocks) {
         }
         // ADIOS2 leaves alone what no block covers.
         tr_repeat_element(data, variable.fill.data(), variable.fill.size(), elements);
-        size_t first = stepped ? start[0] : appended ? variable.steps.back() : 0, count = stepped ? size[0] : 1;
+        size_t first = stepped    ? start[0]
+                       : appended ? variable.steps.back()
+                                  : 0,
+               count = stepped ? size[0] : 1;
         adios2::Box<adios2::Dims> box{{start.begin() + stepped, start.end()},
                                       {size.begin() + stepped, size.end()}};
         for (size_t step = first; step < first + count; step++) {

@@ -67,7 +67,7 @@ void Writer::learn_earlier_records() {
         }
         earlier[name] = {stored.type->kind,
                          {stored.shape + stored.appended, stored.shape + stored.rank},
- reader.is_appended() && !stored.appended};
+                         reader.is_appended() && !stored.appended};
     }
     reader.close();
 }
@@ -143,7 +143,8 @@ void Writer::define_variable(const tr_variable &variable) {
     std::string name = stored_name(variable.name);
     tr_kind kind = variable.type->kind;
     adios2::Dims shape = dims_of(variable, variable.shape, variable.type->bytes);
-    Layout layout{kind, {variable.shape, variable.shape + variable.rank}, tr_variable_is_fixed(&variable)};
+    Layout layout{
+        kind, {variable.shape, variable.shape + variable.rank}, tr_variable_is_fixed(&variable)};
     const Layout &first = earlier.emplace(name, layout).first->second;
     if (first.kind != kind || first.shape != layout.shape || first.fixed != layout.fixed)
         fail(TR_ERR_VALUE,
@@ -215,7 +216,8 @@ void Writer::commit() {
     int64_t zeros[TR_MAX_DIMS] = {}, nothing[2] = {};
     for (size_t i = 0; rank == 0 && i < written.size(); i++) {
         const tr_variable &v = schema->variables[i];
-        bool has_blocks = written[i] || (tr_variable_is_fixed(&v) && tr_element_count(v.rank, v.shape) > 0);
+        bool has_blocks =
+            written[i] || (tr_variable_is_fixed(&v) && tr_element_count(v.rank, v.shape) > 0);
         if (!has_blocks && v.rank > 0) write({i, -1, 1, zeros, zeros, nothing, false});
     }
     together([&] {

@@ -309,3 +309,16 @@ test("Enter after a whole value starts a new line", async ({ page }) => {
   await page.keyboard.insertText("# next");
   await expect(page.locator(".cm-line").last()).toHaveText(/^\s*# next$/);
 });
+
+test("a period's accumulators are drawn, and its reduction is chosen in a form", async ({
+  page,
+}) => {
+  const climate = new URL("../src/features/compose/examples/climate.yaml", import.meta.url);
+  await paste(page, readFileSync(climate, "utf8"));
+  await expect(page.getByText("Reductions over 1 day")).toBeVisible();
+  await tab(page, "Streams").click();
+  await button(page, "Settings of each").click();
+  await group(page, "rainfall").getByText("rainfall", { exact: true }).click();
+  await field(group(page, "rainfall"), "Reduce").selectOption("sum");
+  await expect(editor(page)).toContainText("rainfall: {reduce: sum");
+});

@@ -67,7 +67,7 @@ static tr_status describe_calendar(const tr_sampler *s, tr_arena *arena, tr_vari
     for (const char *const *known = tr_calendar_names; *known; known++)
         if (strcasecmp(*known, name) == 0)
             name = strcmp(*known, "gregorian") == 0 ? "standard" : *known;
-    tr_attribute more[4];
+    tr_attribute more[5];
     size_t count = 0;
     if (s->calendar || !is_own) more[count++] = tr_attribute_text(arena, "calendar", name);
     if (is_own)

@@ -95,7 +95,8 @@ function ToStorage({ plan, output, every = 1 }: { plan: Plan; output: Output; ev
   const how = { thread: ", in a background thread", server: ", on server ranks" }[background] ?? "";
   const moved = output.method === "none" ? "kept on its rank" : reading ? "scattered" : "gathered";
   const rounds = output.rounds ? ` in ${counted(output.rounds, "round")}` : "";
-  const when = every > 1 ? `one save in ${every}` : (output.rounded ? "rounded, and " : "") + moved + rounds;
+  const when =
+    every > 1 ? `one save in ${every}` : (output.rounded ? "rounded, and " : "") + moved + rounds;
   const dealt = output.domains === "cyclic" ? ", stripe by stripe" : "";
   return (
     <>
