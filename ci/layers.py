@@ -53,7 +53,8 @@ def complaint(path: str, header: str) -> str | None:
     layer = header.partition("/")[0]
     if layer in LAYERS and layer not in [folder.removeprefix("core/"), *PRIVATE.get(folder, [])]:
         return f"core/{layer} is private"
-    is_module = path.startswith("core/checkpoint/fti/")  # Loaded on demand, as a plugin is.
+    # These are libraries of their own, which a program loads only if it needs them.
+    is_module = path.startswith(("core/checkpoint/fti/", "core/bindings/pio/"))
     if path.startswith("core/") and FORMAT_LIBRARIES.fullmatch(header) and not is_module:
         return "only plugins use format libraries"
     if folder in WITHOUT_MPI and header in ("mpi.h", "tailrace.h"):

@@ -33,6 +33,7 @@ endmacro()
 add_subdirectory(support)
 add_subdirectory(hdf5_common)
 add_subdirectory(netcdf_common)
+add_subdirectory(netcdf4_common)
 
 # Each folder with an options.c is a plugin, and has an option: TAILRACE_PLUGIN_HDF5, and so on.
 file(GLOB option_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */options.c)

@@ -10,6 +10,7 @@ enum {
     TR_TAG_ROUTE = 1,
     TR_TAG_CHUNKS,
     TR_TAG_CHECKPOINT,
+    TR_TAG_REPORT,
     TR_TAG_DATA,         /* What a rank has asked to read. */
     TR_TAG_NODE_DATA,    /* What a leader has asked to read for its node. */
     TR_TAG_GRANT,        /* From an aggregator to a source. */

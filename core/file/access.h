@@ -76,7 +76,8 @@ typedef struct tr_file_access {
     tr_stats *stats;
     MPI_Info info;
     bool hints_checked, told_of_difference;
-    bool syncs_always; /* Set by a client whose file is to replace another. */
+    void *attached_context; /* For the backend that opens an attached file next. */
+    bool syncs_always;      /* Set by a client whose file is to replace another. */
 
     tr_path directory; /* On rank 0: the last one used. */
     bool discovered;

@@ -104,7 +104,8 @@ static const analysis *find(const analysis *among, size_t count, uint64_t signat
 static tr_status check_overlap(tr_file_access *a, const tr_item *item, const analysis *known,
                                tr_coverage *coverage, tr_error *err) {
     bool is_replicated = item->decomp.kind == TR_DECOMP_PLACED && coverage->uniform;
-    if (a->settings.reading || coverage->tiles || coverage->selections < 2 || is_replicated)
+    if (a->settings.reading || a->settings.hints.attached || coverage->tiles ||
+        coverage->selections < 2 || is_replicated)
         return TR_OK;
     coverage->overlaps = known && known->coverage.overlaps;
     if (known && (!coverage->overlaps || may_overlap(a, item))) return TR_OK;

@@ -24,7 +24,7 @@ static tr_status check_map(const tr_file_access *a, const tr_item *item, int64_t
                        "; check the "
                        "map, its `base` and `global.size`",
                        rank, end - 1 + map->base, size - 1 + map->base);
-    if (map->repeats.count && !a->settings.reading)
+    if (map->repeats.count && !a->settings.reading && !a->settings.hints.attached)
         return tr_fail(err, TR_ERR_VALUE,
                        "rank %d's map has index %" PRId64 " twice; mark one entry as skipped", rank,
                        map->repeats.items[0].index + map->base);

@@ -12,7 +12,9 @@ tr_gaps tr_item_gaps(const tr_file_access *a, const tr_item *item) {
     if (!item->partial && !c->overlaps &&
         (v->fill || a->settings.record_dimension || v->compress.codec || tr_access_splits(a)))
         return TR_GAPS_FILLED;
-    return c->overlaps || c->elements < tr_length(c->hull) ? TR_GAPS_KEPT : TR_GAPS_NONE;
+    return c->overlaps || tr_item_may_overlap(a, item) || c->elements < tr_length(c->hull)
+               ? TR_GAPS_KEPT
+               : TR_GAPS_NONE;
 }
 
 tr_range tr_item_hull(const tr_file_access *a, const tr_item *item) {
@@ -168,6 +170,7 @@ tr_open tr_choice_open(const tr_file_access *a, const tr_choice *choice, const t
     int64_t stripe_bytes = tr_access_striping(a).bytes;
     return (tr_open){.path = path,
                      .name = path,
+                     .context = a->attached_context,
                      .mode = mode,
                      .direct = direct,
                      .durable = a->settings.hints.durable,

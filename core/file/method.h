@@ -6,6 +6,12 @@
 
 /* What becomes of the elements that no rank has, in a write. */
 tr_gaps tr_item_gaps(const tr_file_access *access, const tr_item *item);
+/* Whether two ranks may have one element, where that is allowed and not looked into. */
+static inline bool tr_item_may_overlap(const tr_file_access *access, const tr_item *item) {
+    return access->settings.hints.attached && !access->settings.reading && !item->coverage.tiles &&
+           item->coverage.selections > 1;
+}
+
 /* The indices from the first that is moved to the last. */
 tr_range tr_item_hull(const tr_file_access *access, const tr_item *item);
 /* Whether only the box method can move it, or suits it. */

@@ -50,7 +50,8 @@ static tr_status decide(attempt *t, tr_error *err) {
     a->filesystem = t->head.found.filesystem;
     if (t->head.found.is_news) t->head.outcome = ELSEWHERE;
     o->mode = (tr_output_mode){.fresh = tr_access_traits(a) & TR_DISCARDS, .copies = t->copies};
-    if (t->head.found.is_news || o->mode.fresh) return TR_OK;
+    if (a->settings.hints.attached) tr_refresh(a, o->path.text);
+    if (t->head.found.is_news || o->mode.fresh || a->settings.hints.attached) return TR_OK;
     bool busy = false;
     tr_status rc = tr_output_lock(o, t->policy, &busy, err);
     if (!busy || t->waited || !t->policy->make_way) return rc;
@@ -65,7 +66,8 @@ static void take_mode(tr_output *o) {
     bool syncs_now = a->context->defers_sync && tr_access_traits(a) & TR_IS_DIRECTORY;
     o->durable = a->settings.hints.durable || o->mode.replaces || syncs_now || a->syncs_always;
     /* A temporary file is closed after its first record, since only then can it get its name. */
-    o->stays_open = a->settings.record_dimension && !tr_mode_has_tempfile(&o->mode);
+    o->stays_open = a->settings.hints.attached ||
+                    (a->settings.record_dimension && !tr_mode_has_tempfile(&o->mode));
 }
 
 static void begin_message(attempt *t) {

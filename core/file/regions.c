@@ -59,7 +59,8 @@ static tr_region region_of(const tr_passes *p, tr_pass_kind kind, tr_dealing dea
                    .element_bytes = v->type->bytes,
                    .grain = kind == TR_PASS_CHUNKS ? tr_product(v->rank, v->compress.chunk) : 1,
                    .address = -1,
-                   .gaps = tr_item_gaps(p->access, item)};
+                   .gaps = tr_item_gaps(p->access, item),
+                   .may_overlap = tr_item_may_overlap(p->access, item)};
     bool writing = !p->access->settings.reading;
     if (p->tiles) {
         const tr_stored_tiles *tiles = &p->tiles[item->number];

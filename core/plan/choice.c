@@ -76,6 +76,7 @@ static void choose_files(question q, tr_choice *c) {
 
 static const char *why_one_writer(question q, const tr_choice *c) {
     const tr_plugin_info *format = q.job->format;
+    if (q.hints->attached) return "only rank 0 has the library's handle";
     return !q.work->reading && !c->subfiles && format->needs_one_writer
                ? format->needs_one_writer(q.work->updates)
                : NULL;

@@ -34,6 +34,8 @@ typedef struct tr_hints {
     tr_path_choice path;
     tr_transport transport;
     bool durable, background;
+    /* Another library keeps the file, and has it open on rank 0. Ranks may overlap, unchecked. */
+    bool attached;
 } tr_hints;
 
 /* From the keys of a stream, all but `async`. */

@@ -34,6 +34,7 @@ typedef struct tr_region {
     int64_t address; /* Before tr_domains_lay_out(): its file offset, or -1. */
     int64_t own_end; /* In a subfile: the end of the indices of the one that this rank writes. */
     tr_gaps gaps;
+    bool may_overlap; /* So a count of bytes does not tell whether a window is full. */
 } tr_region;
 
 static inline int64_t tr_region_bytes(const tr_region *region) {

@@ -185,14 +185,15 @@ static size_t add_window(tr_schedule *s, int64_t round, size_t first) {
     }
     window.incoming = (tr_range){(int64_t)first, (int64_t)end};
     window.bytes.first = tr_min(window.bytes.first, window.bytes.end);
-    bool fills = false;
+    bool fills = false, may_overlap = false;
     tr_window_walk walk = tr_window_begin(&s->pass, s->aggregator, round);
     for (tr_window_part part; tr_window_next(&walk, &part); window.parts++) {
         missing += tr_length(part.indices) * part.region->element_bytes;
         window.sparse |= part.region->gaps == TR_GAPS_KEPT;
         fills |= part.region->gaps == TR_GAPS_FILLED;
+        may_overlap |= part.region->may_overlap;
     }
-    window.complete = missing == 0 && !window.sparse;
+    window.complete = missing == 0 && !window.sparse && !may_overlap;
     if (fills || end > first) tr_message_append(&s->windows, &window, sizeof window);
     return end;
 }

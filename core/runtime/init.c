@@ -4,6 +4,8 @@
 
 #include "runtime/checkpoint.h"
 
+#include <tailrace/attach.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -84,6 +86,7 @@ static void destroy(tr_io *io) {
     for (tr_action *action = io->actions; action; action = action->next)
         tr_stats_free(&action->stats);
     tr_engine_stop(io);
+    tr_attaching_close(io);
     tr_file_context_free(&io->services.files);
     tr_written_free(&io->services.written);
     tr_message_free(&io->plugin_paths);
@@ -143,6 +146,8 @@ static tr_status start(tr_io *io, const tr_options *options, tr_error *err) {
     if (rc == TR_OK) rc = declare(io, err);
     if (rc == TR_OK) rc = tr_log_open(io, err);
     rc = tr_group_agree(&io->world, rc, err);
+    if (io->report_suffix)
+        return rc == TR_OK ? tr_group_agree(&io->world, tr_attaching_open(io, err), err) : rc;
     if (rc == TR_OK && !tr_engine_has_heads(strategy)) rc = tr_servers_split(io, err);
     place_scope(io);
     if (rc == TR_OK) rc = tr_servers_run(io, err);
@@ -165,7 +170,8 @@ static bool mpi_is_running(void) {
     return initialised && !finalised;
 }
 
-static tr_status init(tr_io **handle, const tr_options *options, bool as_pdi) {
+static tr_status init(tr_io **handle, const tr_options *options, bool as_pdi,
+                      const char *report_suffix) {
     tr_error err;
     if (handle) *handle = NULL;
     if (!handle || !options || options->size < sizeof *options)
@@ -180,6 +186,7 @@ static tr_status init(tr_io **handle, const tr_options *options, bool as_pdi) {
         .services.files = {.has_mpi = mpi_is_running(), .find_backend = find_backend, .warn = warn},
         .log_level = TR_LOG_WARN,
         .as_pdi = as_pdi,
+        .report_suffix = report_suffix,
         .on_error = options->on_error,
         .context = options->context,
         .started = tr_seconds()};
@@ -225,11 +232,18 @@ static tr_status init(tr_io **handle, const tr_options *options, bool as_pdi) {
     return rc;
 }
 
-tr_status tr_init_with(tr_io **io, const tr_options *options) { return init(io, options, false); }
+tr_status tr_init_with(tr_io **io, const tr_options *options) {
+    return init(io, options, false, NULL);
+}
 
 tr_status tr_init_pdi(tr_io **io, const char *path, const char *text) {
     tr_options options = {.size = sizeof options, .strategy_path = path, .strategy_text = text};
-    return init(io, &options, true);
+    return init(io, &options, true, NULL);
+}
+
+tr_status tr_init_attaching(tr_io **io, MPI_Comm comm, const char *report_suffix) {
+    tr_options options = {.size = sizeof options, .strategy_text = "tailrace: 1", .world = &comm};
+    return init(io, &options, false, report_suffix ? report_suffix : "");
 }
 
 tr_status tr_init(tr_io **io, const char *strategy_path, MPI_Comm *world) {
@@ -280,6 +294,7 @@ tr_status tr_finalize(tr_io *io) {
     for (tr_action *action = io->actions; action; action = action->next)
         if (action->finish) TR_ALSO(rc, &err, action->finish(action, next));
     TR_ALSO(rc, &err, close_actions(io, next));
+    tr_families_end(io);
     if (!io->as_pdi) tr_silence_warn(io); /* PDI's files are often shared by several programs. */
     TR_ALSO(rc, &err, tr_report_write(io, next));
     for (size_t i = 0; i < io->strategy->symbol_count; i++)

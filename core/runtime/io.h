@@ -81,6 +81,9 @@ struct tr_io {
     struct tr_external_library *external; /* A checkpoint engine other than `builtin`, or NULL. */
     tr_action *actions;
     struct tr_sampler *samplers; /* Of the streams whose records have a time. */
+    struct tr_attaching
+        *attaching; /* In a handle for attached files, which has no actions of its own. */
+    const char *report_suffix;
     bool has_background;
     uint64_t firing, transactions, restores; /* Count requests, transactions and restores. */
     tr_unheard unheard[128];
@@ -281,6 +284,14 @@ tr_status tr_servers_run(tr_io *io, tr_error *err);
 tr_status tr_servers_dismiss(tr_io *io, tr_status status, tr_error *err);
 /* Local. Whether the servers write this stream. */
 bool tr_servers_take(const tr_io *io, const tr_stream_spec *spec);
+
+/* attach/: these do nothing without `attaching`. */
+
+tr_status tr_attaching_open(tr_io *io, tr_error *err);
+void tr_families_end(tr_io *io);
+/* Collective over the world. Rank 0 gets an action for each family of files, for the report. */
+tr_status tr_totals_gather(tr_io *io, tr_error *err);
+void tr_attaching_close(tr_io *io);
 
 /* report.c: collective over the world. */
 tr_status tr_report_write(tr_io *io, tr_error *err);

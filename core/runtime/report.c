@@ -76,6 +76,12 @@ static int64_t nanoseconds(double seconds) { return (int64_t)(seconds * 1e9); }
 static void put_action(tr_json *j, tr_action *action) {
     static const char *const phases[] = {NULL, "plan", "create", "rearrange", "write", "close"};
     tr_stats *stats = &action->stats;
+    tr_stats_entry ratio = {.key = "compress.ratio", .literal = true};
+    if (stats->compressed_bytes > 0) {
+        tr_print_real(ratio.text, sizeof ratio.text, 'g', 4,
+                      (double)stats->raw_bytes / (double)stats->compressed_bytes);
+        tr_stats_adopt(stats, &ratio);
+    }
     tr_json_open(j, action->name, '{');
     tr_json_string(j, "direction", action->direction);
     tr_json_integer(j, "count", stats->count);
@@ -106,11 +112,8 @@ static void combine(const tr_group *world, tr_action *action) {
     int64_t bytes[] = {stats->bytes, stats->raw_bytes, stats->compressed_bytes};
     tr_group_sum(world, bytes, TR_COUNT(bytes));
     stats->bytes = bytes[0];
-    if (bytes[2] > 0) {
-        tr_stats_entry ratio = {.key = "compress.ratio", .literal = true};
-        tr_print_real(ratio.text, sizeof ratio.text, 'g', 4, (double)bytes[1] / (double)bytes[2]);
-        tr_stats_adopt(stats, &ratio);
-    }
+    stats->raw_bytes = bytes[1];
+    stats->compressed_bytes = bytes[2];
     stats->count = figures[COUNT];
     action->fired = figures[FIRED];
     stats->blocked_seconds = 1e-9 * (double)figures[BLOCKED];
@@ -203,16 +206,33 @@ static void put_report(tr_json *j, tr_io *io) {
     (void)fputc('\n', j->file);
 }
 
+/* TAILRACE_REPORT wins over the strategy. */
+static tr_status name_report(tr_io *io, const char *given, const tr_expr *named, const char **path,
+                             tr_error *err) {
+    *path = given;
+    tr_status rc = given ? TR_OK : tr_expr_text(named, &io->scope, &io->arena, path, err);
+    if (rc != TR_OK || !*path || !io->report_suffix) return rc;
+    const char *dot = strrchr(tr_path_name(*path), '.');
+    size_t stem = dot ? (size_t)(dot - *path) : strlen(*path);
+    *path =
+        tr_arena_printf(&io->arena, "%.*s%s%s", (int)stem, *path, io->report_suffix, *path + stem);
+    return *path ? TR_OK : tr_fail_memory(err);
+}
+
 tr_status tr_report_write(tr_io *io, tr_error *err) {
     static const tr_backend plain_file;
     const tr_expr *named = tr_setting_at(io->strategy->settings, "report")->expr;
-    for (tr_action *action = io->actions; named && action; action = action->next)
+    const char *given = io->attaching ? getenv("TAILRACE_REPORT") : NULL;
+    bool wanted = named || (given && *given);
+    if (io->attaching) tr_group_broadcast(&io->world, &wanted, sizeof wanted);
+    for (tr_action *action = io->actions; wanted && action; action = action->next)
         combine(&io->world, action);
-    if (!named || io->world.rank != 0) return TR_OK;
+    tr_status rc = wanted ? tr_totals_gather(io, err) : TR_OK;
+    if (!wanted || io->world.rank != 0) return TR_OK;
     const char *path = NULL;
     tr_tempfile temp = {0};
     tr_lock lock = {0};
-    tr_status rc = tr_expr_text(named, &io->scope, &io->arena, &path, err);
+    if (rc == TR_OK) rc = name_report(io, given && *given ? given : NULL, named, &path, err);
     if (rc == TR_OK) rc = tr_lock_take(&lock, path, false, err);
     if (rc == TR_OK)
         rc = tr_tempfile_create(&temp, path, &(tr_tempfile_options){.backend = &plain_file}, err);

@@ -222,4 +222,7 @@ void tr_check_shared_files(tr_compiler *c, const tr_node *streams);
 void tr_check_servers(tr_compiler *c, const tr_node *node, const tr_setting *settings);
 void tr_compile_checkpoints(tr_compiler *c, const tr_node *checkpoints);
 
+/* file_rules.c */
+void tr_check_file_rules(tr_compiler *c, const tr_node *node);
+
 #endif

@@ -46,6 +46,7 @@ static const tr_option *file_option(tr_compiler *c) {
         {.key = "local_dir", .type = TR_OPT_TEMPLATE},
         {.key = "failure_domain", .type = TR_OPT_INTEGER},
         {.key = "filesystems", .type = TR_OPT_MAP, .item = &roots_item},
+        *tr_find_field(tr_strategy_option.fields, "file_rules"),
         {.key = "tuned", .type = TR_OPT_LIST, .item = rule},
         {.key = "advised", .type = TR_OPT_LIST, .item = rule},
         {0},

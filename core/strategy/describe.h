@@ -14,6 +14,7 @@ extern const tr_option tr_symbol_option;   /* The keys that `data` and `metadata
 extern const tr_option tr_stream_option;
 extern const tr_option tr_transfer_option;
 extern const tr_option tr_checkpoint_option;
+extern const tr_option tr_file_rule_option;
 
 /* Every plugin of this source tree, by name. Ends with NULL. */
 extern const tr_plugin_info *const tr_catalogue[];

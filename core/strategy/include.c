@@ -165,7 +165,7 @@ static void merge_entries(tr_compiler *c, section *into, const tr_node *map) {
 /* Maps of definitions and lists are joined. Of any other key the including file's value counts. */
 static tr_node_kind merged_kind(const char *key) {
     const tr_option *field = tr_find_field(tr_strategy_option.fields, key);
-    if (field && field->type == TR_OPT_CUSTOM) return TR_NODE_MAP;
+    if (field && (field->type == TR_OPT_CUSTOM || field->type == TR_OPT_MAP)) return TR_NODE_MAP;
     return field && field->type == TR_OPT_LIST ? TR_NODE_LIST : TR_NODE_SCALAR;
 }
 

@@ -35,6 +35,7 @@ static void run_passes(tr_compiler *c) {
     tr_compile_clock(c, tr_node_get(root, "clock"));
     tr_compile_streams(c, tr_node_get(root, "streams"));
     tr_compile_checkpoints(c, tr_node_get(root, "checkpoints"));
+    tr_check_file_rules(c, tr_node_get(root, "file_rules"));
     tr_compile_hooks(c, tr_node_get(root, "plugins"));
     tr_check_expressions(c);
     tr_mark_maps(c);

@@ -196,6 +196,14 @@ static const tr_option layout_fields[] = {
     KEY("rearrange", SECTION, "How data reaches the I/O ranks."), .fields = rearrange_fields
 #define LAYOUT KEY("layout", SECTION, "The Lustre layout of a new file."), .fields = layout_fields
 
+#define TRANSPORT                                                                                  \
+    KEY("transport", CHOICE, "How the direct path reaches the file."), .initial = "auto",          \
+        CHOICES("auto", "posix", "mpiio")
+#define HINTS KEY("hints", MAP, "MPI-IO hints."), .item = &text_item
+#define DURABLE                                                                                    \
+    KEY("durable", BOOL, "Reach stable storage before a write counts as done."), .initial = "fals" \
+                                                                                            "e"
+
 static const tr_option stream_fields[] = {
     {EVENTS("on_event", "The events that fire the stream. Absent: sharing its one variable does.")},
     {KEY("when", NUMBER, "A condition, which must be the same on all ranks.")},
@@ -221,21 +229,39 @@ static const tr_option stream_fields[] = {
     {REARRANGE},
     {KEY("path", CHOICE, "Who writes the bytes: Tailrace (direct) or the format's library."),
      .initial = "auto", CHOICES("auto", "direct", "library")},
-    {KEY("transport", CHOICE, "How the direct path reaches the file."), .initial = "auto",
-     CHOICES("auto", "posix", "mpiio")},
+    {TRANSPORT},
     {ASYNC},
     {COMPRESS("Compression of every variable.")},
     {PRECISION("Round floating-point fields, so that they compress better.")},
     {LAYOUT},
-    {KEY("hints", MAP, "MPI-IO hints."), .item = &text_item},
-    {KEY("durable", BOOL, "Reach stable storage before a write counts as done."),
-     .initial = "false"},
+    {HINTS},
+    {DURABLE},
     {ATTRIBUTES("The file's attributes. When reading: the variables to fill.")},
     {KEY("options", CUSTOM, "The backend's own settings.")},
     {0},
 };
 const tr_option tr_stream_option = {
     .type = TR_OPT_SECTION, .help = "What is written or read, and how.", .fields = stream_fields};
+
+/* The files of programs that call ParallelIO or MPI-IO */
+
+static const tr_option file_rule_fields[] = {
+    {KEY("match", LIST, "Patterns for the end of a file's path, with * and ? as in the shell."),
+     .flags = TR_OPT_REQUIRED, .item = &text_item},
+    {REARRANGE},
+    {TRANSPORT},
+    {LAYOUT},
+    {HINTS},
+    {DURABLE},
+    {KEY("async", CHOICE, "With ParallelIO: write in a background thread."), .initial = "off",
+     CHOICES("off", "thread")},
+    {COMPRESS("With ParallelIO: make a new file netCDF-4, and compress its variables.")},
+    {PRECISION("With ParallelIO: round the distributed fields of each record.")},
+    {0},
+};
+const tr_option tr_file_rule_option = {.type = TR_OPT_SECTION,
+                                       .help = "Settings for the files whose names match.",
+                                       .fields = file_rule_fields};
 
 /* Checkpoints */
 
@@ -389,6 +415,9 @@ static const tr_option strategy_fields[] = {
      .fields = clock_fields},
     {KEY("streams", CUSTOM, "What is written and read."), .item = &tr_stream_option},
     {KEY("checkpoints", CUSTOM, "What is saved for a restart."), .item = &tr_checkpoint_option},
+    {KEY("file_rules", MAP,
+         "For the files of ParallelIO and MPI-IO. The first that matches counts."),
+     .item = &tr_file_rule_option},
     {KEY("plugins", CUSTOM, "Hooks, each with its own settings.")},
     {KEY("plugin_path", LIST, "Directories to search for plugins."), .item = &template_item},
     {KEY("servers", SECTION, "Ranks set aside for `async: server`."), .fields = servers_fields},

@@ -5,8 +5,7 @@
 #ifndef TR_NETCDF_FILE_H
 #define TR_NETCDF_FILE_H
 
-#include "hdf5_common/file.h"
-#include "netcdf_common/dataset.h"
+#include "netcdf4_common/netcdf4.h"
 
 typedef struct tr_netcdf_file {
     tr_nc_dataset set; /* Its id is -1 while netCDF-C does not have the file open. */

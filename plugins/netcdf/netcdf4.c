@@ -22,17 +22,6 @@ static int name_dataset(tr_pool *pool, const tr_nc_variable *variable, dataset_n
     return status ? status : nc_inq_varname(variable->group, variable->id, name->leaf);
 }
 
-static h5_dataset *open_dataset(h5_calls *calls, h5_file *file, const dataset_name *name) {
-    /* netCDF's name for a variable that is called like a dimension but is not its coordinate. */
-    char other[sizeof name->leaf + 16];
-    (void)snprintf(other, sizeof other, "_nc4_non_coord_%s", name->leaf);
-    hid_t group = h5_own(calls, H5Gopen2(file->id, name->group, H5P_DEFAULT));
-    const char *leaf = h5_exists(calls, group, other) ? other : name->leaf;
-    h5_dataset *dataset = h5_adopt(calls, file, name->leaf, H5Dopen2(group, leaf, H5P_DEFAULT));
-    if (dataset) h5_read_layout(calls, dataset);
-    return dataset;
-}
-
 /* `names` receives those of the file's series when appending, and then the schema's others. */
 static tr_status make_structure(tr_netcdf_file *file, const tr_schema *schema, dataset_name **names,
                                 size_t *count, tr_error *err) {
@@ -77,7 +66,7 @@ static tr_status open_datasets(tr_netcdf_file *file, const dataset_name *names, 
     if (rc == TR_OK) rc = h5_attach(file->hdf5, err);
     for (size_t i = 0; rc == TR_OK && i < count; i++) {
         h5_calls calls = h5_begin(err, "open", names[i].leaf);
-        open_dataset(&calls, file->hdf5, &names[i]);
+        tr_netcdf4_dataset(&calls, file->hdf5, names[i].group, names[i].leaf);
         rc = h5_end(&calls);
     }
     if (rc != TR_OK || !file->set.record_dimension) return rc;
@@ -114,22 +103,6 @@ static hid_t memory_type(hid_t stored, const tr_type *type) {
         H5Tclose(own);
     }
     return record;
-}
-
-/* netCDF leaves that to the first write, and reads a dataset without any room as stray memory. */
-static void allocate(h5_calls *calls, h5_file *file, const h5_dataset *dataset) {
-    if (dataset->chunk[0] || H5Dget_storage_size(dataset->id) > 0) return;
-    int64_t origin[TR_NC_MAX_DIMS] = {0}, ones[TR_NC_MAX_DIMS];
-    for (int d = 0; d < dataset->ndims; d++) ones[d] = dataset->shape[d] > 0;
-    hid_t space = h5_own(calls, H5Dget_space(dataset->id));
-    hid_t stored = h5_own(calls, H5Dget_type(dataset->id));
-    int64_t count = h5_select(calls, space, -1, 0, dataset->ndims, 1, origin, ones);
-    file->io.placeholder = h5_keep(calls, file, 1, H5Tget_size(stored));
-    file->io.writes_data = true; /* A fill value may come first. */
-    if (count && file->io.placeholder)
-        h5_check(calls, H5Dwrite(dataset->id, stored, h5_own(calls, h5_space(-1, 1, &count)), space,
-                                 H5P_DEFAULT, file->io.placeholder));
-    file->io.writes_data = false;
 }
 
 /* Give a chunked dataset the size that the write needs. What that adds, or all of a new one, must
@@ -173,7 +146,7 @@ static tr_status bind(tr_netcdf_file *file, size_t number, const tr_variable *va
                        (file->set.variables[number].text || dataset->appended != appending)) &&
                      h5_same_filters(&calls, dataset, variable);
     h5_number(&calls, file->hdf5, number, dataset);
-    if (calls.status == TR_OK) allocate(&calls, file->hdf5, dataset);
+    if (calls.status == TR_OK) tr_netcdf4_allocate(&calls, file->hdf5, dataset);
     tr_status rc = h5_end(&calls);
     return rc == TR_OK && dataset->chunk[0] && !appending ? grow(file, number, variable, err) : rc;
 }
@@ -256,7 +229,7 @@ static tr_status open_for_reading(tr_netcdf_file *file, size_t number, tr_error 
     if (rc == TR_OK && hdf5->released) rc = h5_attach(hdf5, err);
     if (rc != TR_OK) return rc;
     h5_calls calls = h5_begin(err, "locate", name.leaf);
-    h5_dataset *dataset = open_dataset(&calls, hdf5, &name);
+    h5_dataset *dataset = tr_netcdf4_dataset(&calls, hdf5, name.group, name.leaf);
     if (!dataset) return h5_end(&calls);
     hid_t stored = h5_own(&calls, H5Dget_type(dataset->id));
     dataset->element_bytes = (int64_t)H5Tget_size(stored);

@@ -106,6 +106,7 @@ typedef struct tr_open {
     int64_t records;
     int64_t alignment; /**< Large variables are best placed at a multiple of this many bytes. */
     int files;         /**< With TR_SPLITS_ITSELF: how many data files to write. */
+    void *context;     /**< That of tr_attach(); otherwise NULL. */
 } tr_open;
 
 /** Where a compressed chunk lies in a file. */

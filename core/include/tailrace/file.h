@@ -32,6 +32,10 @@ TR_API tr_status tr_decomposition_map(tr_io *io, int ndims, const int64_t *shape
                                       const int64_t *indices, int base,
                                       tr_decomposition **decomposition);
 
+/** Give each element's index as tr_decomposition_map() takes it with a base of 1, and 0 for one
+ * that is skipped. */
+TR_API void tr_decomposition_indices(const tr_decomposition *decomposition, int64_t *indices);
+
 /** Puts and gets that are queued keep it for as long as they need it. NULL is allowed. */
 TR_API void tr_decomposition_free(tr_decomposition *decomposition);
 

@@ -64,6 +64,22 @@ tr_status tr_decomposition_map(tr_io *io, int ndims, const int64_t *shape, int64
     return tr_return(io, tr_fail_memory(&err), &err);
 }
 
+static void list_span(tr_span span, int64_t *indices) {
+    for (int64_t i = 0; i < span.count; i++) indices[span.local + i] = span.index + i + 1;
+}
+
+void tr_decomposition_indices(const tr_decomposition *d, int64_t *indices) {
+    for (int64_t i = 0; i < d->size; i++) indices[i] = 0;
+    for (tr_decomp_walk own = tr_decomp_begin(&d->decomp, d->ndims, d->shape, 0);
+         tr_decomp_next(&own);) {
+        tr_walk walk;
+        tr_walk_begin(&walk, &own.selection, (tr_range){0, own.selection.size});
+        for (tr_span span; tr_walk_next(&walk, &span);) list_span(span, indices);
+    }
+    for (size_t i = 0; d->decomp.map && i < d->decomp.map->repeats.count; i++)
+        list_span(d->decomp.map->repeats.items[i], indices);
+}
+
 void tr_decomposition_free(tr_decomposition *d) {
     if (!d || --d->references > 0) return;
     tr_map_drop(d->decomp.map);

@@ -83,8 +83,7 @@ static tr_status place_in_record(tr_file *f, int64_t record, tr_item *item, tr_e
     return failures.failed ? tr_fail_memory(err) : TR_OK;
 }
 
-/* An item that only defines its variable. It gets its fill value, if it has one. */
-static tr_item empty_item(const tr_variable *variable) {
+tr_item tr_empty_item(const tr_variable *variable) {
     static const int64_t none;
     return (tr_item){.symbol = variable->name,
                      .variable = *variable,
@@ -120,7 +119,7 @@ tr_status tr_file_request_write(tr_file *f, bool appends, bool completes, tr_req
     for (int id = 0; id < count; id++) {
         const tr_known_variable *known = tr_file_known(f, id);
         if (!puts[id] && known->appended == appends && !known->stored && (appends || completes))
-            request->items[request->item_count++] = empty_item(&known->variable);
+            request->items[request->item_count++] = tr_empty_item(&known->variable);
     }
     return rc;
 }

@@ -105,6 +105,9 @@ static inline bool tr_file_takes(const tr_file *file, const tr_operation *op, bo
 }
 
 /* requests.c. These make a request of queued operations, in the file's `request_arena`. */
+/* An item that only defines its variable. It gets its fill value, if it has one. */
+tr_item tr_empty_item(const tr_variable *variable);
+
 /* With `completes`, it also has the variables that were never put. A record always has. */
 tr_status tr_file_request_write(tr_file *file, bool appends, bool completes, tr_request *request,
                                 tr_error *err);
