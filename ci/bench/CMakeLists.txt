@@ -47,6 +47,7 @@ tailrace_contender(samples tailrace)
 target_compile_options(bench-samples PRIVATE -O3)
 tailrace_contender(map tailrace)
 tailrace_contender(map_pio ParallelIO)
+tailrace_contender(history_pio ParallelIO)
 
 if(TAILRACE_FORTRAN)
   enable_language(Fortran)

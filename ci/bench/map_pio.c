@@ -1,27 +1,19 @@
-/* The irregular map through ParallelIO and PnetCDF, as CDF-5: mode=write or read;
- * rearranger=box or subset; io_ranks=; messages=collective or p2p. */
+/* The irregular map through ParallelIO and PnetCDF, as CDF-5: mode=write or read. */
 #include "data.h"
+#include "parallelio.h"
 
-#include <pio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static int system_id, decomposition, rearranger, format = PIO_IOTYPE_PNETCDF;
+static int system_id, decomposition, format = PIO_IOTYPE_PNETCDF;
 static int64_t *map;
-
-static void check(int status) {
-    char reason[PIO_MAX_NAME + 1];
-    if (status == PIO_NOERR) return;
-    PIOc_strerror(status, reason);
-    bench_fail("ParallelIO", reason);
-}
 
 static void set_up(bench *b, const char *path) {
     (void)path;
     _Static_assert(sizeof(PIO_Offset) == sizeof *map, "the map is passed as it is");
     int size = (int)b->whole[0];
     check(PIOc_InitDecomp(system_id, PIO_DOUBLE, 1, &size, (int)b->local[0], (PIO_Offset *)map,
-                          &decomposition, &rearranger, NULL, NULL));
+                          &decomposition, NULL, NULL, NULL));
 }
 
 static void write_file(bench *b, const char *path) {
@@ -47,24 +39,7 @@ static void read_file(bench *b, const char *path) {
 int main(int argc, char **argv) {
     bench b = bench_open(argc, argv);
     map = bench_make_map(&b);
-    rearranger = strcmp(bench_text("rearranger", "box"), "box") ? PIO_REARR_SUBSET : PIO_REARR_BOX;
-    int io_ranks = (int)bench_number("io_ranks", b.ranks);
-    check(PIOc_Init_Intracomm(MPI_COMM_WORLD, io_ranks, b.ranks / io_ranks, 0, rearranger,
-                              &system_id));
-    if (strcmp(bench_text("messages", "collective"), "p2p") == 0)
-        check(PIOc_set_rearr_opts(system_id, PIO_REARR_COMM_P2P, PIO_REARR_COMM_FC_2D_ENABLE, true,
-                                  true, PIO_REARR_COMM_UNLIMITED_PEND_REQ, true, true,
-                                  PIO_REARR_COMM_UNLIMITED_PEND_REQ));
-    MPI_Info hints = bench_hints();
-    int count;
-    MPI_Info_get_nkeys(hints, &count);
-    for (int i = 0, found; i < count; i++) {
-        char key[MPI_MAX_INFO_KEY + 1], value[MPI_MAX_INFO_VAL + 1];
-        MPI_Info_get_nthkey(hints, i, key);
-        MPI_Info_get(hints, key, MPI_MAX_INFO_VAL, value, &found);
-        check(PIOc_set_hint(system_id, key, value));
-    }
-    MPI_Info_free(&hints);
+    system_id = start_parallelio(&b);
     bench_figure("setup", bench_time(&b, set_up, NULL));
     if (strcmp(bench_text("mode", "write"), "read") == 0)
         bench_read_mapped(&b, map, write_file, read_file);

@@ -9,12 +9,17 @@ if(NETCDF4_LACKS)
 endif()
 
 set(pio_prefix "${CMAKE_INSTALL_LIBDIR}/tailrace/pio")
+# The original's name is only a link, so that a program which was linked with one of these never
+# loads the other from a folder that comes first.
 function(tailrace_pio_library target name)
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} EXPORT_NAME ${name}
-                        LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tailrace/pio/lib"
+  set(folder "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tailrace/pio/lib")
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${folder}"
                         INSTALL_RPATH "$ORIGIN;$ORIGIN/../../..")
+  file(MAKE_DIRECTORY "${folder}")
+  file(CREATE_LINK lib${target}.so "${folder}/lib${name}.so" SYMBOLIC)
   target_include_directories(${target} PUBLIC $<INSTALL_INTERFACE:${pio_prefix}/include>)
   install(TARGETS ${target} EXPORT TailraceTargets LIBRARY DESTINATION "${pio_prefix}/lib")
+  install(FILES "${folder}/lib${name}.so" DESTINATION "${pio_prefix}/lib")
 endfunction()
 
 add_library(tailrace_pioc SHARED
