@@ -17,6 +17,7 @@ set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 QUIET COMPONENTS C)
 
 tailrace_contender(machine)
+tailrace_contender(mpiio)
 tailrace_contender(array tailrace)
 tailrace_contender(calls tailrace)
 tailrace_contender(array_pdi pdi)

@@ -239,7 +239,8 @@ int64_t tr_item_bytes(const tr_file_access *a, const tr_item *item) {
         (decomp->kind == TR_DECOMP_REPLICATED && a->group->rank != 0))
         return 0;
     const tr_type *type = item->variable.type ? item->variable.type : item->view.element;
-    return (decomp->map ? decomp->map->runs[decomp->map->run_count].position : item->view.size) *
+    const tr_map *map = decomp->map;
+    return (map ? map->runs[map->run_count].position + map->box_elements : item->view.size) *
            type->bytes;
 }
 

@@ -2,6 +2,7 @@
 
 tr_decomp_walk tr_decomp_begin(const tr_decomp *decomp, int ndims, const int64_t *shape, int rank) {
     size_t count = decomp->kind == TR_DECOMP_BOXES ? decomp->box_count : 1;
+    if (decomp->map) count += decomp->map->box_count;
     if (decomp->kind == TR_DECOMP_SIZES || (decomp->kind == TR_DECOMP_REPLICATED && rank != 0))
         count = 0;
     return (tr_decomp_walk){
@@ -12,6 +13,13 @@ bool tr_decomp_next(tr_decomp_walk *walk) {
     const tr_decomp *decomp = walk->decomp;
     tr_selection *s = &walk->selection;
     while (walk->next < walk->count) {
+        if (decomp->map && walk->next > 0) {
+            const tr_map_box *box = &decomp->map->boxes[walk->next++ - 1];
+            *s = tr_selection_box(box->ndims, box->shape, NULL, box->count);
+            s->base = box->base;
+            s->local = box->local;
+            return true;
+        }
         size_t at = walk->next++ * (size_t)s->ndims;
         int64_t local = s->local + s->size;
         *s = decomp->map
@@ -49,17 +57,21 @@ static uint64_t multiply(uint64_t a, uint64_t b) {
     return (uint64_t)(__extension__((unsigned __int128)a * b % PRIME));
 }
 
-static uint64_t weight_of(const tr_selection *s) {
-    uint64_t weight = !s->runs;
-    for (int d = 0; !s->runs && d < s->ndims; d++)
-        weight = multiply(weight, interval_weight(d, s->start ? s->start[d] : 0, s->count[d]));
-    for (size_t i = 0, first = 0; s->runs && i < s->run_count; i++) {
-        const tr_run *from = &s->runs[first];
-        int64_t count = s->runs[i + 1].position - from->position;
-        if (i + 1 < s->run_count && s->runs[i + 1].index == from->index + count) continue;
-        weight = (weight + interval_weight(0, from->index, count)) % PRIME;
-        first = i + 1;
-    }
+static uint64_t weight_of(const tr_selection *box) {
+    uint64_t weight = 1;
+    for (int d = 0; d < box->ndims; d++)
+        weight =
+            multiply(weight, interval_weight(d, box->start ? box->start[d] : 0, box->count[d]));
+    return weight;
+}
+
+/* A map's weight is that of a flat array, whatever the shapes of its boxes. */
+static uint64_t flat_weight_of(const tr_selection *s) {
+    uint64_t weight = 0;
+    tr_walk walk;
+    tr_walk_begin(&walk, s, (tr_range){0, s->size});
+    for (tr_span piece; tr_walk_next_piece(&walk, &piece);)
+        weight = (weight + interval_weight(0, piece.index, piece.count)) % PRIME;
     return weight;
 }
 
@@ -84,7 +96,7 @@ void tr_coverage_count(const tr_decomp *decomp, int ndims, const int64_t *shape,
         totals[MIN_INDEX].max = tr_max(totals[MIN_INDEX].max, -tr_selection_index(s, 0));
         totals[MAX_INDEX].max =
             tr_max(totals[MAX_INDEX].max, tr_selection_index(s, s->size - 1) + 1);
-        weight = (weight + weight_of(s)) % PRIME;
+        weight = (weight + (decomp->map ? flat_weight_of(s) : weight_of(s))) % PRIME;
     }
     /* In halves, whose sums cannot wrap round. */
     totals[WEIGHT_LOW].sum = (int64_t)(weight & UINT32_MAX);

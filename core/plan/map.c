@@ -160,5 +160,6 @@ void tr_map_drop(tr_map *map) {
     if (!map || --map->references > 0) return;
     tr_spans_free(&map->repeats);
     free(map->runs);
+    free(map->boxes);
     free(map);
 }

@@ -17,6 +17,16 @@ bool tr_spans_sort(tr_spans *spans);
 void tr_spans_to_runs(const tr_spans *spans, tr_run *runs);
 void tr_spans_free(tr_spans *spans);
 
+enum { TR_MAP_BOX_DIMS = 6 };
+
+/* Entries at regular strides: the corner of an array of its own shape, whose first index is `base`.
+ */
+typedef struct tr_map_box {
+    int64_t base, local;
+    int ndims;
+    int64_t shape[TR_MAP_BOX_DIMS], count[TR_MAP_BOX_DIMS];
+} tr_map_box;
+
 /* A rank's map, sorted. It does not change, and is shared by counting references. */
 typedef struct tr_map {
     int references;
@@ -26,6 +36,10 @@ typedef struct tr_map {
     tr_run *runs;
     size_t run_count;
     tr_spans repeats; /* Entries whose index an entry in `runs` has too. */
+    /* Further entries, only in a map of an attached file's bytes. */
+    tr_map_box *boxes;
+    size_t box_count;
+    int64_t box_elements;
 } tr_map;
 
 /* Append `count` integers of `kind`, which are entries `local` onwards, to `spans`: rising values

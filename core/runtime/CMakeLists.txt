@@ -6,7 +6,7 @@ add_library(tailrace SHARED
   site_defaults.c site_rules.c store.c triggers.c
   files/decomposition.c files/naming.c files/open.c files/queue.c files/requests.c files/transfers.c
   files/variables.c
-  attach/arrays.c attach/families.c attach/totals.c attach/transfers.c
+  attach/arrays.c attach/bytes.c attach/families.c attach/totals.c attach/transfers.c
   checkpoint.c checkpoint_engine.c checkpoint_final.c checkpoint_rows.c checkpoint_settings.c)
 add_library(Tailrace::tailrace ALIAS tailrace)
 target_compile_definitions(tailrace PRIVATE TR_VERSION="${PROJECT_VERSION}")

@@ -211,11 +211,14 @@ static tr_status name_report(tr_io *io, const char *given, const tr_expr *named,
                              tr_error *err) {
     *path = given;
     tr_status rc = given ? TR_OK : tr_expr_text(named, &io->scope, &io->arena, path, err);
+    /* The program's own handle may have taken the name from the same strategy. */
+    static _Atomic bool taken;
+    if (!io->report_suffix) taken = true;
     if (rc != TR_OK || !*path || !io->report_suffix) return rc;
+    const char *suffix = taken && !given && !*io->report_suffix ? "-attached" : io->report_suffix;
     const char *dot = strrchr(tr_path_name(*path), '.');
     size_t stem = dot ? (size_t)(dot - *path) : strlen(*path);
-    *path =
-        tr_arena_printf(&io->arena, "%.*s%s%s", (int)stem, *path, io->report_suffix, *path + stem);
+    *path = tr_arena_printf(&io->arena, "%.*s%s%s", (int)stem, *path, suffix, *path + stem);
     return *path ? TR_OK : tr_fail_memory(err);
 }
 

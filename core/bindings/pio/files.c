@@ -66,7 +66,7 @@ static int create(pio_file *f, int mode) {
     bool exists = realpath(f->path, target);
     if (exists && mode & NC_NOCLOBBER) return NC_EEXIST;
     /* A new file is quicker than one that is cut short, and leaves the old one to its readers. */
-    if (!tr_attachment_lay_out(f->attachment) && exists && access(target, W_OK) == 0 &&
+    if (!tr_attachment_lay_out(f->attachment, true) && exists && access(target, W_OK) == 0 &&
         strncmp(target, "/dev/", 5) != 0)
         unlink(target);
     return pio_dataset_create(&f->set, f->path, flags);

@@ -61,8 +61,11 @@ TR_API const tr_file_wishes *tr_attachment_wishes(const tr_attachment *file);
 
 /** Local, for rank 0. If the file is to have a layout, put an empty one with that layout in its
  *  place, for the library to open. Returns whether it did; if not, the library will meet the cause.
- */
-TR_API bool tr_attachment_lay_out(tr_attachment *file);
+ *  @param replaces Whether a file that exists may go. */
+TR_API bool tr_attachment_lay_out(tr_attachment *file, bool replaces);
+
+/** Local. Absolute, and valid until tr_detach(). */
+TR_API const char *tr_attachment_path(const tr_attachment *file);
 
 /** One array of a write or a read. */
 typedef struct tr_array {
@@ -79,6 +82,45 @@ typedef struct tr_array {
  *  any failure come with the next call on the file. */
 TR_API tr_status tr_attachment_write(tr_attachment *file, const tr_array *arrays, size_t count);
 TR_API tr_status tr_attachment_read(tr_attachment *file, const tr_array *arrays, size_t count);
+
+/** `count` copies of what `inner` describes, or of one piece if that is NULL, `bytes` apart. */
+typedef struct tr_stride {
+    int64_t count, bytes;
+    const struct tr_stride *inner;
+} tr_stride;
+
+/** Pieces of one length, the first at `offset`. With a NULL `stride` there is one. */
+typedef struct tr_pieces {
+    int64_t offset, bytes;
+    const tr_stride *stride;
+} tr_pieces;
+
+/** Bytes as they are. The backend sees one variable of `end - first` elements of TR_UINT8. */
+typedef struct tr_bytes {
+    bool reading;
+    int64_t first, end;    /**< The offsets that the ranks' pieces span; equal on all ranks. */
+    const tr_pieces *file; /**< Rising, and not overlapping. Those of different ranks may. */
+    size_t file_count;
+    void *data;
+    const tr_pieces *memory; /**< Counted from `data`; as many bytes as `file` has. */
+    size_t memory_count;
+} tr_bytes;
+
+TR_API tr_status tr_attachment_move_bytes(tr_attachment *file, const tr_bytes *bytes);
+
+/** Local, when nothing is pending. Put what this rank has written on stable storage. */
+TR_API tr_status tr_attachment_sync(tr_attachment *file);
+
+/** Calls of this rank that the file's library served itself. */
+typedef struct tr_passed {
+    bool reading;
+    const char *reason; /**< A word. */
+    int64_t calls, bytes;
+    double seconds;
+} tr_passed;
+
+/** Local. Add them to the report. */
+TR_API void tr_attachment_count(tr_attachment *file, const tr_passed *passed);
 
 /** Local. Whether a write in the background has yet to be committed. */
 TR_API bool tr_attachment_is_pending(const tr_attachment *file);

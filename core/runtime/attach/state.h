@@ -24,6 +24,7 @@ typedef struct tr_family {
     tr_own_hints own;
     const tr_group *group;
     int users;
+    int64_t files[TR_DIRECTIONS]; /* On rank 0: those that were written, and read. */
     tr_file_wishes wishes;
     tr_stats stats[TR_DIRECTIONS];
     tr_file_access accesses[TR_DIRECTIONS];
@@ -52,7 +53,8 @@ struct tr_attachment {
     void *context;
     tr_output output;
     int64_t pending_bytes;
-    bool pending;
+    bool pending, unsynced;
+    int64_t used[TR_DIRECTIONS]; /* 1 once this rank has taken part in a write, or a read. */
     int layout_errno;
     tr_arena arena; /* Of the request in hand. */
 };
@@ -65,7 +67,13 @@ const tr_setting *tr_file_rule(const tr_io *io, const char *name, const char *pa
 tr_status tr_family_join(tr_attachment *file, const tr_attach_options *options, tr_error *err);
 void tr_family_leave(tr_attachment *file);
 
-/* totals.c. Local. Add the family's figures to the handle's. */
+/* totals.c */
+
+/* Local. Count a request's pieces. */
+void tr_totals_note(tr_attachment *file, int direction, const tr_request *request);
+/* Collective, as the file ends. */
+void tr_totals_count_file(tr_attachment *file);
+/* Local. Add the family's figures to the handle's. */
 void tr_totals_add(tr_io *io, tr_family *family);
 
 /* transfers.c. `status` is a failure that this rank has met. These end a public call. */

@@ -5,11 +5,13 @@
 #include "comm/tags.h"
 #include "strategy/literals.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Any further families count as one, so that a message stays small. */
-enum { MOST_TOTALS = 128, MOST_ENTRIES = 40 };
+enum { MOST_TOTALS = 128, MOST_ENTRIES = 64 };
 static const char THE_REST[] = "other files";
 
 typedef struct total {
@@ -33,6 +35,58 @@ static total *find(tr_message *totals, const char *name, int direction) {
     return totals->failed ? NULL : TR_ITEMS(*totals, total) + TR_ITEM_COUNT(*totals, total) - 1;
 }
 
+/* Unlike a setting, such an entry adds up over ranks and files. */
+static bool is_sum(const char *key) {
+    return strncmp(key, "sums.", 5) == 0 || strncmp(key, "passed_", 7) == 0;
+}
+
+static void add_to_entry(tr_stats_entry *entry, int64_t amount) {
+    amount += strtoll(entry->text, NULL, 10);
+    (void)snprintf(entry->text, sizeof entry->text, "%" PRId64, amount);
+}
+
+static void add_to_sum(tr_stats *stats, const char *group, const char *name, int64_t amount) {
+    char key[sizeof stats->entries->key];
+    (void)snprintf(key, sizeof key, "%s.%s", group, name);
+    size_t at = 0;
+    while (at < stats->entry_count && strcmp(stats->entries[at].key, key) != 0) at++;
+    if (at < stats->entry_count)
+        add_to_entry(&stats->entries[at], amount);
+    else
+        tr_stats_number(stats, key, amount);
+}
+
+void tr_totals_note(tr_attachment *f, int direction, const tr_request *request) {
+    int64_t pieces = 0;
+    f->used[direction] = 1;
+    TR_EACH_ITEM(item, request) pieces += item->coverage.pieces;
+    if (f->family->group->rank == 0)
+        add_to_sum(&f->family->stats[direction], "sums", "pieces", pieces);
+}
+
+void tr_attachment_count(tr_attachment *f, const tr_passed *passed) {
+    int direction = passed->reading ? TR_READS : TR_WRITES;
+    tr_stats *stats = &f->family->stats[direction];
+    f->used[direction] = 1;
+    stats->count += passed->calls;
+    stats->bytes += passed->bytes;
+    stats->blocked_seconds += passed->seconds;
+    stats->seconds[TR_PHASE_WRITE] += passed->seconds;
+    add_to_sum(stats, "passed_calls", passed->reason, passed->calls);
+    add_to_sum(stats, "passed_bytes", passed->reason, passed->bytes);
+}
+
+void tr_totals_count_file(tr_attachment *f) {
+    const tr_group *group = f->family->group;
+    tr_group_max(group, f->used, TR_DIRECTIONS);
+    for (int i = 0; group->rank == 0 && i < TR_DIRECTIONS; i++) {
+        if (!f->used[i]) continue;
+        f->family->files[i]++;
+        add_to_sum(&f->family->stats[i], "sums", "files", 1);
+        tr_stats_number(&f->family->stats[i], "ranks", group->size);
+    }
+}
+
 static double sum(double a, double b) { return a + b; }
 
 /* One rank's times add up, and of several ranks the slowest counts. */
@@ -49,6 +103,8 @@ static void join(total *to, const tr_stats *from, const tr_stats_entry *entries,
     for (const tr_stats_entry *e = entries; e && e < entries + from->entry_count; e++) {
         size_t at = 0;
         while (at < s->entry_count && strcmp(to->entries[at].key, e->key) != 0) at++;
+        if (at < s->entry_count && is_sum(e->key))
+            add_to_entry(&to->entries[at], strtoll(e->text, NULL, 10));
         if (at == s->entry_count && at < MOST_ENTRIES) to->entries[s->entry_count++] = *e;
     }
 }
@@ -56,7 +112,8 @@ static void join(total *to, const tr_stats *from, const tr_stats_entry *entries,
 void tr_totals_add(tr_io *io, tr_family *f) {
     for (int i = 0; i < TR_DIRECTIONS; i++) {
         tr_stats stats = f->stats[i];
-        total *t = stats.count || stats.bytes ? find(&io->attaching->totals, f->name, i) : NULL;
+        bool is_used = stats.count || stats.bytes || f->files[i];
+        total *t = is_used ? find(&io->attaching->totals, f->name, i) : NULL;
         if (!t) continue;
         if (f->group->rank > 0) stats.count = 0;
         join(t, &stats, stats.entries, sum);
@@ -97,6 +154,7 @@ static bool add_action(tr_io *io, const total *t) {
                           .settings = tr_file_rule(io, t->name, NULL),
                           .stats = t->stats,
                           .fired = true};
+    action->stats.count = tr_max(1, t->stats.count); /* Rank 0 may have made no call. */
     action->stats.entry_count = 0;
     action->stats.entries = NULL;
     for (size_t i = 0; i < t->stats.entry_count; i++)

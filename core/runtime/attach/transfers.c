@@ -46,7 +46,9 @@ tr_status tr_attach(tr_io *io, const tr_attach_options *options, tr_attachment *
 
 const tr_file_wishes *tr_attachment_wishes(const tr_attachment *f) { return &f->family->wishes; }
 
-bool tr_attachment_lay_out(tr_attachment *f) {
+const char *tr_attachment_path(const tr_attachment *f) { return f->path.text; }
+
+bool tr_attachment_lay_out(tr_attachment *f, bool replaces) {
     static const tr_backend plain_file;
     tr_layout layout;
     tr_path directory;
@@ -54,12 +56,16 @@ bool tr_attachment_lay_out(tr_attachment *f) {
     tr_tempfile_options options = {.backend = &plain_file,
                                    .number = tr_tempfile_number(),
                                    .layout = tr_access_layout(f->output.access, &layout)};
-    bool is_protected = access(f->path.text, F_OK) == 0 && access(f->path.text, W_OK) != 0;
-    if (!options.layout || is_protected || access(directory.text, W_OK) != 0) return false;
+    if (!options.layout) return false;
+    bool is_protected =
+        access(f->path.text, F_OK) == 0 && (!replaces || access(f->path.text, W_OK) != 0);
+    if (is_protected || access(directory.text, W_OK) != 0) return false;
     tr_tempfile temp = {0};
     tr_error ignored;
+    /* A link fails if another process has created the file meanwhile. */
     bool done = tr_tempfile_create(&temp, f->path.text, &options, &ignored) == TR_OK &&
-                tr_tempfile_publish(&temp, NULL, &ignored) == TR_OK;
+                (replaces ? tr_tempfile_publish(&temp, NULL, &ignored) == TR_OK
+                          : link(temp.path.text, f->path.text) == 0);
     f->layout_errno = temp.layout_errno;
     tr_tempfile_discard(&temp);
     return done;
@@ -75,10 +81,8 @@ static tr_status commit(tr_attachment *f, tr_status rc, tr_error *err) {
     return rc == TR_OK && f->output.choice.library_because ? tr_output_close(&f->output, err) : rc;
 }
 
-static tr_status leave(tr_attachment *f, int direction, double since, tr_status rc,
-                       const tr_error *err) {
+static tr_status leave(tr_attachment *f, int direction, tr_status rc, const tr_error *err) {
     tr_stats_enter(&f->family->stats[direction], TR_PHASE_IDLE);
-    f->family->stats[direction].blocked_seconds += tr_seconds() - since;
     return finish(f, rc, err);
 }
 
@@ -91,33 +95,46 @@ tr_status tr_attached_request(tr_attachment *f, size_t count, tr_request *reques
 }
 
 tr_status tr_attached_write(tr_attachment *f, tr_request *request, tr_status rc, tr_error *err) {
-    double since = tr_seconds();
     tr_file_access *a = f->output.access;
     if (f->pending) TR_ALSO(rc, err, commit(f, TR_OK, next));
     tr_stats_enter(a->stats, TR_PHASE_PLAN);
     a->attached_context = f->context;
     f->output.tempfile.layout_errno = f->layout_errno;
     rc = tr_request_check(a, request, rc, err);
-    if (rc != TR_OK) return leave(f, TR_WRITES, since, rc, err);
+    if (rc != TR_OK) return leave(f, TR_WRITES, rc, err);
     if (tr_output_define(&f->output, request, &(tr_output_policy){.keeps_existing = true}, err) !=
         TR_OK)
-        return leave(f, TR_WRITES, since, tr_fail_within(err, "%s", f->path.text), err);
+        return leave(f, TR_WRITES, tr_fail_within(err, "%s", f->path.text), err);
     f->pending_bytes = tr_request_bytes(a, request);
     rc = tr_output_transfer(&f->output, request, err);
+    tr_totals_note(f, TR_WRITES, request);
+    f->unsynced |= f->output.wrote;
     f->pending = rc == TR_OK && tr_output_in_background(&f->output);
-    return leave(f, TR_WRITES, since, f->pending ? rc : commit(f, rc, err), err);
+    return leave(f, TR_WRITES, f->pending ? rc : commit(f, rc, err), err);
 }
 
 tr_status tr_attached_read(tr_attachment *f, tr_request *request, tr_status rc, tr_error *err) {
-    double since = tr_seconds();
     tr_file_access *a = &f->family->accesses[TR_READS];
     if (f->pending) TR_ALSO(rc, err, commit(f, TR_OK, next));
     tr_stats_enter(&f->family->stats[TR_WRITES], TR_PHASE_IDLE);
     a->attached_context = f->context;
     rc = tr_request_read(a, request, rc, err);
+    if (rc == TR_OK) tr_totals_note(f, TR_READS, request);
     a->stats->count += rc == TR_OK;
     a->stats->bytes += rc == TR_OK ? tr_request_bytes(a, request) : 0;
-    return leave(f, TR_READS, since, rc, err);
+    return leave(f, TR_READS, rc, err);
+}
+
+tr_status tr_attachment_sync(tr_attachment *f) {
+    if (!f->unsynced) return TR_OK;
+    tr_error err;
+    tr_unsynced list = {0};
+    tr_status rc = f->output.storage.opened ? tr_storage_sync(&f->output.storage, &err)
+                                            : tr_unsynced_add(&list, f->path.text, "", &err);
+    if (rc == TR_OK) rc = tr_unsynced_sync(&list, f->output.access->filesystem.kind, &err);
+    tr_unsynced_free(&list);
+    f->unsynced = rc != TR_OK;
+    return rc == TR_OK ? rc : tr_return(f->io, rc, &err);
 }
 
 bool tr_attachment_is_pending(const tr_attachment *f) { return f->pending; }
@@ -130,17 +147,17 @@ bool tr_attachment_is_ready(tr_attachment *f) {
 
 tr_status tr_attachment_wait(tr_attachment *f) {
     tr_error err;
-    double since = tr_seconds();
     tr_status rc = f->pending ? commit(f, TR_OK, &err) : TR_OK;
     if (f->output.opened) TR_ALSO(rc, &err, tr_output_close(&f->output, next));
     if (f->family->group->rank == 0 && tr_access_spans_caches(f->output.access))
         tr_refresh(f->output.access, f->path.text);
-    return leave(f, TR_WRITES, since, rc, &err);
+    return leave(f, TR_WRITES, rc, &err);
 }
 
 tr_status tr_detach(tr_attachment *f) {
     if (!f) return TR_OK;
     tr_status rc = tr_attachment_wait(f);
+    tr_totals_count_file(f);
     tr_family_leave(f);
     tr_arena_free(&f->arena);
     free(f);
