@@ -26,7 +26,12 @@ enum { OVERSTRIPING = 0x200 };
 
 static int undecided = -1; /* The file that was created with O_LOV_DELAY_CREATE. */
 
-static bool on_lustre(const char *path) { return strncmp(path, "lustre", strlen("lustre")) == 0; }
+static bool on_lustre(const char *path) {
+    char here[4096];
+    if (getcwd(here, sizeof here) && strncmp(path, here, strlen(here)) == 0 && path[strlen(here)])
+        path += strlen(here) + 1;
+    return strncmp(path, "lustre", strlen("lustre")) == 0;
+}
 
 static const char *layout_of(const struct stat *facts) {
     static char path[64];

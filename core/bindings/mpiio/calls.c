@@ -15,6 +15,9 @@ enum {
     BYTES_A_SYSTEM_CALL = 8192,
     /* The engine reads across holes while one byte in so many is wanted. */
     SIEVED_SHARE = 16,
+    /* Reading the clock would show in many small calls, so their time is sampled. */
+    ALWAYS_TIMED_CALLS = 1024,
+    TIMED_EVERY = 17,
     /* After so many calls in a row that were not worth it, only one in so many is looked at. */
     PATIENCE = 16
 };
@@ -196,7 +199,8 @@ bool mpiio_serve(MPI_File handle, mpiio_call *c) {
         else
             f->declined = f->declined < PATIENCE ? f->declined + 1 : PATIENCE;
     }
-    c->since = nanoseconds();
+    int64_t before = f->passed[c->reading][c->reason].calls;
+    if (before < ALWAYS_TIMED_CALLS || before % TIMED_EVERY == 0) c->since = nanoseconds();
     return !c->reason;
 }
 
@@ -207,6 +211,8 @@ int mpiio_passed(const mpiio_call *c, int code) {
     mpiio_tally *t = &c->file->passed[c->reading][c->reason];
     t->calls++;
     t->bytes += c->count * bytes;
+    if (!c->since) return code;
+    t->timed++;
     t->nanoseconds += nanoseconds() - c->since;
     return code;
 }

@@ -17,13 +17,24 @@ static struct {
     pthread_rwlock_t lock;
     mpiio_file **items;
     size_t count;
+    _Atomic uint64_t closed;
 } files = {.lock = PTHREAD_RWLOCK_INITIALIZER};
 
 mpiio_file *mpiio_find(MPI_File handle) {
+    /* Small independent calls take a few microseconds, so even a lock would show. */
+    static _Thread_local struct {
+        MPI_File handle;
+        mpiio_file *file;
+        uint64_t closed;
+    } last;
+    if (last.file && last.closed == files.closed && last.handle == handle) return last.file;
     mpiio_file *found = NULL;
     pthread_rwlock_rdlock(&files.lock);
     for (size_t i = files.count; i-- > 0 && !found;)
         if (files.items[i]->handle == handle) found = files.items[i];
+    last.handle = handle;
+    last.file = found;
+    last.closed = files.closed;
     pthread_rwlock_unlock(&files.lock);
     return found;
 }
@@ -49,6 +60,7 @@ static void unlist(const mpiio_file *f) {
     for (size_t i = 0; i < files.count; i++)
         if (files.items[i] != f) files.items[kept++] = files.items[i];
     files.count = kept;
+    files.closed++;
     pthread_rwlock_unlock(&files.lock);
 }
 
@@ -134,7 +146,8 @@ static tr_status release(mpiio_file *f) {
             if (t->calls)
                 tr_attachment_count(f->attachment,
                                     &(tr_passed){reading, reason_names[why], t->calls, t->bytes,
-                                                 1e-9 * (double)t->nanoseconds});
+                                                 1e-9 * (double)t->nanoseconds * (double)t->calls /
+                                                     (double)t->timed});
         }
     tr_status status = tr_detach(f->attachment);
     mpiio_unlock();
@@ -210,4 +223,5 @@ void mpiio_close_all(void) {
     free((void *)files.items);
     files.items = NULL;
     files.count = 0;
+    files.closed++;
 }

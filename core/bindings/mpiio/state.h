@@ -35,7 +35,8 @@ typedef struct mpiio_view {
 } mpiio_view;
 
 typedef struct mpiio_tally {
-    _Atomic int64_t calls, bytes, nanoseconds;
+    _Atomic int64_t calls, bytes;
+    _Atomic int64_t timed, nanoseconds; /* Of the calls whose time was taken. */
 } mpiio_tally;
 
 typedef struct mpiio_file {
@@ -64,7 +65,7 @@ typedef struct mpiio_call {
     MPI_Datatype type;
     MPI_Status *status;
     mpiio_file *file;
-    int64_t since;
+    int64_t since; /* 0 if its time is not taken. */
 } mpiio_call;
 
 /* session.c */

@@ -13,7 +13,7 @@ from tailrace_configurator.documents.tree import Node, parse
 from tailrace_configurator.errors import InputError
 from tailrace_configurator.strategy.compiler import StrategyText
 
-_JOINED = ("types", "metadata", "data", "streams", "checkpoints", "plugins")
+_JOINED = ("types", "metadata", "data", "streams", "checkpoints", "file_rules", "plugins")
 
 
 class _File(NamedTuple):

@@ -53,6 +53,18 @@ def from_darshan(
     show(converted.workload.to_yaml())
 
 
+@app.command("from-report")
+def from_report(
+    report: Annotated[Path, typer.Argument(help="The report of a run under tailrace-run.")],
+) -> None:
+    """Print a workload that does what an unchanged program did."""
+    from tailrace_configurator.files import read_text
+    from tailrace_configurator.reports.run import parse_report
+    from tailrace_configurator.workloads.from_report import report_workload
+
+    show(report_workload(parse_report(read_text(report), str(report)), str(report)).to_yaml())
+
+
 @app.command("show")
 def show_workload(
     workload: WorkloadArgument, html: HtmlFile = None, as_json: AsJson = False

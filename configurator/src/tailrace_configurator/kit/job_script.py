@@ -26,6 +26,14 @@ need() {
     echo "job.sh: FILL IN $1: $2" >&2
     unfilled=1
 }"""
+_UNCHANGED = """\
+# For a program that was not written for Tailrace.
+case ${KIT_UNCHANGED:-} in
+"") ;;
+mpiio) set -- tailrace-run --report report.json -- "$@" ;;
+pio) set -- tailrace-run --pio --report report.json -- "$@" ;;
+*) stop "KIT_UNCHANGED is $KIT_UNCHANGED; use mpiio or pio" ;;
+esac"""
 _APPEND = """\
 # append NAME SEPARATOR ITEM...: add to an exported list, which a module may have begun.
 append() {
@@ -214,6 +222,7 @@ def job_script(target: Target) -> KitFile:
             "# Stops the job if the ranks do not see each other, or cannot write here.",
             '"${launch[@]}" tailrace-doctor --quick',
             *[f'[ $# -gt 0 ] || set -- heat "$prefix/{_EXAMPLE}"'] * (not command),
+            _UNCHANGED,
             'exec "${launch[@]}" "$@"',
         ],
     ]

@@ -14,6 +14,7 @@ _VARIABLES = """\
 | `KIT_RUN_DIR` | The directory that the program runs in |
 | `KIT_RANKS_PER_NODE` | The ranks on each node |
 | `KIT_IMAGE`, `KIT_PREFIX` | `tailrace.sif` and `view`, in this folder |
+| `KIT_UNCHANGED` | Nothing: `mpiio` or `pio` runs another library's program under `tailrace-run` |
 | `KIT_CONTAINER_OPTIONS` | Nothing: more options for the container, such as `--userns` |"""
 
 

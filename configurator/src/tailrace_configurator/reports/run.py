@@ -48,6 +48,17 @@ class Part(_Open):
     requested: dict[str, JsonValue] = {}
     effective: dict[str, JsonValue] = {}
 
+    def figures(self, group: str) -> dict[str, int]:
+        """The counts under one key of `effective`."""
+        found = self.effective.get(group)
+        entries = found.items() if isinstance(found, dict) else ()
+        return {key: value for key, value in entries if isinstance(value, int) and value >= 0}
+
+    @property
+    def is_attached(self) -> bool:
+        """Whether it stands for files of a program that was not written for Tailrace."""
+        return self.figures("sums").get("files", 0) > 0
+
 
 class Replayed(_Open):
     """What tailrace-replay adds to the report of its run."""

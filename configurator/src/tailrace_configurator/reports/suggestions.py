@@ -9,7 +9,7 @@ from tailrace_configurator.reports.settings import effective_settings
 from tailrace_configurator.strategy.options import LEVEL_KEYS, backend_can
 from tailrace_configurator.units import GIB, MIB, about_bytes, about_seconds, counted
 
-_DOMINANT = 0.4
+_DOMINANT, _NOTABLE_SHARE = 0.4, 0.1
 # Below these, no change is worth a user's time.
 _LEAST_SHARE_OF_RUN, _LEAST_SECONDS = 0.01, 0.01
 _SMALL_WRITE = MIB
@@ -155,6 +155,47 @@ def _background(case: _Case) -> Iterator[Suggestion]:
         yield case.suggest("background-behind", "async", cause, change, waited)
 
 
+_PASSED = {
+    "independent": (
+        "the calls were independent",
+        "Make them collective, as HDF5's H5Pset_dxpl_mpio does.",
+    ),
+    "nonblocking": ("the calls were nonblocking", "Use blocking collective calls."),
+    "shared_pointer": ("they used the shared pointer", "Give each rank a view, or its offsets."),
+    "small": ("the calls were small", "Move more in each call."),
+    "contiguous": ("each rank had one piece", "That is as fast as it is; only its layout matters."),
+    "sparse": ("the calls left many small holes", "Move neighbouring bytes in the same call."),
+    "end_of_file": ("the reads passed the end of the file", "Read only what the file has."),
+    "datatype": ("a view overlapped itself, or was too irregular", "Simplify the datatype."),
+    "one_rank": ("each file had one rank", "Let the ranks share a file."),
+    "hint": ("a hint turned collective buffering off", "Remove that hint."),
+    "atomic": ("the file was in atomic mode", "Turn that off, if writes never overlap."),
+    "representation": ("the data representation was not native", "Use `native`."),
+    "unreachable": ("the file could not be opened by its name", "See the job's log."),
+}
+
+
+def _passing(case: _Case) -> Iterator[Suggestion]:
+    for reason, size in case.part.figures("passed_bytes").items():
+        share = min(size / max(case.part.bytes, 1), 1)
+        if reason in _PASSED and share >= _NOTABLE_SHARE:
+            why, change = _PASSED[reason]
+            cause = f"{about_bytes(size)} ({share:.0%}) went to the real MPI, as {why}."
+            seconds = share * case.part.seconds.blocked
+            yield Suggestion(
+                rule="passed-on", path=case.path, cause=cause, change=change, seconds=seconds
+            )
+
+
+def _for_unchanged_program(case: _Case) -> Iterator[Suggestion]:
+    """Only what a file rule can change, and only of the calls that were served."""
+    keys = {"few-io-ranks", "rearranging", "few-stripes", "no-rearrangement"}
+    yield from _passing(case)
+    for found in (*_rearranging(case), *_storing(case)):
+        if found.rule in keys and found.path:
+            yield found.model_copy(update={"path": "file_rules" + found.path[len("streams") :]})
+
+
 _RULES = (_planning, _file_handling, _rearranging, _storing, _background)
 
 
@@ -167,7 +208,8 @@ def suggestions(report: RunReport) -> list[Suggestion]:
             if part.count and part.seconds.blocked >= least:
                 fitted = part.model_copy(update={"seconds": part.seconds.fitted()})
                 case = _Case(report, fitted, f"{section}.{name}", effective_settings(part))
-                found += [suggestion for rule in _RULES for suggestion in rule(case)]
+                rules = (_for_unchanged_program,) if part.is_attached else _RULES
+                found += [suggestion for rule in rules for suggestion in rule(case)]
     for name in report.never_fired:
         section = "checkpoints" if name in report.checkpoints else "streams"
         cause, change = f"{name} never fired.", "Check its event's spelling, and its `when`."

@@ -51,6 +51,7 @@ class Tailrace(CMakePackage):
     variant("fortran", default=False, description="Build the Fortran module")
     variant("python", default=False, description="Install the Python package")
     variant("pdi", default=False, description="Build the stand-ins for PDI and paraconf")
+    variant("pio", default=False, description="Build the stand-ins for ParallelIO")
     variant("examples", default=True, description="Build and install the examples")
     variant("static_plugins", default=False, description="Link the plugins into the library")
     variant(
@@ -62,6 +63,7 @@ class Tailrace(CMakePackage):
 
     conflicts("+pycall", when="~python", msg="The pycall hook needs the Python package")
     conflicts("+pdi", when="~mpi_hook", msg="PDI programs need the mpi hook for parallel files")
+    conflicts("+pio", when="~netcdf", msg="The ParallelIO library is built on netCDF-C")
     for _platform in ("darwin", "freebsd", "windows"):
         conflicts(f"platform={_platform}", msg="Tailrace runs on Linux only")
 
@@ -94,7 +96,7 @@ class Tailrace(CMakePackage):
 
     def cmake_args(self) -> List[str]:
         args = [self.define_from_variant(f"TAILRACE_PLUGIN_{p.upper()}", p) for p, *_ in PLUGINS]
-        for name in ("fti", "fortran", "python", "pdi", "examples", "static_plugins"):
+        for name in ("fti", "fortran", "python", "pdi", "pio", "examples", "static_plugins"):
             args.append(self.define_from_variant(f"TAILRACE_{name.upper()}", name))
         args += [
             self.define_from_variant("TAILRACE_PLUGIN_MPI", "mpi_hook"),
