@@ -37,7 +37,10 @@ static bool drop_contents(int fd) {
     struct statx facts;
     (void)posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
     (void)posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
-    bool stale = pread(fd, &byte, 1, 0) < 0 && errno == ESTALE;
+    ssize_t found = pread(fd, &byte, 1, 0);
+    bool stale = found < 0 && errno == ESTALE;
+    /* A read of a file that is thought to be empty never leaves the kernel, but a sync does. */
+    if (found == 0) (void)fdatasync(fd);
     (void)statx(fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &facts);
     return stale;
 }

@@ -155,7 +155,7 @@ TAKE(File_set_view,
     return real(fh, disp, etype, filetype, datarep, info);
 }
 
-/* A file that was created with its layout is opened without MPI_MODE_EXCL. */
+/* A file that was created beforehand is opened without MPI_MODE_EXCL. */
 TAKE(File_get_amode, (MPI_File fh, int *amode), (fh, amode)) {
     const mpiio_file *f = mpiio_find(fh);
     int code = real(fh, amode);

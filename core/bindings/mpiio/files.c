@@ -157,7 +157,7 @@ static tr_status release(mpiio_file *f) {
     return status;
 }
 
-/* Returns whether the file was created here, with its layout. */
+/* Returns whether the file was created here. */
 static bool attach(mpiio_file *f, MPI_Comm comm, const char *name, MPI_Info hints) {
     PMPI_Comm_rank(comm, &f->rank);
     PMPI_Comm_size(comm, &f->ranks);
@@ -170,10 +170,8 @@ static bool attach(mpiio_file *f, MPI_Comm comm, const char *name, MPI_Info hint
     tr_attach(mpiio_io, &options, &f->attachment);
     bool creates =
         f->amode & MPI_MODE_CREATE && !(f->amode & MPI_MODE_RDONLY) && !strchr(name, ':');
-    int made =
-        f->attachment && f->rank == 0 && creates && tr_attachment_lay_out(f->attachment, false);
+    bool made = f->attachment && tr_attachment_prepare(f->attachment, creates);
     mpiio_unlock();
-    if (f->ranks > 1) PMPI_Bcast(&made, 1, MPI_INT, 0, f->comm);
     return made;
 }
 

@@ -64,6 +64,12 @@ TR_API const tr_file_wishes *tr_attachment_wishes(const tr_attachment *file);
  *  @param replaces Whether a file that exists may go. */
 TR_API bool tr_attachment_lay_out(tr_attachment *file, bool replaces);
 
+/** Before the library opens the file on every rank. Have all nodes see it as rank 0 does, whatever
+ *  their caches hold. With rank 0's @p creates, a file that does not exist is first made, if it
+ * needs a layout or if other nodes could miss it.
+ *  @return Whether it was made. */
+TR_API bool tr_attachment_prepare(tr_attachment *file, bool creates);
+
 /** Local. Absolute, and valid until tr_detach(). */
 TR_API const char *tr_attachment_path(const tr_attachment *file);
 

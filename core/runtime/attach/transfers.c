@@ -7,6 +7,7 @@
 #include "file/method.h"
 #include "file/read.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -69,6 +70,21 @@ bool tr_attachment_lay_out(tr_attachment *f, bool replaces) {
     f->layout_errno = temp.layout_errno;
     tr_tempfile_discard(&temp);
     return done;
+}
+
+bool tr_attachment_prepare(tr_attachment *f, bool creates) {
+    const tr_file_access *a = f->output.access;
+    creates = creates && a->group->rank == 0;
+    bool made = creates && tr_attachment_lay_out(f, false);
+    if (creates && !made && tr_access_spans_caches(a)) {
+        int fd = open(f->path.text, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+        made = fd >= 0;
+        if (made) close(fd);
+    }
+    tr_group_broadcast(a->group, &made, sizeof made);
+    tr_error ignored; /* The library will meet the cause. */
+    tr_refresh_others(a, f->path.text, &ignored);
+    return made;
 }
 
 static tr_status commit(tr_attachment *f, tr_status rc, tr_error *err) {

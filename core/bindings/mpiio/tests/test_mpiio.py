@@ -141,6 +141,7 @@ def test_both_fortran_modules(unchanged, streams, tmp_path):
         assert (streams()[name]["bytes"], passed(streams()[name])) == (400000, {})
 
 
+@one_node
 @pytest.mark.parametrize("first", [True, False])
 def test_a_profiler_sees_the_programs_calls_in_either_order(unchanged, streams, first):
     libraries = [BUILD / "preload/mpiio-profiler.so", BUILD / "lib/libtailrace_preload.so"]

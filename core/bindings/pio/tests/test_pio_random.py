@@ -20,7 +20,7 @@ def test_codes_values_and_files_are_those_of_parallelio(tmp_path, run_pio, real_
     ours, theirs = tmp_path / "ours", tmp_path / "theirs"
     words = "random_program.py", seeds.start, seeds.stop, 1, 2
     run_pio(*words, ranks=ranks, folder=ours)
-    run_pio(*words, ranks=ranks, folder=theirs, library=real_pio)
+    run_pio(*words, ranks=ranks, folder=theirs, library=real_pio, nodes=1)
     assert not [seed for seed in seeds if "WRONG" in log(ours, seed)]
     # ParallelIO 2.6.9 itself reads back other values than it was given in about one of ten.
     sound = [seed for seed in seeds if "WRONG" not in log(theirs, seed)]
