@@ -57,7 +57,7 @@ static MPI_Datatype resized(MPI_Datatype type, MPI_Aint extent) {
 static MPI_Datatype array_of(uint64_t *dice, MPI_Datatype element, int at, int processes) {
     int ndims = 1 + below(dice, 3), order = below(dice, 2) ? MPI_ORDER_C : MPI_ORDER_FORTRAN;
     int split = below(dice, ndims), sizes[3], parts[3], starts[3], ways[3], blocks[3], grid[3];
-    MPI_Count sizes_c[3], parts_c[3], starts_c[3];
+    __attribute__((unused)) MPI_Count sizes_c[3], parts_c[3], starts_c[3];
     for (int d = 0; d < ndims; d++) {
         grid[d] = d == split ? processes : 1;
         parts_c[d] = parts[d] = 1 + below(dice, ndims == 2 ? 24 : 6);
@@ -88,7 +88,7 @@ static MPI_Datatype random_type(uint64_t *dice, MPI_Datatype base, int depth, bo
     MPI_Aint extent = extent_of(e), bytes[MOST];
     int n = 1 + below(dice, MOST), length = 1 + below(dice, 3), step = length + below(dice, 3);
     int lengths[MOST], places[MOST], end = 0, kind = below(dice, 10);
-    MPI_Count lengths_c[MOST], places_c[MOST], bytes_c[MOST];
+    __attribute__((unused)) MPI_Count lengths_c[MOST], places_c[MOST], bytes_c[MOST];
     bool backwards = shuffled && below(dice, 2);
     for (int k = 0; k < n; k++) {
         int i = backwards ? n - 1 - k : k;

@@ -78,8 +78,12 @@ def test_a_kill_costs_only_what_came_after_the_sync(tmp_path, run_pio, iotype):
 
 
 @pytest.mark.skipif(CLUSTER or not shutil.which("strace"), reason="needs strace, on one node")
-@pytest.mark.parametrize(("calls", "nth"), [("sendfile", 1), ("/^rename", 1), ("/^rename", 2), ("/^rename", 3)])
-def test_a_kill_while_the_data_moves_for_a_longer_header_costs_nothing(tmp_path, run_pio, calls, nth):
+@pytest.mark.parametrize(
+    ("calls", "nth"), [("sendfile", 1), ("/^rename", 1), ("/^rename", 2), ("/^rename", 3)]
+)
+def test_a_kill_while_the_data_moves_for_a_longer_header_costs_nothing(
+    tmp_path, run_pio, calls, nth
+):
     kill = ["strace", "-o", "trace", "-e", calls, "-e", f"inject={calls}:signal=KILL:when={nth}"]
     done = run_pio("scenarios.py", "grows_its_header", 1, wrap={0: kill}, check=False)
     check(tmp_path / "h.nc", 2)
