@@ -38,7 +38,7 @@ def rows(job: Job) -> list[Row]:
     # With the subset rearranger on several I/O ranks, ParallelIO 2.6.9 crashes on the large file.
     safe = [*settings[:3], settings[3] | {"io_ranks": 1}]
 
-    def both(program: str, verify: Verify, **more: object) -> tuple[Contender, list[Contender]]:
+    def both(program: str, verify: Verify, **more: Any) -> tuple[Contender, list[Contender]]:
         def one(label: str, env: dict[str, str] | None, chosen: dict[str, Any]) -> Contender:
             arguments = more | chosen
             return job.contender(label, program, verify=verify, file="out.nc", env=env, **arguments)

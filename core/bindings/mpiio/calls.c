@@ -190,7 +190,8 @@ bool mpiio_serve(MPI_File handle, mpiio_call *c) {
     mpiio_file *f = c->file = mpiio_find(handle);
     if (!f) return false;
     if (!c->reason) c->reason = f->standing[c->reading];
-    if (!c->reason && f->declined >= PATIENCE && ++f->declined % PATIENCE) {
+    if (!c->reason && f->declined >= PATIENCE && f->declined < 2 * PATIENCE - 1) {
+        f->declined++;
         c->reason = f->last_reason;
     } else if (!c->reason) {
         c->reason = f->last_reason = try_serving(c);

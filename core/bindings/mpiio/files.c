@@ -124,7 +124,7 @@ static void settle(mpiio_file *f, const char *name, MPI_Info hints) {
                         : f->rank == 0 && !identify(f, name)               ? MPIIO_UNREACHABLE
                         : has_hint(hints, "collective_buffering", "false") ? MPIIO_HINT
                                                                            : MPIIO_SERVED;
-    int reasons[] = {both, both};
+    int reasons[] = {(int)both, (int)both};
     if (has_hint(hints, "romio_cb_write", "disable")) reasons[0] = MPIIO_HINT;
     if (has_hint(hints, "romio_cb_read", "disable")) reasons[1] = MPIIO_HINT;
     if (f->amode & MPI_MODE_RDONLY) reasons[0] = MPIIO_INVALID;

@@ -22,7 +22,7 @@ pio_slab pio_slab_of(const pio_file *f, const pio_variable *v, int ndims, const 
                      .needs_library = v->is.needs_library,
                      .fill = v->is.fill};
     (void)snprintf(slab.name, sizeof slab.name, "%s/%lld", v->is.name, (long long)frame);
-    for (int d = 0; d < ndims; d++) {
+    for (int d = 0; lead >= 0 && d < ndims; d++) {
         slab.shape[d] = shape[d];
         slab.is_whole &= shape[d] == pio_axis(f, v, lead + d)->length;
     }

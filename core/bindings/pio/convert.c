@@ -7,13 +7,17 @@
 /* It holds every number of the other types exactly. */
 typedef long double widest;
 
-#define INTEGERS(X)                                                                                \
-    X(NC_BYTE, signed char, SCHAR_MIN, SCHAR_MAX)                                                  \
-    X(NC_UBYTE, unsigned char, 0, UCHAR_MAX)                                                       \
-    X(NC_SHORT, short, SHRT_MIN, SHRT_MAX) X(NC_USHORT, unsigned short, 0, USHRT_MAX)              \
-        X(NC_INT, int, INT_MIN, INT_MAX) X(NC_UINT, unsigned, 0, UINT_MAX)                         \
-            X(NC_INT64, long long, LLONG_MIN, LLONG_MAX)                                           \
-                X(NC_UINT64, unsigned long long, 0, ULLONG_MAX)
+/* clang-format off */
+#define INTEGERS(X) \
+    X(NC_BYTE, signed char, SCHAR_MIN, SCHAR_MAX) \
+    X(NC_UBYTE, unsigned char, 0, UCHAR_MAX) \
+    X(NC_SHORT, short, SHRT_MIN, SHRT_MAX) \
+    X(NC_USHORT, unsigned short, 0, USHRT_MAX) \
+    X(NC_INT, int, INT_MIN, INT_MAX) \
+    X(NC_UINT, unsigned, 0, UINT_MAX) \
+    X(NC_INT64, long long, LLONG_MIN, LLONG_MAX) \
+    X(NC_UINT64, unsigned long long, 0, ULLONG_MAX)
+/* clang-format on */
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 static widest load(const void *from, nc_type type, int64_t i) {

@@ -101,7 +101,7 @@ static bool make_view(const tr_bytes *bytes, tr_arena *arena, tr_message *parts,
         view->data = address_of(bytes, only->offset);
         *count = only->bytes;
     } else {
-        for (size_t i = 0; i < bytes->memory_count; i++)
+        for (size_t i = 0; bytes->memory && i < bytes->memory_count; i++)
             add_parts(bytes, bytes->memory[i], parts, count);
         view->part_count = TR_ITEM_COUNT(*parts, tr_view_part);
         tr_message_append(parts, &(tr_view_part){*count, NULL}, sizeof(tr_view_part));

@@ -48,7 +48,7 @@ static void name_family(const char *path, char name[TR_FAMILY_NAME_BYTES]) {
     for (; *from && used + 1 < TR_FAMILY_NAME_BYTES; from++) {
         bool is_number = isdigit((unsigned char)*from) && from < extension;
         if (!is_number || used == 0 || name[used - 1] != '*')
-            name[used++] = is_number ? '*' : *from;
+            name[used++] = (char)(is_number ? '*' : *from);
     }
     name[used] = '\0';
 }

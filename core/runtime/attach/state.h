@@ -7,7 +7,8 @@
 
 #include <tailrace/attach.h>
 
-enum { TR_WRITES, TR_READS, TR_DIRECTIONS, TR_FAMILY_NAME_BYTES = 128 };
+enum { TR_WRITES, TR_READS, TR_DIRECTIONS };
+enum { TR_FAMILY_NAME_BYTES = 128 };
 
 /* The program's hints that Tailrace acts on; 0 for one that is absent. */
 typedef struct tr_own_hints {

@@ -25,7 +25,7 @@ int pio_netcdf4_arrange(const pio_dataset *set, int varid, bool has_chunks, tr_c
     int ndims = 0, dimids[NC_MAX_VAR_DIMS], unlimited[NC_MAX_DIMS], unlimited_count = 0;
     nc_type code = NC_NAT;
     size_t filters = 0, chunk[TR_MAX_DIMS] = {1};
-    int64_t shape[TR_MAX_DIMS], chosen[TR_MAX_DIMS];
+    int64_t shape[TR_MAX_DIMS] = {0}, chosen[TR_MAX_DIMS];
     int status = nc_inq_var(set->id, varid, NULL, &code, &ndims, dimids, NULL), lead = 0;
     if (!status) status = nc_inq_var_filter_ids(set->id, varid, &filters, NULL);
     if (!status) status = nc_inq_unlimdims(set->id, &unlimited_count, unlimited);

@@ -16,10 +16,15 @@ int pio_fortran_read_darray(int ncid, int varid, int ioid, int type, int64_t roo
 int pio_fortran_read_map(int iosysid, const char *path, int *ioid, char *title, char *history,
                          int *fortran_order);
 
-#define TYPES(X)                                                                                   \
-    X(_text, NC_CHAR)                                                                              \
-    X(_short, NC_SHORT) X(_int, NC_INT) X(_float, NC_FLOAT) X(_double, NC_DOUBLE)                  \
-        X(_longlong, NC_INT64)
+/* clang-format off */
+#define TYPES(X) \
+    X(_text, NC_CHAR) \
+    X(_short, NC_SHORT) \
+    X(_int, NC_INT) \
+    X(_float, NC_FLOAT) \
+    X(_double, NC_DOUBLE) \
+    X(_longlong, NC_INT64)
+/* clang-format on */
 
 static size_t bytes_of(int type, int64_t count) {
     static const size_t bytes[] = {[NC_CHAR] = 1,  [NC_SHORT] = 2,  [NC_INT] = 4,

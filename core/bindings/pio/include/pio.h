@@ -52,13 +52,20 @@ typedef struct rearr_opt {
 
 /** X(suffix, C type, netCDF's code) for the types of numbers. `long` has no code of its own. */
 #define PIO_LONG_INTERNAL 13
-#define PIO_NUMBER_TYPES(X)                                                                        \
-    X(_schar, signed char, NC_BYTE)                                                                \
-    X(_uchar, unsigned char, NC_UBYTE)                                                             \
-    X(_short, short, NC_SHORT) X(_ushort, unsigned short, NC_USHORT) X(_int, int, NC_INT)          \
-        X(_uint, unsigned, NC_UINT) X(_long, long, PIO_LONG_INTERNAL)                              \
-            X(_longlong, long long, NC_INT64) X(_ulonglong, unsigned long long, NC_UINT64)         \
-                X(_float, float, NC_FLOAT) X(_double, double, NC_DOUBLE)
+/* clang-format off */
+#define PIO_NUMBER_TYPES(X) \
+    X(_schar, signed char, NC_BYTE) \
+    X(_uchar, unsigned char, NC_UBYTE) \
+    X(_short, short, NC_SHORT) \
+    X(_ushort, unsigned short, NC_USHORT) \
+    X(_int, int, NC_INT) \
+    X(_uint, unsigned, NC_UINT) \
+    X(_long, long, PIO_LONG_INTERNAL) \
+    X(_longlong, long long, NC_INT64) \
+    X(_ulonglong, unsigned long long, NC_UINT64) \
+    X(_float, float, NC_FLOAT) \
+    X(_double, double, NC_DOUBLE)
+/* clang-format on */
 /** Those, text, and the calls without a suffix, whose memory has the type that is stored. */
 #define PIO_MEMORY_TYPES(X) PIO_NUMBER_TYPES(X) X(_text, char, NC_CHAR) X(, void, NC_NAT)
 
