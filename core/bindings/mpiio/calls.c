@@ -200,9 +200,10 @@ bool mpiio_serve(MPI_File handle, mpiio_call *c) {
         else
             f->declined = f->declined < PATIENCE ? f->declined + 1 : PATIENCE;
     }
+    if (!c->reason) return true;
     int64_t before = f->passed[c->reading][c->reason].calls;
     if (before < ALWAYS_TIMED_CALLS || before % TIMED_EVERY == 0) c->since = nanoseconds();
-    return !c->reason;
+    return false;
 }
 
 int mpiio_passed(const mpiio_call *c, int code) {

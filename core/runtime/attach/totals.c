@@ -40,6 +40,13 @@ static bool is_sum(const char *key) {
     return strncmp(key, "sums.", 5) == 0 || strncmp(key, "passed_", 7) == 0;
 }
 
+/* The position of the entry with that key, or `count`. */
+static size_t entry_at(const tr_stats_entry *entries, size_t count, const char *key) {
+    size_t at = 0;
+    while (at < count && strcmp(entries[at].key, key) != 0) at++;
+    return at;
+}
+
 static void add_to_entry(tr_stats_entry *entry, int64_t amount) {
     amount += strtoll(entry->text, NULL, 10);
     (void)snprintf(entry->text, sizeof entry->text, "%" PRId64, amount);
@@ -48,8 +55,7 @@ static void add_to_entry(tr_stats_entry *entry, int64_t amount) {
 static void add_to_sum(tr_stats *stats, const char *group, const char *name, int64_t amount) {
     char key[sizeof stats->entries->key];
     (void)snprintf(key, sizeof key, "%s.%s", group, name);
-    size_t at = 0;
-    while (at < stats->entry_count && strcmp(stats->entries[at].key, key) != 0) at++;
+    size_t at = entry_at(stats->entries, stats->entry_count, key);
     if (at < stats->entry_count)
         add_to_entry(&stats->entries[at], amount);
     else
@@ -79,12 +85,7 @@ void tr_attachment_count(tr_attachment *f, const tr_passed *passed) {
 void tr_totals_count_file(tr_attachment *f) {
     const tr_group *group = f->family->group;
     tr_group_max(group, f->used, TR_DIRECTIONS);
-    for (int i = 0; group->rank == 0 && i < TR_DIRECTIONS; i++) {
-        if (!f->used[i]) continue;
-        f->family->files[i]++;
-        add_to_sum(&f->family->stats[i], "sums", "files", 1);
-        tr_stats_number(&f->family->stats[i], "ranks", group->size);
-    }
+    for (int i = 0; group->rank == 0 && i < TR_DIRECTIONS; i++) f->family->files[i] += f->used[i];
 }
 
 static double sum(double a, double b) { return a + b; }
@@ -101,8 +102,7 @@ static void join(total *to, const tr_stats *from, const tr_stats_entry *entries,
     s->background_seconds = times(s->background_seconds, from->background_seconds);
     for (int p = 0; p < TR_PHASE_COUNT; p++) s->seconds[p] = times(s->seconds[p], from->seconds[p]);
     for (const tr_stats_entry *e = entries; e && e < entries + from->entry_count; e++) {
-        size_t at = 0;
-        while (at < s->entry_count && strcmp(to->entries[at].key, e->key) != 0) at++;
+        size_t at = entry_at(to->entries, s->entry_count, e->key);
         if (at < s->entry_count && is_sum(e->key))
             add_to_entry(&to->entries[at], strtoll(e->text, NULL, 10));
         if (at == s->entry_count && at < MOST_ENTRIES) to->entries[s->entry_count++] = *e;
@@ -111,6 +111,10 @@ static void join(total *to, const tr_stats *from, const tr_stats_entry *entries,
 
 void tr_totals_add(tr_io *io, tr_family *f) {
     for (int i = 0; i < TR_DIRECTIONS; i++) {
+        if (f->files[i]) {
+            tr_stats_number(&f->stats[i], "sums.files", f->files[i]);
+            tr_stats_number(&f->stats[i], "ranks", f->group->size);
+        }
         tr_stats stats = f->stats[i];
         bool is_used = stats.count || stats.bytes || f->files[i];
         total *t = is_used ? find(&io->attaching->totals, f->name, i) : NULL;
