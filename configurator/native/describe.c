@@ -21,11 +21,10 @@ static long long scalar_bytes(tr_kind kind) {
 }
 
 static PyObject *describe_symbol(const tr_symbol *symbol) {
-    static const char *const layouts[] = {[TR_GLOBAL_NONE] = "none",
-                                          [TR_GLOBAL_BOX] = "box",
-                                          [TR_GLOBAL_MAP] = "map",
-                                          [TR_GLOBAL_CONCATENATE] = "concatenate",
-                                          [TR_GLOBAL_PER_RANK] = "per_rank"};
+    static const char *const layouts[] = {
+        [TR_GLOBAL_NONE] = "none",         [TR_GLOBAL_BOX] = "box",
+        [TR_GLOBAL_MAP] = "map",           [TR_GLOBAL_CONCATENATE] = "concatenate",
+        [TR_GLOBAL_PER_RANK] = "per_rank", [TR_GLOBAL_BLOCKS] = "blocks"};
     tr_kind element = tr_type_spec_element(symbol->type);
     return Py_BuildValue("(NNOsisL)", tr_py_text(symbol->name), tr_py_place(symbol->where),
                          symbol->metadata ? Py_True : Py_False, layouts[symbol->global.kind],

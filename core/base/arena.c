@@ -66,16 +66,35 @@ char *tr_arena_printf(tr_arena *arena, const char *format, ...) {
     return text;
 }
 
+struct tr_arena_cleanup {
+    struct tr_arena_cleanup *next;
+    void (*release)(void *object);
+    void *object;
+};
+
+bool tr_arena_defer(tr_arena *arena, void (*release)(void *object), void *object) {
+    struct tr_arena_cleanup *cleanup = TR_NEW(arena, struct tr_arena_cleanup, 1);
+    if (!cleanup) {
+        release(object);
+        return false;
+    }
+    *cleanup = (struct tr_arena_cleanup){arena->cleanups, release, object};
+    arena->cleanups = cleanup;
+    return true;
+}
+
 void tr_arena_reset(tr_arena *arena) {
+    for (; arena->cleanups; arena->cleanups = arena->cleanups->next)
+        arena->cleanups->release(arena->cleanups->object);
     arena->current = NULL;
     arena->used = 0;
 }
 
 void tr_arena_free(tr_arena *arena) {
+    tr_arena_reset(arena);
     while (arena->first) {
         struct tr_arena_block *next = arena->first->next;
         free(arena->first);
         arena->first = next;
     }
-    tr_arena_reset(arena);
 }

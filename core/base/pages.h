@@ -2,6 +2,7 @@
 #ifndef TR_BASE_PAGES_H
 #define TR_BASE_PAGES_H
 
+#include <string.h>
 #include <tailrace/types.h>
 
 typedef struct tr_pages {
@@ -21,5 +22,17 @@ void tr_copy_streaming(char *to, const char *from, int64_t bytes);
 
 /* Must follow a series of those copies, before another thread or rank is told of them. */
 void tr_copy_streaming_end(void);
+
+/* memcpy(), without a call for a single number. */
+static inline void tr_copy_piece(char *to, const char *from, int64_t bytes, bool streaming) {
+    if (bytes == sizeof(double))
+        memcpy(to, from, sizeof(double));
+    else if (bytes == sizeof(float))
+        memcpy(to, from, sizeof(float));
+    else if (streaming)
+        tr_copy_streaming(to, from, bytes);
+    else
+        memcpy(to, from, (size_t)bytes);
+}
 
 #endif

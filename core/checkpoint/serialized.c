@@ -32,9 +32,9 @@ static uint64_t add_type(uint64_t sum, const tr_type *type) {
 
 static uint64_t digest_place(const tr_item *item) {
     if (item->view.size == 0) return 0;
-    int ndims = item->variable.rank;
+    int64_t numbers = item->variable.rank * (int64_t)tr_decomp_boxes(&item->decomp);
     uint64_t sum =
-        add_numbers(add_numbers(0, item->decomp.start, ndims), item->decomp.count, ndims);
+        add_numbers(add_numbers(0, item->decomp.start, numbers), item->decomp.count, numbers);
     for (size_t i = 0; item->decomp.map && i < item->decomp.map->run_count; i++) {
         const tr_run *run = &item->decomp.map->runs[i];
         sum = add_numbers(sum, (int64_t[]){run->index, run->local, run[1].position}, 3);

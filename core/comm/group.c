@@ -183,6 +183,11 @@ void tr_group_sum(const tr_group *group, int64_t *values, size_t count) {
         MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, MPI_SUM, group->comm);
 }
 
+void tr_group_or(const tr_group *group, uint64_t *values, size_t count) {
+    if (group->size > 1)
+        MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, MPI_BOR, group->comm);
+}
+
 void tr_group_xor(const tr_group *group, uint64_t *values, size_t count) {
     if (group->size > 1)
         MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, MPI_BXOR, group->comm);

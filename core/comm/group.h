@@ -48,6 +48,7 @@ tr_status tr_group_follow(const tr_group *group, tr_status status, tr_error *err
 void tr_group_max(const tr_group *group, int64_t *values, size_t count);
 /* Sums wrap round, which suits hashes. */
 void tr_group_sum(const tr_group *group, int64_t *values, size_t count);
+void tr_group_or(const tr_group *group, uint64_t *values, size_t count);
 void tr_group_xor(const tr_group *group, uint64_t *values, size_t count);
 /* A sum and a maximum in one reduction. */
 void tr_group_total(const tr_group *group, tr_total *values, size_t count);

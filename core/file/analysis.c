@@ -26,6 +26,7 @@ static uint64_t digest_of(const tr_item *item) {
 /* Whether an overlap is allowed is part of what was found. */
 static bool may_overlap(const tr_file_access *a, const tr_item *item) {
     return a->settings.lenient && !tr_access_splits(a) && !a->settings.record_dimension &&
+           !(tr_access_traits(a) & TR_KEEPS_SHARDS || item->variable.flags & TR_VARIABLE_SPARSE) &&
            !item->decomp.map && (item->partial || !item->variable.compress.codec);
 }
 
@@ -210,4 +211,15 @@ void tr_analysis_replicate(tr_item *item) {
     tr_coverage_count(&item->decomp, item->variable.rank, item->variable.shape, 0, totals);
     item->coverage =
         tr_coverage_of(&item->decomp, item->variable.rank, item->variable.shape, totals);
+}
+
+tr_status tr_analysis_refuse_overlap(const tr_file_access *a, const tr_item *item, tr_error *err) {
+    const tr_variable *v = &item->variable;
+    tr_total totals[TR_COVERAGE_TOTALS];
+    tr_coverage_count(&item->decomp, v->rank, v->shape, a->group->rank, totals);
+    tr_group_total(a->group, totals, TR_COVERAGE_TOTALS);
+    tr_coverage coverage = tr_coverage_of(&item->decomp, v->rank, v->shape, totals);
+    return coverage.tiles || coverage.selections < 2
+               ? TR_OK
+               : tr_overlap_check(a, item, &coverage, false, err);
 }

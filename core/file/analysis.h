@@ -20,4 +20,8 @@ void tr_analysis_concatenate(const tr_file_access *access, const tr_request *req
 /* Local. Let rank 0 alone stand for a placed item that all ranks place alike. */
 void tr_analysis_replicate(tr_item *item);
 
+/* Collective. For an item that is not written as it is: fail if an element has two owners. */
+tr_status tr_analysis_refuse_overlap(const tr_file_access *access, const tr_item *item,
+                                     tr_error *err);
+
 #endif

@@ -8,8 +8,15 @@
 
 typedef struct tr_chunk_entry {
     int64_t variable, number; /* Chunks are numbered in C order. */
-    tr_chunk place;           /* A negative offset: rank 0 has failed. */
+    tr_chunk place;           /* A negative offset: rank 0 has failed. No bytes: there is none. */
 } tr_chunk_entry;
+
+/* The chunks that a file has of a variable. */
+typedef struct tr_chunk_table {
+    size_t count;
+    const tr_chunk *chunks;
+    const int64_t *numbers; /* Rising; NULL if it has all. */
+} tr_chunk_table;
 
 typedef struct tr_chunk_index {
     const tr_group *group;

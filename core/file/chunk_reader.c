@@ -21,9 +21,15 @@ static tr_status read_block(tr_chunk_reader *r, const tr_block *block, tr_error 
     const tr_chunk_entry *end = e + tr_length(block->positions) / size;
     tr_status rc = TR_OK;
     for (char *to = block->data; rc == TR_OK && e < end;) {
+        if (e->place.bytes == 0) {
+            tr_fill_elements(to, size, r->request->locations[block->variable].fill, v->type->bytes);
+            to += size * v->type->bytes;
+            e++;
+            continue;
+        }
         const tr_chunk_entry *last = e;
         tr_chunk run = {e->place.offset, 0};
-        while (last < end && last->place.offset == run.offset + run.bytes)
+        while (last < end && last->place.bytes && last->place.offset == run.offset + run.bytes)
             run.bytes += last++->place.bytes;
         rc = tr_pages_reserve(&r->packed, run.bytes, err);
         if (rc == TR_OK)
@@ -46,7 +52,12 @@ static tr_status transfer(tr_driver *driver, const tr_block *blocks, size_t coun
 /* NOLINTNEXTLINE(readability-non-const-parameter): other look-ups can fail. */
 static tr_status look_up(void *context, tr_chunk_entry *entry, tr_error *err) {
     (void)err;
-    entry->place = ((const tr_chunk_reader *)context)->tables[entry->variable][entry->number];
+    const tr_chunk_table *table = &((const tr_chunk_reader *)context)->tables[entry->variable];
+    size_t at = table->numbers
+                    ? tr_last_at_most(table->numbers, sizeof(int64_t), table->count, entry->number)
+                    : (size_t)entry->number;
+    if (at < table->count && (!table->numbers || table->numbers[at] == entry->number))
+        entry->place = table->chunks[at];
     return TR_OK;
 }
 

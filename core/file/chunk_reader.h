@@ -2,6 +2,7 @@
 #ifndef TR_FILE_CHUNK_READER_H
 #define TR_FILE_CHUNK_READER_H
 
+#include "file/chunk_index.h"
 #include "file/passes.h"
 #include "filter/codec.h"
 
@@ -10,8 +11,8 @@ typedef struct tr_chunk_reader {
     tr_driver driver;
     const tr_request *request;
     tr_storage *storage;
-    const tr_chunk *const *tables; /* On rank 0: each variable's chunks. */
-    tr_message entries;            /* The chunks of this rank's windows, in order. */
+    const tr_chunk_table *tables; /* On rank 0: each variable's chunks. */
+    tr_message entries;           /* The chunks of this rank's windows, in order. */
     tr_pages packed;
     tr_compressor compressor;
 } tr_chunk_reader;

@@ -46,6 +46,8 @@ static tr_status compress(batch *b, const tr_block *blocks, size_t count, tr_err
         const tr_variable *v = &w->variables[block->variable];
         int64_t size = chunk_size(v), bytes = v->type->bytes;
         for (int64_t done = 0; rc == TR_OK && done < tr_length(block->positions); done += size) {
+            if (block->trimmed && tr_elements_are(block->data + done * bytes, size, v->fill, bytes))
+                continue;
             tr_chunk_entry entry = {
                 (int64_t)block->variable, (block->positions.first + done) / size, {0, 0}};
             rc = grow(&w->packed, b->used_bytes, tr_compress_bound(size * bytes), err);
@@ -64,7 +66,8 @@ static tr_status compress_in_background(void *context, tr_error *err) {
     batch *b = context;
     tr_status rc = compress(b, b->blocks, b->block_count, err);
     if (rc == TR_OK) rc = tr_pages_reserve(&b->data, b->used_bytes, err);
-    if (rc == TR_OK) memcpy(b->data.data, b->writer->packed.data, (size_t)b->used_bytes);
+    if (rc == TR_OK && b->used_bytes)
+        memcpy(b->data.data, b->writer->packed.data, (size_t)b->used_bytes);
     return rc;
 }
 
@@ -103,8 +106,10 @@ static tr_status reserve(void *context, tr_chunk_entry *entry, tr_error *err) {
                                        &entry->place.offset, err);
     int64_t bytes = v->type->bytes;
     for (int d = 0; d < v->rank; d++) bytes *= tr_min(v->compress.chunk[d], v->shape[d] - start[d]);
-    w->stats->raw_bytes += bytes;
-    w->stats->compressed_bytes += entry->place.bytes;
+    if (v->compress.codec != TR_CODEC_STORED) {
+        w->stats->raw_bytes += bytes;
+        w->stats->compressed_bytes += entry->place.bytes;
+    }
     if (rc == TR_OK && w->checksum)
         tr_data_checksum_place(w->checksum, entry->place.offset, entry->place.bytes);
     return rc;

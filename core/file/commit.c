@@ -65,6 +65,7 @@ static tr_status defer_sync(const tr_output *o, tr_error *err) {
 static tr_status agree_on_data(tr_output *o, tr_status rc, tr_error *err) {
     tr_file_access *a = o->access;
     rc = finish_bytes(o, rc, err);
+    tr_shard_driver_end(&o->shards);
     /* A removal is also the cause of a write's failure, if there was one. */
     if ((rc == TR_OK || rc == TR_ERR_IO) && tr_appended_check(a, err) != TR_OK) rc = TR_ERR_IO;
     if (rc == TR_OK) rc = defer_sync(o, err);
@@ -75,9 +76,18 @@ static tr_status agree_on_data(tr_output *o, tr_status rc, tr_error *err) {
     return TR_OK;
 }
 
+static void report_dropped(const tr_output *o) {
+    int64_t dropped = o->backend->count_dropped(o->file);
+    if (dropped < 0)
+        tr_stats_text(o->access->stats, "dropped_steps", "unknown");
+    else
+        tr_stats_number(o->access->stats, "dropped_steps", dropped);
+}
+
 /* Collective over the openers. */
 static tr_status commit_file(tr_output *o, tr_error *err) {
     tr_status rc = tr_group_agree(o->openers, o->backend->commit(o->file, err), err);
+    if (rc == TR_OK && o->backend->count_dropped && o->access->group->rank == 0) report_dropped(o);
     if (rc != TR_OK || o->stays_open) return rc;
     rc = tr_group_agree(o->openers, o->backend->close(o->file, err), err);
     o->file = NULL;
@@ -138,6 +148,7 @@ static tr_status release(tr_output *o, tr_error *err) {
         tr_queue_submit(&o->queued);
         tr_queue_request_wait(&o->queued, &ignored);
     }
+    tr_shard_driver_end(&o->shards);
     tr_status rc = tr_storage_close(&o->storage, err);
     if (o->file) TR_ALSO(rc, err, o->backend->close(o->file, next));
     tr_tempfile_discard(&o->tempfile);

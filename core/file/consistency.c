@@ -2,15 +2,15 @@
 
 #include "base/error.h"
 #include "file/analysis.h"
+#include "file/coarsen.h"
 #include "file/items.h"
 #include "file/serialize.h"
+#include "file/subset.h"
 #include "filter/digest.h"
 
 #include <string.h>
 
-/* Of the values as they will be stored, so that padding and ghost cells do not count. */
-static tr_status digest_values(tr_file_access *a, const tr_item *item, uint64_t *digest,
-                               tr_error *err) {
+tr_status tr_item_digest(tr_file_access *a, const tr_item *item, uint64_t *digest, tr_error *err) {
     tr_pages *pages = &a->context->buffers.window;
     tr_packer packer = tr_packer_make(&item->view, item->variable.type, 0);
     int64_t bytes = packer.stored->bytes, step = tr_max(1, 64 * TR_KIB / tr_max(1, bytes));
@@ -36,6 +36,7 @@ static tr_status digest_item(tr_file_access *a, const tr_item *item, uint64_t di
     if (variable.shape && !variable.unlimited)
         digests[SHAPE] = tr_digest(0, variable.shape + skipped,
                                    (size_t)(variable.rank - skipped) * sizeof(int64_t));
+    digests[SHAPE] += tr_subset_digest(item->subset);
     if (a->settings.reading) return TR_OK;
     tr_message_clear(message);
     tr_message_put_type(message, variable.type);
@@ -44,8 +45,9 @@ static tr_status digest_item(tr_file_access *a, const tr_item *item, uint64_t di
     tr_message_put_variable(message, &variable);
     if (message->failed) return tr_fail_memory(err);
     digests[DESCRIPTION] = tr_digest(0, message->data, message->size);
-    return item->decomp.kind == TR_DECOMP_REPLICATED ? digest_values(a, item, &digests[VALUES], err)
-                                                     : TR_OK;
+    return item->decomp.kind == TR_DECOMP_REPLICATED
+               ? tr_item_digest(a, item, &digests[VALUES], err)
+               : TR_OK;
 }
 
 static tr_status digest_file(tr_file_access *a, const tr_request *request,
@@ -157,7 +159,7 @@ static tr_status resolve_placed(tr_file_access *a, tr_item *item, tr_error *err)
     uint64_t digests[ASPECTS] = {0};
     int rank;
     tr_analysis_replicate(item);
-    tr_status rc = tr_group_agree(a->group, digest_values(a, item, digests, err), err);
+    tr_status rc = tr_group_agree(a->group, tr_item_digest(a, item, digests, err), err);
     if (rc != TR_OK || first_difference(a->group, digests, &rank) == ASPECTS) return rc;
     if (!a->settings.lenient) return fail_values(item->symbol, rank, err);
     tell_of_difference(a);
@@ -185,7 +187,7 @@ static tr_status expect_reply(tr_file_access *a, const tr_request *request, size
     return tr_group_expect(&a->message, *bytes, err);
 }
 
-tr_status tr_request_check(tr_file_access *a, tr_request *request, tr_status rc, tr_error *err) {
+static tr_status agree(tr_file_access *a, tr_request *request, tr_status rc, tr_error *err) {
     enum { FAILED, CHANGED, REQUEST, NOT_REQUEST, VALUE, NOT_VALUE, VOTES };
     summary own = {0};
     size_t expected = 0;
@@ -208,7 +210,33 @@ tr_status tr_request_check(tr_file_access *a, tr_request *request, tr_status rc,
     a->expected_bytes = expected;
     request->total_bytes = votes[FAILED].sum;
     request->changed = votes[CHANGED].max;
+    return TR_OK;
+}
+
+tr_status tr_request_check(tr_file_access *a, tr_request *request, tr_status rc, tr_error *err) {
+    rc = agree(a, request, rc, err);
+    if (rc != TR_OK) return rc;
     if (!a->settings.reading) return complete_write(a, request, err);
     tr_analysis_concatenate(a, request);
+    return TR_OK;
+}
+
+static tr_status derive(const tr_file_access *a, tr_arena *arena, tr_item *item, tr_error *err) {
+    tr_status rc = TR_OK;
+    if (item->subset->selects) rc = tr_group_agree(a->group, tr_item_select(arena, item, err), err);
+    if (rc != TR_OK || !item->subset->coarsens) return rc;
+    /* An element with two owners would count twice, and leave no trace in the means. */
+    rc = tr_analysis_refuse_overlap(a, item, err);
+    return rc == TR_OK ? tr_item_coarsen(a->group, arena, item, err) : rc;
+}
+
+tr_status tr_request_derive(tr_file_access *a, tr_request *request, tr_status rc, tr_error *err) {
+    rc = agree(a, request, rc, err);
+    if (rc != TR_OK) return rc;
+    tr_analysis_concatenate(a, request);
+    TR_EACH_ITEM(item, request) {
+        if (item->subset && derive(a, request->arena, item, err) != TR_OK)
+            return tr_fail_within(err, "'%s'", item->symbol);
+    }
     return TR_OK;
 }

@@ -10,4 +10,14 @@
 tr_status tr_request_check(tr_file_access *access, tr_request *request, tr_status status,
                            tr_error *err);
 
+/* Before that, for a write: make sure that the ranks ask the same, give concatenated items their
+ * places, and have each item hold what its `subset` asks for. Collective. */
+tr_status tr_request_derive(tr_file_access *access, tr_request *request, tr_status status,
+                            tr_error *err);
+
+/* Local. Continue `digest` with the values as they will be stored, so that padding and ghost cells
+ * do not count. */
+tr_status tr_item_digest(tr_file_access *access, const tr_item *item, uint64_t *digest,
+                         tr_error *err);
+
 #endif

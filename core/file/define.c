@@ -142,7 +142,8 @@ static tr_status locate(tr_output *o, const tr_request *request, tr_message *loc
         tr_location location = {.known = is_there};
         tr_status rc = is_there ? TR_OK : o->backend->locate(o->file, i, -1, &location, err);
         if (rc != TR_OK) return rc;
-        tr_message_put_location(locations, &location, 0);
+        tr_message_put_location(locations, &location, o->file_schema.variables[i].rank,
+                                element_bytes);
         if (o->access->settings.checksums)
             tr_data_checksum_locate(&o->access->checksum, &location, element_bytes);
         for (size_t k = 0; k < location.count; k++) {

@@ -144,9 +144,15 @@ static tr_status locate(asking *q, size_t i, const tr_inquiry *found, tr_locatio
     if (input->access->settings.checksums)
         tr_data_checksum_locate(&input->access->checksum, location, found->stored.type->bytes);
     if (!how->codec) return TR_OK;
-    input->chunks[i] = tr_arena_copy(q->request->arena, location->chunks,
-                                     location->chunk_count * sizeof(tr_chunk));
-    return input->chunks[i] ? TR_OK : tr_fail_memory(err);
+    tr_arena *arena = q->request->arena;
+    tr_chunk_table *table = &input->chunks[i];
+    table->count = location->chunk_count;
+    table->chunks = tr_arena_copy(arena, location->chunks, table->count * sizeof(tr_chunk));
+    if (location->chunk_numbers)
+        table->numbers =
+            tr_arena_copy(arena, location->chunk_numbers, table->count * sizeof(int64_t));
+    return table->chunks && (table->numbers || !location->chunk_numbers) ? TR_OK
+                                                                         : tr_fail_memory(err);
 }
 
 static tr_status ask_item(asking *q, size_t i, tr_error *err) {
@@ -174,7 +180,8 @@ static tr_status ask_item(asking *q, size_t i, tr_error *err) {
     if (rc != TR_OK) return rc;
     put_inquiry(&input->access->message, &found);
     put_parts(&input->access->message, &found.stored.parts, part_ndims, &q->last_parts);
-    tr_message_put_location(&input->access->message, &location, found.stored.rank);
+    tr_message_put_location(&input->access->message, &location, found.stored.rank,
+                            found.stored.type->bytes);
     return TR_OK;
 }
 
@@ -194,7 +201,7 @@ static tr_status ask_attribute(asking *q, const tr_attribute_request *wanted, tr
 static tr_status ask(asking *q, tr_error *err) {
     tr_input *input = q->input;
     const tr_request *request = q->request;
-    input->chunks = TR_NEW(request->arena, const tr_chunk *, request->item_count);
+    input->chunks = TR_NEW(request->arena, tr_chunk_table, request->item_count);
     tr_status rc = tr_group_agree(input->openers, input->chunks ? TR_OK : tr_fail_memory(err), err);
     for (size_t i = 0; rc == TR_OK && i < request->item_count; i++)
         rc = tr_group_agree(input->openers, ask_item(q, i, err), err);
@@ -289,6 +296,8 @@ tr_status tr_input_open(tr_input *input, const tr_request *request, tr_error *er
         if (a->message.size > a->largest_bytes) a->largest_bytes = a->message.size;
         input->striping = told.striping;
         input->has_parts = told.has_parts;
+        if (told.unreachable && tr_access_traits(a) & TR_KEEPS_SHARDS)
+            return tr_fail(err, TR_ERR_VALUE, "a chunk is larger than 512 MiB; rechunk the array");
         if (told.unreachable && !told.has_parts)
             needs_library = "the file's layout or compression needs the library";
         else if (!told.found.is_news)

@@ -3,6 +3,7 @@
 #define TR_FILE_INPUT_H
 
 #include "file/access.h"
+#include "file/chunk_index.h"
 
 /* What the file says of one item. */
 typedef struct tr_inquiry {
@@ -19,7 +20,7 @@ typedef struct tr_input {
     tr_striping striping;
     const tr_group *openers; /* NULL on the ranks that do not have it open. */
     void *file;
-    const tr_chunk **chunks; /* On rank 0: those of each item that the core can decode. */
+    tr_chunk_table *chunks; /* On rank 0: those of each item that the core can decode. */
 
     tr_inquiry *inquiries;
     const tr_attribute **attributes;

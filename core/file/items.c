@@ -7,10 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static tr_status check_map(const tr_file_access *a, const tr_item *item, int64_t size,
-                           tr_error *err) {
+static tr_status check_map(const tr_item *item, int rank, bool may_repeat, tr_error *err) {
     const tr_map *map = item->decomp.map;
-    int rank = a->group->rank;
+    int64_t size = tr_variable_size(&item->variable);
     if (map->length != item->view.size)
         return tr_fail(err, TR_ERR_VALUE,
                        "rank %d has %" PRId64 " elements but %" PRId64 " entries in its map; give "
@@ -24,15 +23,15 @@ static tr_status check_map(const tr_file_access *a, const tr_item *item, int64_t
                        "; check the "
                        "map, its `base` and `global.size`",
                        rank, end - 1 + map->base, size - 1 + map->base);
-    if (map->repeats.count && !a->settings.reading && !a->settings.hints.attached)
+    if (map->repeats.count && !may_repeat)
         return tr_fail(err, TR_ERR_VALUE,
                        "rank %d's map has index %" PRId64 " twice; mark one entry as skipped", rank,
                        map->repeats.items[0].index + map->base);
     return TR_OK;
 }
 
-static tr_status check_box(const tr_file_access *a, const tr_item *item, size_t box,
-                           int64_t *selected, tr_error *err) {
+static tr_status check_box(const tr_item *item, int rank, size_t box, int64_t *selected,
+                           tr_error *err) {
     const tr_variable *variable = &item->variable;
     const tr_decomp *decomp = &item->decomp;
     size_t at = box * (size_t)variable->rank;
@@ -48,13 +47,13 @@ static tr_status check_box(const tr_file_access *a, const tr_item *item, size_t 
                 "rank %d's box is outside the array in dimension %d: it starts at %" PRId64
                 " and has %" PRId64 " elements, but the size is %" PRId64
                 "; check its start and sizes",
-                a->group->rank, d, start, counts[d], whole);
+                rank, d, start, counts[d], whole);
     }
     *selected += size;
     return TR_OK;
 }
 
-tr_status tr_item_check(const tr_file_access *a, const tr_item *item, tr_error *err) {
+tr_status tr_item_check_on(const tr_item *item, int rank, bool may_repeat, tr_error *err) {
     const tr_variable *variable = &item->variable;
     int64_t bytes = variable->type ? tr_max(1, variable->type->bytes) : 1, selected = 0;
     for (int d = 0; d < variable->rank; d++) {
@@ -67,11 +66,11 @@ tr_status tr_item_check(const tr_file_access *a, const tr_item *item, tr_error *
             return tr_fail(err, TR_ERR_VALUE,
                            "its global size overflows 64 bits; check its metadata");
     }
-    if (item->decomp.map) return check_map(a, item, tr_variable_size(variable), err);
+    if (item->decomp.map) return check_map(item, rank, may_repeat, err);
     tr_status rc = TR_OK;
-    size_t boxes = item->decomp.kind == TR_DECOMP_BOXES ? item->decomp.box_count : 1;
+    size_t boxes = tr_decomp_boxes(&item->decomp);
     for (size_t box = 0; rc == TR_OK && box < boxes; box++)
-        rc = check_box(a, item, box, &selected, err);
+        rc = check_box(item, rank, box, &selected, err);
     if (rc != TR_OK || selected == item->view.size) return rc;
     return tr_fail(err, TR_ERR_VALUE,
                    "%" PRId64 " elements in memory do not fill a selection of %" PRId64
@@ -127,11 +126,21 @@ static tr_status number_items(tr_request *request, bool reading, tr_error *err) 
     return TR_OK;
 }
 
+static bool is_sharded(const tr_file_access *a) { return tr_access_traits(a) & TR_KEEPS_SHARDS; }
+
+/* Whether it is moved chunk by chunk, also without a codec. */
+static bool needs_chunks(const tr_file_access *a, const tr_variable *variable) {
+    return is_sharded(a) || (variable->flags & TR_VARIABLE_SPARSE &&
+                             tr_access_traits(a) & TR_OMITS_CHUNKS && !tr_access_splits(a));
+}
+
 /* The shapes are not final yet, so this only makes room for the chunk. 0 stands for the default. */
-static tr_status copy_chunk(tr_arena *arena, tr_variable *variable, tr_error *err) {
+static tr_status copy_chunk(const tr_file_access *a, tr_arena *arena, tr_variable *variable,
+                            tr_error *err) {
     tr_compression *compress = &variable->compress;
-    if (!compress->codec && !compress->chunk && !compress->checksum) return TR_OK;
-    int64_t *chunk = TR_NEW(arena, int64_t, variable->rank);
+    if (!compress->codec && !compress->chunk && !compress->checksum && !needs_chunks(a, variable))
+        return TR_OK;
+    int64_t *chunk = TR_NEW(arena, int64_t, variable->rank + 1);
     for (int d = 0; chunk && compress->chunk && d < variable->rank; d++)
         chunk[d] = compress->chunk[d];
     compress->chunk = chunk;
@@ -157,7 +166,7 @@ tr_status tr_items_prepare(const tr_file_access *a, tr_request *request, tr_erro
         if (rc == TR_OK && item->decomp.kind == TR_DECOMP_CONCATENATED)
             rc = copy_box(arena, item, err);
         if (rc != TR_OK || a->settings.reading) continue;
-        rc = copy_chunk(arena, &item->variable, err);
+        rc = copy_chunk(a, arena, &item->variable, err);
         if (!(item->variable.flags & TR_VARIABLE_REPLACES) || !item->partial) continue;
         const void **zero = &request->operands[item - request->items].fill; /* For clear_rest(). */
         *zero = TR_NEW(arena, char, item->variable.type->bytes);
@@ -179,15 +188,58 @@ static tr_status check_repeat(const tr_request *request, const tr_item *item, tr
                    first->symbol, item->symbol, b->name);
 }
 
-static tr_status settle_chunks(tr_variable *variable, tr_error *err) {
+/* A cube wastes the least at the edges of what has data, and this size suits usual blocks. */
+static void choose_cube(const tr_variable *variable, int64_t *chunk) {
+    enum { MOST_ELEMENTS = 32 * 32 * 32 };
+    for (int d = 0; d < variable->rank; d++) chunk[d] = 1;
+    for (bool grown = true; grown;) {
+        grown = false;
+        for (int d = variable->rank - 1; d >= 0; d--) {
+            if (chunk[d] >= variable->shape[d] ||
+                2 * tr_product(variable->rank, chunk) > MOST_ELEMENTS)
+                continue;
+            chunk[d] = tr_min(2 * chunk[d], variable->shape[d]);
+            grown = true;
+        }
+    }
+}
+
+/* Every record gets the same chunk, however many rows it has. */
+static void choose_rows(const tr_variable *variable, int64_t *chunk) {
+    int64_t bytes = variable->type->bytes, most = 256 * TR_KIB;
+    tr_default_chunk(variable->rank - 1, variable->shape + 1, bytes, most, chunk + 1);
+    int64_t row = bytes * tr_product(variable->rank - 1, variable->shape + 1);
+    chunk[0] = tr_max(1, most / tr_max(1, row));
+}
+
+static tr_status settle_chunks(const tr_file_access *a, tr_item *item, tr_error *err) {
+    tr_variable *variable = &item->variable;
     tr_compression *compress = &variable->compress;
-    if (variable->rank == 0 || tr_variable_size(variable) * variable->type->bytes == 0)
+    bool ragged = variable->flags & TR_VARIABLE_RAGGED;
+    if (!is_sharded(a) && !ragged &&
+        (variable->rank == 0 || tr_variable_size(variable) * variable->type->bytes == 0))
         *compress = (tr_compression){0};
     int64_t *chunk = (int64_t *)compress->chunk; /* This request's own copy. */
     if (!chunk) return TR_OK;
-    if (chunk[0] == 0)
+    /* Later records may have gaps that this one lacks. */
+    if (item->coverage.tiles && !a->settings.record_dimension && chunk[0] == 0)
+        variable->flags &= ~(unsigned)TR_VARIABLE_SPARSE;
+    if (needs_chunks(a, variable) && !compress->codec && !compress->checksum)
+        compress->codec = TR_CODEC_STORED;
+    if (chunk[0] == 0 && !compress->codec && !compress->checksum) {
+        compress->chunk = NULL;
+        return TR_OK;
+    }
+    if (chunk[0] == 0 && ragged)
+        choose_rows(variable, chunk);
+    else if (chunk[0] == 0 && needs_chunks(a, variable) && variable->flags & TR_VARIABLE_SPARSE)
+        choose_cube(variable, chunk);
+    else if (chunk[0] == 0)
         tr_default_chunk(variable->rank, variable->shape, variable->type->bytes, TR_MIB, chunk);
-    for (int d = 0; d < variable->rank; d++) chunk[d] = tr_min(chunk[d], variable->shape[d]);
+    for (int d = ragged; d < variable->rank; d++)
+        chunk[d] = tr_max(1, tr_min(chunk[d], variable->shape[d]));
+    /* Such output is always new, so the rest of a placed variable has nothing to keep. */
+    if (is_sharded(a)) item->partial = false;
     if (tr_product(variable->rank, chunk) * variable->type->bytes < 4 * TR_GIB) return TR_OK;
     return tr_fail(err, TR_ERR_VALUE,
                    "a chunk must be smaller than 4 GiB; leave `chunk` out, or shrink it");
@@ -211,7 +263,7 @@ tr_status tr_items_complete(const tr_file_access *a, tr_request *request, tr_err
     TR_EACH_ITEM(item, request) {
         tr_variable *variable = &item->variable;
         if (item->repeats && check_repeat(request, item, err) != TR_OK) return err->status;
-        tr_status rc = settle_chunks(variable, err);
+        tr_status rc = settle_chunks(a, item, err);
         clear_rest(request, item);
         if (rc == TR_OK && info->check && a->settings.given)
             rc = info->check(a->settings.given, variable->name, variable->type->kind,

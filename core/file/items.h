@@ -4,8 +4,13 @@
 
 #include "file/access.h"
 
-/* The item's boxes or map against its shape, and its memory against those. */
-tr_status tr_item_check(const tr_file_access *access, const tr_item *item, tr_error *err);
+/* The item's boxes or map against its shape, and its memory against those. `rank` is for messages,
+ * and `may_repeat` lets a map have an index twice. */
+tr_status tr_item_check_on(const tr_item *item, int rank, bool may_repeat, tr_error *err);
+static inline tr_status tr_item_check(const tr_file_access *a, const tr_item *item, tr_error *err) {
+    return tr_item_check_on(item, a->group->rank, a->settings.reading || a->settings.hints.attached,
+                            err);
+}
 /* Fail if a file's `names` for the variable's dimensions put them in another order. */
 tr_status tr_dimensions_check(const tr_variable *variable, const char *const *names, tr_error *err);
 

@@ -1,6 +1,7 @@
 #include "file/matching.h"
 
 #include "file/items.h"
+#include "file/subset.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -36,14 +37,47 @@ static void take_whole(tr_item *item, const tr_stored *stored) {
     variable->rank = stored->rank;
 }
 
+static bool same_shape(int ndims, const int64_t *a, const int64_t *b) {
+    return memcmp(a, b, (size_t)ndims * sizeof *a) == 0;
+}
+
+/* Whether the file has the shape but for its dimensions of size 1, as it has a plane of an image.
+ */
+static bool is_squeezed(int ndims, const int64_t *shape, const tr_stored *stored) {
+    int kept = 0;
+    for (int d = 0; d < ndims; d++)
+        if (shape[d] != 1 && (kept == stored->rank || stored->shape[kept++] != shape[d]))
+            return false;
+    return kept == stored->rank && kept > 0 && kept < ndims;
+}
+
+/* The smaller of the two arrays is the selection of the larger. */
+static tr_status match_selection(tr_arena *arena, tr_item *item, const tr_stored *stored,
+                                 tr_error *err) {
+    const tr_variable *v = &item->variable;
+    int64_t selected[TR_MAX_DIMS];
+    tr_error other;
+    if (v->rank == stored->rank &&
+        tr_subset_shape(item->subset, stored->shape, selected, &other) == TR_OK &&
+        same_shape(v->rank, selected, v->shape))
+        return tr_item_spread(arena, item, stored->shape, err);
+    if (v->rank == stored->rank &&
+        tr_product(v->rank, v->shape) < tr_product(stored->rank, stored->shape))
+        return tr_fail(err, TR_ERR_VALUE,
+                       "`select` does not take an array of %s out of the file's %s; correct it",
+                       print_shape(v->rank, v->shape).text,
+                       print_shape(stored->rank, stored->shape).text);
+    return tr_item_select(arena, item, err);
+}
+
 static tr_status match_shape(tr_item *item, const tr_stored *stored, bool one_record,
                              const char *remedy, tr_error *err) {
     tr_variable *variable = &item->variable;
     bool single = item->decomp.kind == TR_DECOMP_REPLICATED && !item->decomp.count &&
                   item->view.size == 1 && tr_product(stored->rank, stored->shape) == 1;
-    if (single || (variable->rank == stored->rank &&
-                   (!variable->shape || memcmp(variable->shape, stored->shape,
-                                               (size_t)stored->rank * sizeof(int64_t)) == 0))) {
+    if (single ||
+        (variable->rank == stored->rank &&
+         (!variable->shape || same_shape(stored->rank, variable->shape, stored->shape)))) {
         variable->rank = stored->rank;
         variable->shape = stored->shape;
         return TR_OK;
@@ -95,15 +129,22 @@ tr_status tr_input_match(const tr_input *input, const tr_request *request, bool 
     TR_EACH_ITEM(item, request) {
         tr_inquiry *found = &input->inquiries[item->number];
         item->variable.type = found->stored.type;
-        item->variable.compress = request->locations[item->number].compress;
         if (item->decomp.kind == TR_DECOMP_SIZES) continue;
         if (item->physical && found->packed) {
             found->packing.missing = item->missing;
             item->view.packing = &found->packing;
         }
+        tr_variable *v = &item->variable;
+        tr_status rc =
+            item->subset ? match_selection(request->arena, item, &found->stored, err) : TR_OK;
         if (a->settings.lenient) take_whole(item, &found->stored);
-        tr_status rc = match_shape(item, &found->stored, request->one_record,
-                                   input->access->settings.shape_remedy, err);
+        if (rc == TR_OK && tr_access_traits(a) & TR_HOLDS_MESHES && v->shape &&
+            is_squeezed(v->rank, v->shape, &found->stored))
+            rc = tr_item_squeeze(request->arena, item, v->rank, err);
+        v->compress = request->locations[item->number].compress;
+        if (rc == TR_OK)
+            rc = match_shape(item, &found->stored, request->one_record, a->settings.shape_remedy,
+                             err);
         if (rc == TR_OK) rc = tr_item_check(a, item, err);
         if (rc == TR_OK) rc = tr_convertible(item->view.element, found->stored.type, risky, err);
         if (rc != TR_OK) return tr_fail_within(err, "'%s'", item->symbol);

@@ -9,7 +9,8 @@ tr_gaps tr_item_gaps(const tr_file_access *a, const tr_item *item) {
     const tr_coverage *c = &item->coverage;
     const tr_variable *v = &item->variable;
     if (a->settings.reading || c->tiles) return TR_GAPS_NONE;
-    if (!item->partial && !c->overlaps &&
+    bool has_blocks = v->flags & TR_VARIABLE_SPARSE && tr_access_traits(a) & TR_KEEPS_BLOCKS;
+    if (!item->partial && !c->overlaps && !has_blocks &&
         (v->fill || a->settings.record_dimension || v->compress.codec || tr_access_splits(a)))
         return TR_GAPS_FILLED;
     return c->overlaps || tr_item_may_overlap(a, item) || c->elements < tr_length(c->hull)
@@ -183,7 +184,9 @@ tr_open tr_choice_open(const tr_file_access *a, const tr_choice *choice, const t
                      .alignment = !striped       ? 4 * TR_KIB
                                   : stripe_bytes ? stripe_bytes
                                                  : TR_MIB,
-                     .files = choice->subfiles ? 0 : choice->files};
+                     .files = tr_access_traits(a) & TR_KEEPS_SHARDS ? choice->domains.aggregators
+                              : choice->subfiles                    ? 0
+                                                                    : choice->files};
 }
 
 tr_status tr_access_peek(const tr_file_access *a, const char *path, void **file, tr_error *err) {

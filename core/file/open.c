@@ -66,7 +66,7 @@ static void take_mode(tr_output *o) {
     bool syncs_now = a->context->defers_sync && tr_access_traits(a) & TR_IS_DIRECTORY;
     o->durable = a->settings.hints.durable || o->mode.replaces || syncs_now || a->syncs_always;
     /* A temporary file is closed after its first record, since only then can it get its name. */
-    o->stays_open = a->settings.hints.attached ||
+    o->stays_open = a->settings.hints.attached || tr_access_traits(a) & TR_STREAMS ||
                     (a->settings.record_dimension && !tr_mode_has_tempfile(&o->mode));
 }
 
@@ -243,11 +243,17 @@ tr_status tr_output_define(tr_output *o, const tr_request *request, const tr_out
         rc = recover(&t, rc, err);
         if (rc != TR_OK) return rc;
     }
+    TR_EACH_ITEM(item, request) { /* An array that is there keeps its chunks. */
+        const tr_compression *stored = &request->locations[item->number].compress;
+        if (tr_access_traits(a) & TR_KEEPS_SHARDS && stored->codec)
+            item->variable.compress = *stored;
+    }
     o->passes = (tr_passes){.access = a,
                             .request = request,
                             .choice = tr_access_rechoose(a, &o->choice, t.work, o->striping),
                             .tiles = o->tiles,
-                            .skips_fixed = o->mode.has_fixed};
+                            .skips_fixed = o->mode.has_fixed,
+                            .is_new = o->mode.fresh};
     tr_status rc = tr_passes_plan(&o->passes, tr_fail_as(err, &o->failure), err);
     if (rc != TR_OK) tr_output_close(o, &later);
     return rc;

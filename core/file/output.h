@@ -11,6 +11,7 @@
 
 #include "file/chunk_writer.h"
 #include "file/passes.h"
+#include "file/shard_driver.h"
 #include "storage/tempfile.h"
 
 /* What is to be done about what is already there. */
@@ -75,6 +76,7 @@ typedef struct tr_output {
     tr_storage storage;
     tr_queue_request queued; /* Has a queue while the write is in the background. */
     tr_chunk_writer chunks;
+    tr_shard_driver shards;
     bool wrote; /* This rank has stored some of the write in hand. */
 } tr_output;
 

@@ -28,12 +28,13 @@ typedef struct tr_passes {
     tr_choice choice;
     const tr_stored_tiles *tiles; /* One for each variable; or NULL. */
     bool skips_fixed;
+    bool is_new; /* The file has nothing of an earlier write. */
 
     bool used[TR_PASS_KINDS];
     const tr_plan *plans[TR_PASS_KINDS];
 } tr_passes;
 
-/* With the first five fields set: find or make the plans. `status` is a failure that this rank has
+/* With the first six fields set: find or make the plans. `status` is a failure that this rank has
  * met. Making a plan is collective, and returns what the ranks agree on; otherwise it is TR_OK. */
 tr_status tr_passes_plan(tr_passes *passes, tr_status status, tr_error *err);
 

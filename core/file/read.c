@@ -10,6 +10,7 @@
 #include "file/matching.h"
 #include "file/method.h"
 #include "file/replicate.h"
+#include "file/shard_driver.h"
 #include "file/subfile_reader.h"
 
 typedef struct reading {
@@ -78,6 +79,17 @@ static tr_status read_directly(reading *r, bool *touched, tr_error *err) {
     return rc;
 }
 
+static tr_status read_shards(reading *r, bool *touched, tr_error *err) {
+    const char *path = r->request->path;
+    tr_shard_driver shards;
+    tr_shard_driver_begin(&shards, r->input.access, r->request,
+                          (tr_open){.path = path, .name = path, .mode = TR_OPEN_READ}, NULL);
+    tr_status rc = tr_passes_run(&r->passes, NULL, &shards.driver, TR_OK, err);
+    *touched = shards.driver.used;
+    tr_shard_driver_end(&shards);
+    return rc;
+}
+
 static tr_status read_through_library(reading *r, bool *touched, tr_error *err) {
     const tr_input *input = &r->input;
     *touched = input->openers;
@@ -101,9 +113,10 @@ static tr_status move(reading *r, unsigned how, tr_error *err) {
     tr_file_access *a = r->input.access;
     bool touched = false;
     tr_items_bind(r->request, how);
-    tr_status rc = r->input.has_parts                 ? read_subfiles(r, &touched, err)
-                   : r->passes.choice.library_because ? read_through_library(r, &touched, err)
-                                                      : read_directly(r, &touched, err);
+    tr_status rc = r->input.has_parts                      ? read_subfiles(r, &touched, err)
+                   : r->passes.choice.library_because      ? read_through_library(r, &touched, err)
+                   : tr_access_traits(a) & TR_KEEPS_SHARDS ? read_shards(r, &touched, err)
+                                                           : read_directly(r, &touched, err);
     tr_total all = {touched, rc != TR_OK};
     tr_group_total(a->group, &all, 1);
     if (all.max || rc != TR_OK) return tr_group_agree(a->group, rc, err);

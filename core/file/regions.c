@@ -12,14 +12,36 @@
 
 static bool is_direct(const tr_passes *p) { return !p->choice.library_because; }
 
+static bool is_chunked(const tr_passes *p, const tr_item *item) {
+    return item->variable.compress.codec && is_direct(p);
+}
+
+/* A chunk may be left out only where no older one would then show. */
+static bool is_trimmed(const tr_passes *p, const tr_item *item) {
+    const tr_file_access *a = p->access;
+    const tr_variable *v = &item->variable;
+    return v->flags & TR_VARIABLE_SPARSE && is_chunked(p, item) && !a->settings.reading &&
+           !p->tiles && tr_access_traits(a) & TR_OMITS_CHUNKS &&
+           (p->is_new || (a->settings.record_dimension && !tr_variable_is_fixed(v)));
+}
+
+static tr_range hull_of(const tr_passes *p, const tr_item *item) {
+    return is_trimmed(p, item) ? item->coverage.hull : tr_item_hull(p->access, item);
+}
+
+static bool writes_shards(const tr_passes *p) {
+    return tr_access_traits(p->access) & TR_KEEPS_SHARDS && !p->access->settings.reading;
+}
+
 /* TR_PASS_KINDS for an item that has nothing to move. */
 static tr_pass_kind pass_of_data(const tr_passes *p, const tr_item *item) {
     const tr_choice *choice = &p->choice;
     if (item->decomp.kind == TR_DECOMP_SIZES ||
         (p->skips_fixed && tr_variable_is_fixed(&item->variable)) ||
-        tr_length(tr_item_hull(p->access, item)) * item->variable.type->bytes == 0)
+        p->request->locations[item->number].is_stored ||
+        tr_length(hull_of(p, item)) * item->variable.type->bytes == 0)
         return TR_PASS_KINDS;
-    if (item->variable.compress.codec && is_direct(p)) return TR_PASS_CHUNKS;
+    if (is_chunked(p, item)) return TR_PASS_CHUNKS;
     if (p->tiles) return TR_PASS_REST;
     if (choice->method != TR_METHOD_BOX && tr_item_needs_aggregators(p->access, item))
         return TR_PASS_REST;
@@ -43,7 +65,7 @@ tr_pass tr_pass_of(const tr_passes *p, tr_pass_kind kind) {
         pass.dealing = p->choice.subfiles ? TR_DEAL_SUBFILES : TR_DEAL_ADDRESSES;
     else if (kind == TR_PASS_CHOSEN && p->choice.method == TR_METHOD_SUBSET)
         pass.dealing = TR_DEAL_SUBSETS;
-    else if (!is_direct(p))
+    else if (!is_direct(p) || writes_shards(p))
         pass.dealing = TR_DEAL_SHARES;
     else if (kind == TR_PASS_CHOSEN)
         pass.domains = p->choice.domains;
@@ -55,7 +77,7 @@ static tr_region region_of(const tr_passes *p, tr_pass_kind kind, tr_dealing dea
                            const tr_item *item) {
     const tr_variable *v = &item->variable;
     tr_region r = {.variable = (size_t)(item - p->request->items),
-                   .indices = tr_item_hull(p->access, item),
+                   .indices = hull_of(p, item),
                    .element_bytes = v->type->bytes,
                    .grain = kind == TR_PASS_CHUNKS ? tr_product(v->rank, v->compress.chunk) : 1,
                    .address = -1,
@@ -70,6 +92,8 @@ static tr_region region_of(const tr_passes *p, tr_pass_kind kind, tr_dealing dea
         if (writing && r.gaps == TR_GAPS_NONE && !item->coverage.tiles) r.gaps = TR_GAPS_KEPT;
     } else if (kind == TR_PASS_CHUNKS) {
         r.indices = tr_chunks_hull(v->rank, v->shape, v->compress.chunk, r.indices);
+        if (writes_shards(p)) r.shard = p->request->locations[item->number].shard_chunks * r.grain;
+        if (r.shard) r.indices.first -= r.indices.first % r.shard;
     } else if (dealing == TR_DEAL_SUBSETS) {
         if (writing) r.gaps = TR_GAPS_KEPT;
     } else if (dealing == TR_DEAL_SHARES) {
@@ -78,8 +102,8 @@ static tr_region region_of(const tr_passes *p, tr_pass_kind kind, tr_dealing dea
             slab > 0 && slab * r.element_bytes <= LARGEST_SLAB_BYTES && item->coverage.tiles;
         r.grain = whole_chunks ? slab : tr_max(1, LEAST_SHARE_BYTES / r.element_bytes);
     }
-    if (kind == TR_PASS_CHUNKS && writing)
-        r.gaps = TR_GAPS_FILLED; /* Chunks reach past the edges. */
+    if (kind == TR_PASS_CHUNKS && writing) /* Chunks reach past the edges. */
+        r.gaps = is_trimmed(p, item) ? TR_GAPS_TRIMMED : TR_GAPS_FILLED;
     return r;
 }
 
@@ -135,6 +159,7 @@ static void add_to_key(void *context, const tr_region *r) {
                              r->indices.end,
                              r->element_bytes,
                              r->grain,
+                             r->shard,
                              r->gaps,
                              place};
     k->key += selections_key(k->passes, k->kind, &k->passes->request->items[r->variable]);

@@ -10,6 +10,28 @@
 /* What becomes of an item whose variable is in the file that is updated. */
 typedef enum { TR_COLLISION_WRITE, TR_COLLISION_SKIP, TR_COLLISION_FAIL } tr_collision;
 
+/* The part of a global array that is moved. The numbers are the same on all ranks. */
+typedef struct tr_subset {
+    int ndims;
+    int64_t start[TR_MAX_DIMS], stride[TR_MAX_DIMS];
+    int64_t size[TR_MAX_DIMS];    /* The extent that is spanned; negative for the rest. */
+    int64_t factors[TR_MAX_DIMS]; /* The shape of the blocks whose means are written. */
+    int64_t whole[TR_MAX_DIMS];   /* The global array's shape. */
+    bool selects, coarsens;       /* Each is cleared once the item holds the result. */
+    bool masked;                  /* Elements that equal `missing` do not count in a mean. */
+    double missing;
+} tr_subset;
+
+/* `subset` may be NULL. */
+static inline uint64_t tr_subset_digest(const tr_subset *subset) {
+    if (!subset) return 0;
+    const int64_t *lists[] = {subset->start, subset->stride, subset->size, subset->factors};
+    uint64_t digest = 0;
+    for (size_t i = 0; i < TR_COUNT(lists); i++)
+        digest = tr_mix_all(digest, lists[i], (size_t)subset->ndims);
+    return digest;
+}
+
 /* A variable, or a part of one, and the memory that holds this rank's elements. */
 typedef struct tr_item {
     const char *symbol; /* The application's name for it. */
@@ -18,13 +40,16 @@ typedef struct tr_item {
     tr_variable variable;
     tr_view view;
     tr_decomp decomp;
-    bool partial;   /* The rest of the variable is meant to be left alone. */
-    bool owned;     /* The view's memory is kept until the request's `finished` is called. */
-    bool physical;  /* Memory holds physical values, as floating-point numbers; see scaling.h. */
-    double missing; /* Among those: what stands for missing data. */
+    tr_subset *subset; /* Or NULL. */
+    bool partial;      /* The rest of the variable is meant to be left alone. */
+    bool owned;        /* The view's memory is kept until the request's `finished` is called. */
+    bool physical;     /* Memory holds physical values, as floating-point numbers; see scaling.h. */
+    double missing;    /* Among those: what stands for missing data. */
     tr_collision collision;
     bool warns;  /* Of a collision. */
     bool *found; /* Set for an item that a checkpoint may lack: a restore says whether it has it. */
+
+    const void *origin; /* The client's own: what the item was made from. */
 
     /* Set by the file layer. */
     size_t number; /* Its variable's. When writing, items that are placed `into` one share it. */

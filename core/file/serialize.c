@@ -45,6 +45,7 @@ void tr_message_put_variable(tr_message *message, const tr_variable *variable) {
     tr_message_put(message, variable->flags);
     tr_message_put(message, variable->unlimited);
     tr_message_put_text(message, variable->type_name);
+    tr_message_put(message, (int64_t)variable->digest);
 }
 
 tr_variable tr_message_get_variable(tr_message *message, tr_arena *arena) {
@@ -68,28 +69,40 @@ tr_variable tr_message_get_variable(tr_message *message, tr_arena *arena) {
     variable.flags = (unsigned)tr_message_get(message);
     variable.unlimited = (uint32_t)tr_message_get(message);
     variable.type_name = tr_message_get_bytes(message);
+    variable.digest = (uint64_t)tr_message_get(message);
     return variable;
 }
 
-void tr_message_put_location(tr_message *message, const tr_location *location, int ndims) {
-    tr_message_put(message,
-                   location->known | location->swapped << 1 | (int64_t)location->count << 2);
+void tr_message_put_location(tr_message *message, const tr_location *location, int ndims,
+                             int64_t element_bytes) {
+    tr_message_put(message, location->known | location->swapped << 1 | location->is_stored << 2 |
+                                (int64_t)location->count << 3);
     tr_message_append(message, location->extents, location->count * sizeof *location->extents);
     const tr_compression *compress = &location->compress;
     tr_message_put(message, compress->codec << 1 | compress->shuffle);
-    if (compress->codec)
-        tr_message_put_bytes(message, compress->chunk, (size_t)ndims * sizeof *compress->chunk);
+    if (!compress->codec) return;
+    tr_message_put_bytes(message, compress->chunk, (size_t)ndims * sizeof *compress->chunk);
+    tr_message_put_bytes(message, location->fill, (size_t)element_bytes);
+    tr_message_put(message, location->shard_chunks);
+    tr_message_put(message, (int64_t)location->description_bytes);
+    tr_message_put_bytes(message, location->description, location->description_bytes);
 }
 
 tr_location tr_message_get_location(tr_message *message) {
     int64_t head = tr_message_get(message);
     tr_location location = {.known = head & 1,
                             .swapped = head & 2,
-                            .count = (size_t)(head >> 2),
+                            .is_stored = head & 4,
+                            .count = (size_t)(head >> 3),
                             .extents = (void *)(message->data + message->cursor)};
     message->cursor += location.count * sizeof *location.extents;
     int64_t filters = tr_message_get(message);
     location.compress = (tr_compression){.codec = (tr_codec)(filters >> 1), .shuffle = filters & 1};
-    if (location.compress.codec) location.compress.chunk = tr_message_get_bytes(message);
+    if (!location.compress.codec) return location;
+    location.compress.chunk = tr_message_get_bytes(message);
+    location.fill = tr_message_get_bytes(message);
+    location.shard_chunks = tr_message_get(message);
+    location.description_bytes = (size_t)tr_message_get(message);
+    location.description = tr_message_get_bytes(message);
     return location;
 }

@@ -14,7 +14,8 @@ void tr_message_put_variable(tr_message *message, const tr_variable *variable);
 tr_variable tr_message_get_variable(tr_message *message, tr_arena *arena);
 
 /* The list of chunks is left out: it grows with the file, so only rank 0 has it. */
-void tr_message_put_location(tr_message *message, const tr_location *location, int ndims);
+void tr_message_put_location(tr_message *message, const tr_location *location, int ndims,
+                             int64_t element_bytes);
 tr_location tr_message_get_location(tr_message *message);
 
 #endif

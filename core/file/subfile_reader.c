@@ -99,7 +99,7 @@ static tr_status read_span(tr_subfile_reader *r, size_t item, const tr_subfile_e
     tr_location location = {0};
     if (r->direct.checksum) rc = backend->locate(r->file, 0, span->record, &location, err);
     if (rc != TR_OK) return rc;
-    if (!location.known) return backend->read(r->file, span, 1, err);
+    if (!location.known || location.chunk_numbers) return backend->read(r->file, span, 1, err);
     return tr_subfile_direct_read(&r->direct, &location, v->type,
                                   (tr_range){*span->starts, *span->starts + *span->sizes},
                                   span->data, err);

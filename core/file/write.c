@@ -59,6 +59,15 @@ static tr_driver *chunk_driver(tr_output *o) {
     tr_chunk_writer *w = &o->chunks;
     w->index.group = NULL;
     if (!plan || plan->schedule.aggregator < 0) return NULL;
+    if (tr_access_traits(a) & TR_KEEPS_SHARDS) {
+        tr_open how = {.path = o->working_path.text,
+                       .name = o->path.text,
+                       .mode = TR_OPEN_UPDATE,
+                       .durable = o->durable};
+        tr_shard_driver_begin(&o->shards, a, o->passes.request, how,
+                              tr_output_in_background(o) ? &o->queued : NULL);
+        return &o->shards.driver;
+    }
     tr_chunk_writer_begin(w, o->passes.choice.domains.buffer_bytes);
     w->index.group = o->tiles ? &a->self : a->group;
     if (!o->tiles) w->index.aggregators = plan->schedule.pass.aggregators;

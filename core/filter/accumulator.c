@@ -140,14 +140,16 @@ static void add_run(tr_accumulator *a, tr_kind kind, int64_t first, const void *
 
 static tr_status add_rows(tr_accumulator *a, const tr_view *sample, double weight, tr_error *err) {
     const tr_type *type = tr_kind_is_real(sample->element->kind) ? sample->element : a->type;
-    int64_t stride = sample->stride[sample->ndims - 1];
     for (int64_t done = 0, count; done < sample->size; done += count) {
         union {
             float floats[BLOCK];
             double doubles[BLOCK];
             int64_t integers[BLOCK];
         } block;
-        char *row = tr_view_row(sample, done, &count);
+        tr_view_place place = tr_view_locate(sample, done);
+        char *row = place.data;
+        int64_t stride = place.stride;
+        count = place.in_row;
         bool in_place = type == sample->element && stride == type->bytes &&
                         (uintptr_t)row % (size_t)stride == 0;
         if (!in_place) count = tr_min(count, BLOCK);

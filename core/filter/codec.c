@@ -125,6 +125,10 @@ tr_status tr_compress(tr_compressor *compressor, const tr_compression *how, cons
                       int64_t count, int64_t element_bytes, char *out, int64_t *out_bytes,
                       tr_error *err) {
     int64_t bytes = count * element_bytes;
+    if (how->codec == TR_CODEC_STORED) {
+        memcpy(out, chunk, (size_t)(*out_bytes = bytes));
+        return TR_OK;
+    }
     if (how->shuffle && element_bytes > 1) {
         tr_status rc = tr_pages_reserve(&compressor->shuffled, bytes, err);
         if (rc != TR_OK) return rc;

@@ -242,3 +242,19 @@ void tr_swap_bytes(const tr_type *type, char *data, int64_t count) {
     else
         tr_swap_bytes(part, data, count * (type->bytes / part->bytes));
 }
+
+void tr_fill_elements(char *data, int64_t count, const void *element, int64_t bytes) {
+    if (!element) {
+        memset(data, 0, (size_t)(count * bytes));
+        return;
+    }
+    memcpy(data, element, (size_t)bytes);
+    for (int64_t done = 1; done < count; done *= 2)
+        memcpy(data + done * bytes, data, (size_t)(tr_min(done, count - done) * bytes));
+}
+
+bool tr_elements_are(const char *data, int64_t count, const void *element, int64_t bytes) {
+    if (!element) return *data == 0 && memcmp(data, data + 1, (size_t)(count * bytes - 1)) == 0;
+    return memcmp(data, element, (size_t)bytes) == 0 &&
+           memcmp(data, data + bytes, (size_t)((count - 1) * bytes)) == 0;
+}

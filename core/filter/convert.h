@@ -31,6 +31,11 @@ bool tr_verbatim(const tr_type *a, const tr_type *b);
  * touched. A value that does not fit is TR_ERR_VALUE. */
 tr_status tr_convert(tr_row to, tr_row from, int64_t count, unsigned how, tr_error *err);
 
+/* Repeat an element of `bytes`, or zeros if that is NULL. */
+void tr_fill_elements(char *data, int64_t count, const void *element, int64_t bytes);
+/* Whether that is all that `data` holds. */
+bool tr_elements_are(const char *data, int64_t count, const void *element, int64_t bytes);
+
 /* Reverse the byte order of dense elements of a stored type, in place. */
 void tr_swap_bytes(const tr_type *type, char *data, int64_t count);
 

@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <isa-l/igzip_lib.h>
+#include <string.h>
 #include <zstd.h>
 
 static inline __attribute__((always_inline)) void
@@ -55,6 +56,11 @@ tr_status tr_decompress(tr_compressor *compressor, const tr_compression *how, co
                         int64_t in_bytes, char *chunk, int64_t count, int64_t element_bytes,
                         tr_error *err) {
     int64_t bytes = count * element_bytes;
+    if (how->codec == TR_CODEC_STORED) {
+        if (in_bytes != bytes) return fail_corrupt(err);
+        memcpy(chunk, in, (size_t)bytes);
+        return TR_OK;
+    }
     bool shuffled = how->shuffle && element_bytes > 1;
     tr_status rc = shuffled ? tr_pages_reserve(&compressor->shuffled, bytes, err) : TR_OK;
     char *out = shuffled ? compressor->shuffled.data : chunk;

@@ -7,10 +7,11 @@
 
 #include <string.h>
 
-/* Dense elements, from local number `first` on. */
+/* The elements from local number `first` on: dense ones at `data`, or those of a view. */
 typedef struct tr_view_part {
     int64_t first;
     char *data;
+    const struct tr_view *strided; /* Or NULL. It has no parts. */
 } tr_view_part;
 
 typedef struct tr_view {
@@ -19,7 +20,7 @@ typedef struct tr_view {
     int ndims; /* At least 1. Dimensions that follow on in memory are merged. */
     const int64_t *count, *stride;
     int64_t size;
-    /* In place of `data`, for one dense dimension in several buffers; ends with `first` = size. */
+    /* In place of `data`, for one dimension in several buffers; ends with `first` = size. */
     const tr_view_part *parts;
     size_t part_count;
     const tr_packing *packing;   /* How its values are stored, or NULL for as they are. */
@@ -44,8 +45,36 @@ static inline tr_view tr_view_dense(void *data, const tr_type *element, int64_t 
                      .size = size};
 }
 
-/* Where element `local` lies, and how many follow it in its row. */
-char *tr_view_row(const tr_view *view, int64_t local, int64_t *in_row);
+/* Make one view of `count` of them, none of which is empty or has parts. They must last. */
+tr_status tr_view_join(tr_arena *arena, const tr_type *element, const tr_view *views, size_t count,
+                       tr_view *joined, tr_error *err);
+
+/* Have `view` stand for the memory of `other`, and keep what becomes of its values. */
+static inline void tr_view_adopt(tr_view *view, const tr_view *other) {
+    tr_view before = *view;
+    *view = *other;
+    view->packing = before.packing;
+    view->rounding = before.rounding;
+}
+
+/* Evenly spaced elements of a box. */
+typedef struct tr_lattice {
+    int64_t first[TR_MAX_DIMS + 1], count[TR_MAX_DIMS + 1], step[TR_MAX_DIMS + 1];
+} tr_lattice;
+
+/* The `lattice` of a view, or of its part `part`, whose elements are a box of `shape`. */
+tr_status tr_view_select(tr_arena *arena, const tr_view *view, size_t part, int ndims,
+                         const int64_t *shape, const tr_lattice *lattice, tr_view *selected,
+                         tr_error *err);
+
+/* Where an element lies, and those that follow it at constant distances. */
+typedef struct tr_view_place {
+    char *data;
+    int64_t stride, in_row; /* This one and the others that are left in its row. */
+    int64_t row, more_rows, row_stride;
+} tr_view_place;
+
+tr_view_place tr_view_locate(const tr_view *view, int64_t local);
 
 /* A view, and the type that its elements have on their way to or from the file. */
 typedef struct tr_packer {
@@ -64,6 +93,17 @@ typedef enum { TR_PACK, TR_PACK_STREAMING, TR_UNPACK } tr_direction;
 /* Copy elements [local, local + count) to dense `packed` ones, or back. */
 tr_status tr_packer_copy(const tr_packer *packer, tr_direction direction, int64_t local,
                          int64_t count, char *packed, tr_error *err);
+
+/* Runs of elements, at constant distances both in a view and where they are packed. */
+typedef struct tr_packed_runs {
+    int64_t local, count, repeat, local_stride;
+    char *packed;
+    int64_t packed_stride;
+} tr_packed_runs;
+
+/* tr_packer_copy() for each. */
+tr_status tr_packer_copy_runs(const tr_packer *packer, tr_direction direction, tr_packed_runs runs,
+                              tr_error *err);
 
 /* Where those elements already lie as they would be packed, or NULL. */
 char *tr_packer_in_place(const tr_packer *packer, int64_t local, int64_t count);

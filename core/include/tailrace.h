@@ -121,6 +121,20 @@ typedef struct tr_buffer {
     const char *refusal;
 } tr_buffer;
 
+/** The most dimensions that a block may have. */
+#define TR_MAX_BLOCK_DIMS 7
+
+/** One block of a `type: blocks` variable, ghost cells included. In place of bare pointers, a
+ *  caller may share a row of these as TR_RECORD elements, and each is then checked. */
+typedef struct tr_block_buffer {
+    void *data;
+    tr_kind element;
+    int rank;
+    int64_t element_bytes;
+    int64_t shape[TR_MAX_BLOCK_DIMS];   /**< Slowest dimension first. */
+    int64_t strides[TR_MAX_BLOCK_DIMS]; /**< In bytes. */
+} tr_block_buffer;
+
 /** tr_share() with a description, which is checked against the strategy and types a name declared
  *  as `any`. */
 TR_API tr_status tr_share_as(tr_io *io, const char *name, void *buffer, tr_mode mode,

@@ -84,6 +84,7 @@ static const char *why_one_writer(question q, const tr_choice *c) {
 
 static const char *why_library(question q, const tr_choice *c) {
     const tr_plugin_info *format = q.job->format;
+    if (format->traits & TR_KEEPS_SHARDS) return NULL;
     if (q.hints->path == TR_PATH_LIBRARY) return "it was asked for";
     if (!(format->abilities & TR_CAN_DIRECT)) return "the backend has no direct path";
     if (q.hints->path == TR_PATH_DIRECT) return q.work->needs_library;
@@ -98,6 +99,7 @@ static const char *why_library(question q, const tr_choice *c) {
  * thread on a file system for which MPI-IO has only its POSIX driver. */
 static void choose_transport(question q, tr_choice *c) {
     tr_fs_kind kind = q.job->filesystem;
+    if (q.job->format->traits & TR_KEEPS_SHARDS) return; /* No file has two writers. */
     bool spans_caches = q.job->nodes > 1 && !c->subfiles && !tr_fs_is_coherent(kind);
     c->mpiio =
         q.hints->transport != TR_TRANSPORT_AUTO
@@ -111,6 +113,7 @@ static void choose_transport(question q, tr_choice *c) {
 static void choose_domains(question q, tr_choice *c) {
     bool lustre = q.job->filesystem == TR_FS_LUSTRE;
     bool placed = !c->library_because && !c->subfiles && q.hints->method != TR_METHOD_SUBSET &&
+                  !(q.job->format->traits & TR_KEEPS_SHARDS) &&
                   2 * q.work->compressed_bytes <= q.work->bytes;
     bool cyclic = placed && (q.hints->domains ? q.hints->domains == TR_DOMAINS_CYCLIC : lustre);
     tr_striping stripes = q.job->striping;
@@ -153,8 +156,8 @@ static bool owners_may_write(question q, const tr_choice *c) {
 }
 
 static tr_method choose_method(question q, const tr_choice *c) {
-    if (c->subfiles || (c->one_writer_because && q.job->ranks > 1) ||
-        2 * q.work->aggregated_bytes > q.work->bytes)
+    if (c->subfiles || q.job->format->traits & TR_KEEPS_SHARDS ||
+        (c->one_writer_because && q.job->ranks > 1) || 2 * q.work->aggregated_bytes > q.work->bytes)
         return TR_METHOD_BOX;
     if (q.hints->method) return q.hints->method;
     return owners_may_write(q, c) ? TR_METHOD_NONE : TR_METHOD_BOX;

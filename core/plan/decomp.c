@@ -1,7 +1,7 @@
 #include "plan/decomp.h"
 
 tr_decomp_walk tr_decomp_begin(const tr_decomp *decomp, int ndims, const int64_t *shape, int rank) {
-    size_t count = decomp->kind == TR_DECOMP_BOXES ? decomp->box_count : 1;
+    size_t count = tr_decomp_boxes(decomp);
     if (decomp->map) count += decomp->map->box_count;
     if (decomp->kind == TR_DECOMP_SIZES || (decomp->kind == TR_DECOMP_REPLICATED && rank != 0))
         count = 0;
@@ -33,7 +33,7 @@ bool tr_decomp_next(tr_decomp_walk *walk) {
 }
 
 uint64_t tr_decomp_digest(const tr_decomp *decomp, int ndims, const int64_t *shape) {
-    size_t numbers = (decomp->kind == TR_DECOMP_BOXES ? decomp->box_count : 1) * (size_t)ndims;
+    size_t numbers = tr_decomp_boxes(decomp) * (size_t)ndims;
     uint64_t digest = tr_mix(tr_mix(decomp->map ? decomp->map->digest : 0, decomp->kind), ndims);
     /* The rest of a concatenated array's place follows from the other ranks' counts. */
     if (decomp->kind != TR_DECOMP_CONCATENATED)

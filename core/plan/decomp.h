@@ -21,6 +21,11 @@ typedef struct tr_decomp {
     tr_map *map;
 } tr_decomp;
 
+/* The rows of `start` and `count`. */
+static inline size_t tr_decomp_boxes(const tr_decomp *decomp) {
+    return decomp->kind == TR_DECOMP_BOXES ? decomp->box_count : 1;
+}
+
 /* Visits a rank's selections that are not empty: its map, or each of its boxes. */
 typedef struct tr_decomp_walk {
     const tr_decomp *decomp;

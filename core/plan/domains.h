@@ -22,7 +22,8 @@ typedef enum {
 typedef enum {
     TR_GAPS_NONE,
     TR_GAPS_FILLED,
-    TR_GAPS_KEPT /* They are not written. */
+    TR_GAPS_KEPT,   /* They are not written. */
+    TR_GAPS_TRIMMED /* They are filled, but a grain that has nothing else is not written. */
 } tr_gaps;
 
 /* Elements of a variable that lie in one piece. */
@@ -30,7 +31,11 @@ typedef struct tr_region {
     size_t variable;
     tr_range indices;
     int64_t element_bytes;
-    int64_t grain;   /* Elements that stay together, such as a chunk's; counted from the first. */
+    int64_t grain; /* Elements that stay together, such as a chunk's; counted from the first. */
+    /* If it is dealt in shares: elements that go to one aggregator, if more than a grain must; and
+     * the aggregator of its first share. */
+    int64_t shard;
+    int first_aggregator;
     int64_t address; /* Before tr_domains_lay_out(): its file offset, or -1. */
     int64_t own_end; /* In a subfile: the end of the indices of the one that this rank writes. */
     tr_gaps gaps;

@@ -1,21 +1,27 @@
 #include "plan/pass.h"
 
-static int64_t grains_of(const tr_region *region) {
-    return tr_divide_up(tr_length(region->indices), region->grain);
+static int64_t unit_of(const tr_region *region) { return tr_max(region->grain, region->shard); }
+
+static int64_t units_of(const tr_region *region) {
+    return tr_divide_up(tr_length(region->indices), unit_of(region));
 }
 
 int tr_pass_share_of(const tr_pass *pass, const tr_region *region, int64_t index) {
-    return (int)tr_share_of(grains_of(region), pass->aggregators.count,
-                            (index - region->indices.first) / region->grain);
+    int count = pass->aggregators.count;
+    int64_t share =
+        tr_share_of(units_of(region), count, (index - region->indices.first) / unit_of(region));
+    return (int)((share + region->first_aggregator) % count);
 }
 
 tr_region tr_pass_share(const tr_pass *pass, const tr_region *region, int aggregator) {
     tr_region share = *region;
     if (pass->dealing != TR_DEAL_SHARES) return share;
+    int count = pass->aggregators.count;
+    int number = (aggregator - region->first_aggregator + count) % count;
     int64_t *bounds[] = {&share.indices.first, &share.indices.end};
     for (int i = 0; i < 2; i++) {
-        int64_t grains = tr_share_start(grains_of(region), pass->aggregators.count, aggregator + i);
-        *bounds[i] = tr_min(region->indices.first + grains * region->grain, region->indices.end);
+        int64_t units = tr_share_start(units_of(region), count, number + i);
+        *bounds[i] = tr_min(region->indices.first + units * unit_of(region), region->indices.end);
     }
     return share;
 }
@@ -26,9 +32,13 @@ void tr_pass_lay_out(tr_pass *pass) {
         return;
     }
     pass->domains.kind = TR_DOMAINS_OWNED;
-    for (size_t i = 0; i < pass->region_count; i++) {
-        pass->regions[i].address = pass->domains.span;
-        tr_region largest = tr_pass_share(pass, &pass->regions[i], 0);
+    int64_t shards = 0;
+    for (tr_region *r = pass->regions; r < pass->regions + pass->region_count; r++) {
+        r->address = pass->domains.span;
+        /* Otherwise the first aggregator would have every variable of one shard. */
+        r->first_aggregator = (int)(shards % pass->aggregators.count);
+        if (r->shard) shards += units_of(r);
+        tr_region largest = tr_pass_share(pass, r, r->first_aggregator);
         tr_domains_allow(&pass->domains, &largest);
     }
 }

@@ -78,6 +78,7 @@ void tr_tiling_select(const tr_tiling *tiling, const tr_selection *selection, tr
 
 /* Whether the stored order is the array's own, but for padding at its very end. */
 static bool keeps_order(int ndims, const int64_t *shape, const int64_t *chunk) {
+    if (ndims == 0) return true;
     int cut = ndims - 1;
     while (cut > 0 && chunk[cut] == shape[cut]) cut--;
     return tr_product(cut, chunk) == 1 &&

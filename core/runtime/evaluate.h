@@ -19,6 +19,13 @@ tr_status tr_item_place(tr_io *io, const tr_transfer *transfer, tr_value value,
                         const tr_group *group, bool global, tr_item *item, tr_error *err);
 tr_status tr_item_describe(tr_io *io, const tr_transfer *transfer, bool reading, tr_item *item,
                            tr_error *err);
+/* blocks.c: the first half, for a symbol of blocks. */
+tr_status tr_blocks_place(tr_io *io, int slot, tr_value value, tr_item *item, tr_error *err);
+/* Leaves `values` as they are if `dims` is not given. `key` is for the message. */
+tr_status tr_dims_evaluate(tr_io *io, const tr_dims *dims, int ndims, const char *key,
+                           int64_t *values, tr_error *err);
+/* subset.c: give a placed item the `subset` that its transfer asks for, if any. */
+tr_status tr_subset_evaluate(tr_io *io, const tr_transfer *transfer, tr_item *item, tr_error *err);
 /* Clear `selected` if the transfer's `when` or its patterns leave it out. */
 tr_status tr_transfer_select(tr_io *io, const tr_stream_spec *spec, const tr_transfer *transfer,
                              int64_t *selected, tr_error *err);

@@ -177,6 +177,17 @@ tr_status tr_layout_type(const tr_buffer *given, const tr_type *declared, tr_are
                          tr_shared_buffer *shared, const tr_type **type, tr_error *err);
 void tr_layout_describe(const tr_type *type, tr_buffer *layout);
 
+/* blocks.c */
+/* Whether it describes the blocks themselves, and not a row of pointers to them. */
+static inline bool tr_layout_has_blocks(const tr_buffer *layout) {
+    return layout->rank > 1 ||
+           (layout->element == TR_RECORD && layout->element_bytes == sizeof(tr_block_buffer));
+}
+/* For such a layout: set `shape`, and have `shared` lend the row of pointers that is `declared`. */
+tr_status tr_blocks_describe(const tr_buffer *layout, const tr_type *declared,
+                             const tr_symbol *symbol, tr_shared_buffer *shared, tr_shape *shape,
+                             tr_error *err);
+
 /* sharing.c */
 /* Push a buffer and run its triggers. It is typed by `type`, else by `layout` and the strategy. */
 tr_status tr_name_share(tr_io *io, tr_name *name, tr_shared_buffer shared, const tr_buffer *layout,

@@ -2,6 +2,8 @@
 #include "runtime/evaluate.h"
 
 #include "base/type.h"
+#include "file/items.h"
+#include "file/subset.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -12,9 +14,8 @@ typedef struct box {
     int64_t shape[TR_MAX_DIMS + 1], start[TR_MAX_DIMS + 1], count[TR_MAX_DIMS + 1];
 } box;
 
-/* Leaves `values` as they are if `dims` is not given. */
-static tr_status evaluate_dims(tr_io *io, const tr_dims *dims, int ndims, const char *key,
-                               int64_t *values, tr_error *err) {
+tr_status tr_dims_evaluate(tr_io *io, const tr_dims *dims, int ndims, const char *key,
+                           int64_t *values, tr_error *err) {
     if (dims->ndims && dims->ndims != ndims)
         return tr_fail(err, TR_ERR_VALUE, "`%s` has %d dimensions where %d are needed; correct it",
                        key, dims->ndims, ndims);
@@ -51,10 +52,10 @@ static tr_status select_memory(tr_io *io, const tr_transfer *transfer, const tr_
     b->ndims = type->kind == TR_ARRAY ? type->count : 0;
     memset(b->start, 0, sizeof b->start);
     tr_status rc =
-        evaluate_dims(io, &transfer->memory_start, b->ndims, "memory.start", b->start, err);
+        tr_dims_evaluate(io, &transfer->memory_start, b->ndims, "memory.start", b->start, err);
     for (int d = 0; d < b->ndims; d++) b->count[d] = type->axes[d].subsize - tr_max(0, b->start[d]);
     if (rc == TR_OK)
-        rc = evaluate_dims(io, &transfer->memory_size, b->ndims, "memory.size", b->count, err);
+        rc = tr_dims_evaluate(io, &transfer->memory_size, b->ndims, "memory.size", b->count, err);
     for (int d = 0; rc == TR_OK && d < b->ndims; d++) {
         const tr_axis *axis = &type->axes[d];
         if (b->count[d] < 0 || b->count[d] > axis->size || b->start[d] < -axis->start ||
@@ -80,16 +81,16 @@ static tr_status distribute(tr_io *io, const tr_global *global, const tr_group *
     if (global->kind ==
         TR_GLOBAL_BOX) { /* Selected elements keep their place in the global array. */
         item->decomp.kind = TR_DECOMP_BOX;
-        tr_status rc = evaluate_dims(io, &global->size, b->ndims, "global.size", b->shape, err);
+        tr_status rc = tr_dims_evaluate(io, &global->size, b->ndims, "global.size", b->shape, err);
         if (rc == TR_OK)
-            rc = evaluate_dims(io, &global->start, b->ndims, "global.start", starts, err);
+            rc = tr_dims_evaluate(io, &global->start, b->ndims, "global.start", starts, err);
         return rc == TR_OK ? add_starts(b, starts, err) : rc;
     }
     memset(b->start, 0, sizeof b->start);
     if (global->kind == TR_GLOBAL_MAP) {
         item->decomp.kind = TR_DECOMP_MAPPED;
         b->ndims = global->size.ndims;
-        tr_status rc = evaluate_dims(io, &global->size, b->ndims, "global.size", b->shape, err);
+        tr_status rc = tr_dims_evaluate(io, &global->size, b->ndims, "global.size", b->shape, err);
         return rc == TR_OK ? tr_name_map(io, io->slots[global->map_slot], global->map_base,
                                          &item->decomp.map, err)
                            : rc;
@@ -148,12 +149,13 @@ static tr_status place(tr_io *io, const tr_transfer *transfer, box *b, tr_item *
     for (int r = 0, d = b->ndims - region.ndims; r < region.ndims; r++, d++)
         region.count[r] = d < 0 ? 1 : b->shape[d];
     tr_status rc =
-        evaluate_dims(io, &transfer->into_shape, region.ndims, "into.shape", region.shape, err);
+        tr_dims_evaluate(io, &transfer->into_shape, region.ndims, "into.shape", region.shape, err);
     if (rc == TR_OK)
-        rc =
-            evaluate_dims(io, &transfer->into_start, region.ndims, "into.start", region.start, err);
+        rc = tr_dims_evaluate(io, &transfer->into_start, region.ndims, "into.start", region.start,
+                              err);
     if (rc == TR_OK)
-        rc = evaluate_dims(io, &transfer->into_size, region.ndims, "into.size", region.count, err);
+        rc = tr_dims_evaluate(io, &transfer->into_size, region.ndims, "into.size", region.count,
+                              err);
     if (rc == TR_OK && item->decomp.kind == TR_DECOMP_BOX) rc = embed(b, &region, err);
     bool grows = tr_setting_at(transfer->settings, "into.grows")->integer;
     for (int r = 0; grows && r < transfer->into_shape.ndims; r++) {
@@ -174,7 +176,7 @@ static tr_status keep_box(tr_arena *arena, const box *b, bool shaped, tr_item *i
     int64_t *kept = TR_NEW(arena, int64_t, 3 * ndims);
     if (!kept) return tr_fail_memory(err);
     item->variable.rank = b->ndims;
-    if (shaped) item->variable.shape = memcpy(kept, b->shape, ndims * sizeof *kept);
+    item->variable.shape = shaped ? memcpy(kept, b->shape, ndims * sizeof *kept) : NULL;
     if (item->decomp.kind == TR_DECOMP_REPLICATED || item->decomp.map) return TR_OK;
     item->decomp.start = memcpy(kept + ndims, b->start, ndims * sizeof *kept);
     item->decomp.count = memcpy(kept + 2 * ndims, b->count, ndims * sizeof *kept);
@@ -282,8 +284,10 @@ static tr_status describe_variable(tr_io *io, const tr_transfer *transfer, const
         return tr_fail(err, TR_ERR_VALUE,
                        "the size of the whole dataset is unknown; add `into.shape`, or in a PDI "
                        "file declare the dataset under `datasets`");
-    tr_status rc = tr_stored_type(&io->request_arena, item->view.element, transfer->stored,
-                                  &variable->type, err);
+    bool is_fraction = transfer->coarsen.ndims && tr_kind_is_integer(item->view.element->kind);
+    tr_kind stored = is_fraction && !transfer->stored ? TR_FLOAT64 : transfer->stored;
+    tr_status rc =
+        tr_stored_type(&io->request_arena, item->view.element, stored, &variable->type, err);
     if (rc == TR_OK && variable->type != item->view.element)
         rc = tr_convertible(variable->type, item->view.element, &risky, err);
     if (transfer->settings) note_policy(transfer->settings, item);
@@ -304,18 +308,47 @@ static tr_status select_view(tr_io *io, const tr_transfer *transfer, tr_value va
                        : rc;
 }
 
-tr_status tr_item_place(tr_io *io, const tr_transfer *transfer, tr_value value,
-                        const tr_group *group, bool global, tr_item *item, tr_error *err) {
+/* A read's selection waits for the file's shape, and that of concatenated rows for their places. */
+static tr_status take_subset(tr_io *io, const tr_transfer *transfer, bool reading, int rank,
+                             tr_item *item, tr_error *err) {
+    tr_status rc = tr_subset_evaluate(io, transfer, item, err);
+    if (rc != TR_OK || !transfer->selects || reading || item->decomp.kind == TR_DECOMP_CONCATENATED)
+        return rc;
+    rc = tr_item_check_on(item, rank, false, err);
+    return rc == TR_OK ? tr_item_select(&io->request_arena, item, err) : rc;
+}
+
+static void load_box(const tr_item *item, box *b) {
+    for (int d = 0; d < b->ndims; d++) {
+        b->shape[d] = item->variable.shape[d];
+        b->start[d] = item->decomp.start ? item->decomp.start[d] : 0;
+        b->count[d] = item->decomp.count ? item->decomp.count[d] : b->shape[d];
+    }
+}
+
+static tr_status place_item(tr_io *io, const tr_transfer *transfer, tr_value value, bool reading,
+                            const tr_group *group, bool global, tr_item *item, tr_error *err) {
     static const tr_global none = {.kind = TR_GLOBAL_NONE};
+    const tr_global *declared = &io->strategy->symbols[transfer->slot].global;
+    if (declared->kind == TR_GLOBAL_BLOCKS) {
+        tr_status rc = tr_blocks_place(io, transfer->slot, value, item, err);
+        return rc == TR_OK ? take_subset(io, transfer, reading, group->rank, item, err) : rc;
+    }
     box b;
     tr_status rc = select_view(io, transfer, value, &b, item, err);
-    if (rc == TR_OK)
-        rc = distribute(io, global ? &io->strategy->symbols[transfer->slot].global : &none, group,
-                        &b, item, err);
-    if (rc == TR_OK && transfer->into) rc = place(io, transfer, &b, item, err);
-    return rc == TR_OK ? keep_box(&io->request_arena, &b,
-                                  !transfer->into || transfer->into_shape.ndims > 0, item, err)
+    if (rc == TR_OK) rc = distribute(io, global ? declared : &none, group, &b, item, err);
+    if (rc == TR_OK) rc = keep_box(&io->request_arena, &b, true, item, err);
+    if (rc == TR_OK) rc = take_subset(io, transfer, reading, group->rank, item, err);
+    if (rc != TR_OK || !transfer->into) return rc;
+    load_box(item, &b);
+    rc = place(io, transfer, &b, item, err);
+    return rc == TR_OK ? keep_box(&io->request_arena, &b, transfer->into_shape.ndims > 0, item, err)
                        : rc;
+}
+
+tr_status tr_item_place(tr_io *io, const tr_transfer *transfer, tr_value value,
+                        const tr_group *group, bool global, tr_item *item, tr_error *err) {
+    return place_item(io, transfer, value, false, group, global, item, err);
 }
 
 tr_status tr_item_describe(tr_io *io, const tr_transfer *transfer, bool reading, tr_item *item,
@@ -324,6 +357,10 @@ tr_status tr_item_describe(tr_io *io, const tr_transfer *transfer, bool reading,
     tr_status rc = transfer->as ? tr_expr_text(transfer->as, &io->scope, &io->request_arena,
                                                &item->variable.name, err)
                                 : TR_OK;
+    if (rc == TR_OK && reading && transfer->level > 0)
+        item->variable.name = tr_arena_printf(&io->request_arena, "Level%d/CellData/%s",
+                                              transfer->level, item->variable.name);
+    if (!item->variable.name) return tr_fail_memory(err);
     if (symbol->dimension_count && symbol->dimension_count == item->variable.rank)
         item->variable.dimensions = symbol->dimensions;
     if (rc == TR_OK && transfer->settings)
@@ -345,7 +382,7 @@ tr_status tr_item_evaluate(tr_io *io, const tr_transfer *transfer, bool reading,
             rc = tr_expr_text(transfer->size_of, &io->scope, &io->request_arena,
                               &item->variable.name, err);
     } else if (rc == TR_OK) {
-        rc = tr_item_place(io, transfer, value, group, global, item, err);
+        rc = place_item(io, transfer, value, reading, group, global, item, err);
         if (rc == TR_OK) rc = tr_item_describe(io, transfer, reading, item, err);
     }
     return rc == TR_OK ? TR_OK : tr_fail_within(err, "'%s'", io->slots[transfer->slot]->text);

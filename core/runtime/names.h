@@ -13,6 +13,7 @@ typedef struct tr_shape {
     int references;
     bool dense; /* No ghost cells or gaps in its outer array. */
     const tr_type *type;
+    const tr_block_buffer *blocks; /* What the caller said of each block, or NULL. */
     tr_arena arena;
 } tr_shape;
 

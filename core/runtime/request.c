@@ -55,7 +55,8 @@ static void take_owned(tr_io *io, tr_request *request) {
     for (tr_item *item = request->items; item < request->items + request->item_count; item++) {
         tr_name *name = tr_registry_find(&io->names, item->symbol);
         if (name->depth == 0 || !name->shared[name->depth - 1].exported ||
-            name->shared[name->depth - 1].shape->type->kind == TR_POINTER)
+            name->shared[name->depth - 1].shape->type->kind == TR_POINTER ||
+            name->symbol->global.kind == TR_GLOBAL_BLOCKS)
             continue;
         if (!request->context)
             request->context = calloc(request->item_count + 1, sizeof(tr_owned_buffer *));
@@ -182,25 +183,26 @@ static tr_status add_item(tr_io *io, const tr_stream_spec *spec, const tr_evalua
     tr_status rc = how->make ? how->make(how->context, transfer, item, err)
                              : tr_item_evaluate(io, transfer, spec->reading, how->group,
                                                 spec->ranks != TR_RANKS_SELF, item, err);
+    item->origin = transfer;
     if (spec->lenient) item->variable.flags |= TR_VARIABLE_ADAPTS;
-    if (transfer->once && (spec->append || spec->reading))
+    /* A reader that joins a stream of steps late needs such a variable too. */
+    if (transfer->once && (spec->append || spec->reading) && !(spec->backend->traits & TR_STREAMS))
         item->variable.flags |= TR_VARIABLE_FIXED;
     if (transfer - spec->transfers == spec->key_transfer) request->key = item;
     return rc;
 }
 
-/* `origins` holds each item's transfer. */
 static tr_status complete_write(tr_io *io, const tr_stream_spec *spec, const tr_evaluation *how,
-                                const tr_transfer *const *origins, tr_request *request,
-                                tr_error *err) {
+                                tr_request *request, tr_error *err) {
     size_t count = request->item_count;
     tr_status rc = tr_conventions_apply(spec, request, err);
     if (rc == TR_OK && how->owned_buffers) take_owned(io, request);
-    for (size_t i = 0; rc == TR_OK && i < count; i++)
-        if (origins[i]->precision)
-            rc = tr_precision_apply(io, origins[i],
-                                    &how->largest_errors[origins[i] - spec->transfers], request,
-                                    &request->items[i], err);
+    for (tr_item *item = request->items; rc == TR_OK && item < request->items + count; item++) {
+        const tr_transfer *transfer = item->origin;
+        if (transfer->precision)
+            rc = tr_precision_apply(io, transfer, &how->largest_errors[transfer - spec->transfers],
+                                    request, item, err);
+    }
     return rc;
 }
 
@@ -212,11 +214,10 @@ tr_status tr_request_evaluate(tr_io *io, const tr_stream_spec *spec, const tr_ev
     tr_attribute_request *wanted =
         TR_NEW(request->arena, tr_attribute_request, spec->reading ? attributes : 0);
     tr_attribute *made = TR_NEW(request->arena, tr_attribute, spec->reading ? 0 : attributes);
-    const tr_transfer **origins = TR_NEW(request->arena, const tr_transfer *, spec->transfer_count);
     request->attribute_requests = wanted;
     request->attributes = made;
     request->items = TR_NEW(request->arena, tr_item, spec->transfer_count + TR_ADDED_ITEMS);
-    tr_status rc = request->items && wanted && made && origins ? TR_OK : tr_fail_memory(err);
+    tr_status rc = request->items && wanted && made ? TR_OK : tr_fail_memory(err);
     for (size_t i = 0; rc == TR_OK && i < spec->transfer_count; i++) {
         const tr_transfer *transfer = &spec->transfers[i];
         int64_t selected = 1;
@@ -229,7 +230,6 @@ tr_status tr_request_evaluate(tr_io *io, const tr_stream_spec *spec, const tr_ev
             rc = add_attribute(io, transfer, spec->reading ? wanted : NULL, made, request, err);
             continue;
         }
-        origins[request->item_count] = transfer;
         rc = add_item(io, spec, how, transfer, request, err);
         if (rc == TR_OK && spec->reading)
             rc = want(io, spec, request->items[request->item_count - 1].variable.name,
@@ -241,8 +241,7 @@ tr_status tr_request_evaluate(tr_io *io, const tr_stream_spec *spec, const tr_ev
         return tr_fail(err, TR_ERR_VALUE,
                        "every record needs its key; remove the key's own `when`");
     rc = evaluate_file(io, spec, wanted, made, request, err);
-    return rc == TR_OK && !spec->reading ? complete_write(io, spec, how, origins, request, err)
-                                         : rc;
+    return rc == TR_OK && !spec->reading ? complete_write(io, spec, how, request, err) : rc;
 }
 
 tr_item *tr_request_add(tr_request *request, const char *name, tr_kind kind, const void *values,

@@ -21,6 +21,8 @@ static tr_status shape_for(tr_io *io, tr_name *name, tr_shared_buffer *shared,
     *shape = tr_name_spare_shape(name);
     if (!*shape) return tr_fail_memory(err);
     tr_arena *arena = &(*shape)->arena;
+    if (declared && name->symbol->global.kind == TR_GLOBAL_BLOCKS && tr_layout_has_blocks(layout))
+        return tr_blocks_describe(layout, declared, name->symbol, shared, *shape, err);
     if (declared && declared->bytes < 0 && (!layout || tr_layout_is_untyped(layout))) {
         /* A string with no size. It keeps its NUL, so that hooks can use it as a C string. */
         type = tr_type_string(arena, shared->data ? (int64_t)strlen(shared->data) + 1 : 1);

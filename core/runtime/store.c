@@ -49,6 +49,7 @@ tr_shape *tr_name_spare_shape(tr_name *name) {
 
 void tr_shape_set(tr_shape *shape, const tr_type *type) {
     shape->type = type;
+    shape->blocks = NULL;
     shape->dense = true;
     int64_t stride = type->kind == TR_ARRAY ? type->element->bytes : 0;
     for (int d = type->count - 1; type->kind == TR_ARRAY && d >= 0; stride *= type->axes[d--].size)

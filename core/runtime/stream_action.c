@@ -1,4 +1,5 @@
 /* A stream of the strategy at run time: it decides whether to fire, and on which ranks. */
+#include "runtime/mesh/mesh.h"
 #include "runtime/time/sampler.h"
 
 #include <string.h>
@@ -158,6 +159,10 @@ static tr_status run(void *context, const tr_bounds *bounds, tr_status rc, tr_er
         tr_actions_progress(io, spec->ranks == TR_RANKS_WORLD, spec->reading, &earlier);
     if (spec->ranks == TR_RANKS_NAMED)
         TR_ALSO(before, &earlier, tr_stream_progress(l->stream, false, next));
+    tr_mesh_source mesh = {io, spec};
+    if (spec->derives)
+        rc = tr_stream_derive(l->stream, &request, rc,
+                              (tr_derivation){spec->mesh ? tr_mesh_derive : NULL, &mesh}, err);
     rc = spec->reading ? tr_stream_read(l->stream, &request, rc, err)
                        : tr_stream_write(l->stream, &request, rc, err);
     if (rc != TR_OK) tr_fail_within(err, "stream '%s'", spec->name);

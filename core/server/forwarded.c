@@ -40,13 +40,15 @@ tr_status tr_forwarded_describe(tr_forwarded *forwarded, tr_error *err) {
     int64_t bytes = 0;
     for (const tr_item *item = request->items; item < request->items + request->item_count;
          item++) {
-        size_t dims_bytes = (size_t)item->variable.rank * sizeof(int64_t);
+        size_t boxes = tr_decomp_boxes(&item->decomp);
+        size_t dims_bytes = boxes * (size_t)item->variable.rank * sizeof(int64_t);
         tr_message_put_text(message, item->symbol);
         tr_message_put_variable(message, &item->variable);
         tr_message_put(message, is_replicated(item) || item->decomp.map ? item->decomp.kind
                                                                         : TR_DECOMP_BOXES);
         tr_message_put(message, item->partial);
         tr_message_put(message, item->physical && !item->view.packing);
+        tr_message_put(message, (int64_t)boxes);
         tr_message_put_bytes(message, item->decomp.start, dims_bytes);
         tr_message_put_bytes(message, item->decomp.count, dims_bytes);
         tr_message_put(message, elements_sent(forwarded, item));
@@ -111,6 +113,7 @@ static tr_status open_payload(char *payload, tr_arena *arena, opened *o, tr_erro
         item->decomp.kind = (tr_decomp_kind)tr_message_get(&message);
         item->partial = tr_message_get(&message);
         item->physical = tr_message_get(&message);
+        item->decomp.box_count = (size_t)tr_message_get(&message);
         item->decomp.start = tr_message_get_bytes(&message);
         item->decomp.count = tr_message_get_bytes(&message);
         *s = (share){.data = data, .size = tr_message_get(&message), .twin = -1};
@@ -169,7 +172,7 @@ static tr_status merge_view(const opened *all, int count, size_t i, tr_item *ite
     if (!parts || !numbers) return tr_fail_memory(err);
     size_t used = 0;
     for (const opened *o = all; o < all + count; size += o++->shares[i].size)
-        if (o->shares[i].size > 0) parts[used++] = (tr_view_part){size, o->shares[i].data};
+        if (o->shares[i].size > 0) parts[used++] = (tr_view_part){size, o->shares[i].data, NULL};
     parts[used].first = numbers[0] = size;
     numbers[1] = item->variable.type->bytes;
     item->view = (tr_view){.data = parts->data,
@@ -185,16 +188,19 @@ static tr_status merge_view(const opened *all, int count, size_t i, tr_item *ite
 
 static tr_status merge_boxes(const opened *all, int count, size_t i, tr_error *err) {
     tr_item *item = &all->request.items[i];
-    size_t ndims = (size_t)item->variable.rank, boxes = 0;
-    int64_t *starts = TR_NEW(all->request.arena, int64_t, 2 * (size_t)count * ndims);
+    size_t ndims = (size_t)item->variable.rank, most = 0, boxes = 0;
+    for (const opened *o = all; o < all + count; o++) most += o->request.items[i].decomp.box_count;
+    int64_t *starts = TR_NEW(all->request.arena, int64_t, 2 * most * ndims);
     if (!starts) return tr_fail_memory(err);
-    int64_t *counts = starts + (size_t)count * ndims;
-    for (const opened *o = all; o < all + count; boxes += o++->shares[i].size > 0) {
+    int64_t *counts = starts + most * ndims;
+    for (const opened *o = all; o < all + count; o++) {
         const tr_decomp *own = &o->request.items[i].decomp;
-        for (size_t d = 0; o->shares[i].size > 0 && d < ndims; d++) {
-            starts[boxes * ndims + d] = own->start ? own->start[d] : 0;
-            counts[boxes * ndims + d] = own->count ? own->count[d] : item->variable.shape[d];
+        if (o->shares[i].size == 0) continue;
+        for (size_t at = 0; at < own->box_count * ndims; at++) {
+            starts[boxes * ndims + at] = own->start ? own->start[at] : 0;
+            counts[boxes * ndims + at] = own->count ? own->count[at] : item->variable.shape[at];
         }
+        boxes += own->box_count;
     }
     item->decomp =
         (tr_decomp){.kind = TR_DECOMP_BOXES, .start = starts, .count = counts, .box_count = boxes};

@@ -16,7 +16,7 @@ endforeach()
 file(CONFIGURE OUTPUT catalogue.inc CONTENT "${entries}")
 
 add_library(tailrace_strategy STATIC
-  backends.c clock.c file_rules.c precision.c
+  backends.c blocks.c clock.c file_rules.c mesh.c precision.c subsets.c
   catalogue.c checkpoints.c diagnostics.c document.c emit.c expr_assign.c expr_compile.c expr_eval.c
   expr_parse.c expr_text.c expr_value.c include.c literals.c names.c patterns.c plugins.c settings.c shared_files.c
   strategy.c stream_checks.c streams.c symbols.c tables.c type_compile.c type_eval.c type_names.c

@@ -39,3 +39,9 @@ const tr_plugin_info *tr_backend_for(const tr_compiler *c, const char *file, con
         }
     return NULL;
 }
+
+const tr_plugin_info *tr_backend_with_engine(const tr_plugin_info *named, const tr_node *node) {
+    const tr_node *engine = tr_node_get(tr_node_get(node, "options"), "engine");
+    bool streams = engine && strcasecmp(engine->text, "sst") == 0;
+    return streams && strcmp(named->name, "adios2") == 0 ? tr_catalogue_find("sst") : named;
+}

@@ -182,6 +182,21 @@ int tr_use_symbol(tr_compiler *c, const tr_node *node, const char *name);
 /* The variable's rank in a shared file, or -1 when its type is left open. */
 int tr_file_ndims(const tr_symbol *symbol);
 
+/* blocks.c */
+bool tr_declares_blocks(const tr_compiler *c, const tr_node *node);
+void tr_compile_blocks(tr_compiler *c, tr_declaration *declared);
+
+/* subsets.c: `select` and `coarsen`. */
+void tr_compile_subset(tr_compiler *c, const tr_node *node, bool fortran, tr_transfer *transfer);
+/* Also sets whether the stream `derives`. `transfers` holds each one's node. */
+void tr_check_subsets(tr_compiler *c, tr_stream_spec *stream, const tr_list *transfers);
+
+/* mesh.c */
+/* The node of the name that plays `role` in the `mesh` of the stream at `node`, or NULL. */
+tr_node *tr_mesh_member(const tr_node *node, tr_association role);
+void tr_check_mesh(tr_compiler *c, const tr_node *node, const tr_stream_spec *stream,
+                   const tr_list *transfers);
+
 /* plugins.c. NULL when the plugin is unknown. */
 const tr_plugin_info *tr_resolve_plugin(tr_compiler *c, const tr_node *node, tr_plugin_kind kind);
 void tr_read_plugin_options(tr_compiler *c, const tr_plugin_info *info, tr_node *node,
@@ -211,6 +226,8 @@ void tr_check_precision(tr_compiler *c, const tr_node *node, const tr_stream_spe
  * `node` ask for, and on `transfers`, a list of them that may be NULL. */
 const tr_plugin_info *tr_backend_for(const tr_compiler *c, const char *file, const tr_node *node,
                                      const tr_list *transfers);
+/* The backend that does what the `options` of the stream at `node` ask of `named`. */
+const tr_plugin_info *tr_backend_with_engine(const tr_plugin_info *named, const tr_node *node);
 /* NULL if it asks for nothing. `chunk` gets one item a dimension, in C order. */
 const tr_setting *tr_compile_compress(tr_compiler *c, const tr_setting *compress,
                                       const tr_node *node, bool fortran);

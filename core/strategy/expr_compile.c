@@ -265,6 +265,12 @@ static selection check(tr_compiler *c, const tr_node *node, const tr_expr *expr,
     check(c, node, expr->right, true);
     for (size_t i = 0; i < expr->count; i++) check(c, node, expr->items[i], true);
     if (expr->op == TR_OP_SYMBOL) selected.type = c->strategy->symbols[expr->slot].type;
+    if (selected.type && selected.type->blocks) {
+        tr_error_at(c, node, "bad-expression",
+                    "in '%.200s': blocks have no value in an expression; write them with a stream",
+                    node->text);
+        return (selection){0};
+    }
     if (expr->op == TR_OP_MEMBER && left.type) selected = select_member(c, node, expr, left.type);
     if (expr->op == TR_OP_INDEX && left.type) selected = select_index(c, node, expr, left);
     selected = follow_pointers(selected);

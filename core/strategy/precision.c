@@ -31,7 +31,8 @@ static void check_transfer(tr_compiler *c, const tr_node *node, const tr_stream_
     const tr_symbol *symbol = &c->strategy->symbols[transfer->slot];
     const tr_node *at = tr_node_near(node, "precision");
     tr_kind kind = transfer->stored ? transfer->stored : tr_type_spec_element(symbol->type);
-    bool is_summed = transfer->reduce == TR_REDUCE_MEAN || transfer->reduce == TR_REDUCE_SUM;
+    bool is_summed = transfer->reduce == TR_REDUCE_MEAN || transfer->reduce == TR_REDUCE_SUM ||
+                     transfer->coarsen.ndims;
     if (kind != TR_OPAQUE && !tr_kind_is_real(kind) && !(is_summed && !transfer->stored))
         tr_error_at(
             c, at, "bad-type",

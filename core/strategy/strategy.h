@@ -17,13 +17,16 @@ typedef enum {
     TR_GLOBAL_BOX,
     TR_GLOBAL_MAP,
     TR_GLOBAL_CONCATENATE,
-    TR_GLOBAL_PER_RANK
+    TR_GLOBAL_PER_RANK,
+    TR_GLOBAL_BLOCKS
 } tr_global_kind;
 
 typedef struct tr_global {
     tr_global_kind kind;
-    tr_dims size, start; /* A box has both, with the array's rank. A map has `size`. */
+    tr_dims size, start; /* A box has both, with the array's rank. The others have `size`. */
     int map_slot, map_base;
+    int starts_slot, sizes_slot; /* Of blocks. */
+    tr_dims ghost;               /* Likewise: none, one for all dimensions, or one for each. */
 } tr_global;
 
 /* A name under `metadata` or `data`. Its position in the strategy is its slot. */
@@ -51,6 +54,32 @@ typedef enum {
     TR_REDUCE_MAX
 } tr_reduce;
 
+/* What a variable is in its stream's mesh. Those after the first are in the order of the choices of
+ * `association`, and then of the mesh's keys. */
+typedef enum {
+    TR_ASSOCIATION_AUTO,
+    TR_ASSOCIATION_POINT,
+    TR_ASSOCIATION_CELL,
+    TR_ASSOCIATION_FIELD,
+    TR_ASSOCIATION_NONE,
+    TR_ASSOCIATION_X, /* The positions, or their first axis. */
+    TR_ASSOCIATION_Y,
+    TR_ASSOCIATION_Z,
+    TR_ASSOCIATION_CONNECTIVITY,
+    TR_ASSOCIATION_OFFSETS,
+    TR_ASSOCIATION_TYPES,
+    TR_ASSOCIATIONS
+} tr_association;
+
+/* Those after the first are in the order of the choices of `mesh.kind`. */
+typedef enum {
+    TR_MESH_NONE,
+    TR_MESH_IMAGE,
+    TR_MESH_PARTICLES,
+    TR_MESH_UNSTRUCTURED,
+    TR_MESH_AMR
+} tr_mesh_kind;
+
 typedef struct tr_transfer {
     int slot;
     tr_where where;
@@ -63,6 +92,10 @@ typedef struct tr_transfer {
     bool once;
     tr_reduce reduce;
     tr_dims memory_start, memory_size;
+    bool selects;
+    tr_dims select_start, select_size, select_stride, coarsen;
+    tr_association association;
+    int level;
     bool into;
     tr_dims into_shape, into_start, into_size;
     const tr_setting *settings; /* Every key of its option table; NULL for a bare name. */
@@ -89,6 +122,10 @@ typedef struct tr_stream_spec {
     tr_period period;
     /* It has a period, or it appends and there is a clock. Its records then get a time. */
     bool timed;
+    tr_mesh_kind mesh;
+    /* The ranks work out together what is written: a mesh, a mean over blocks, or a selection of
+     * concatenated rows. */
+    bool derives;
     int key_slot; /* Of `append.key`, or -1. */
     tr_ranks ranks;
     int communicator_slot; /* With TR_RANKS_NAMED: an MPI_Comm, or an integer Fortran handle. */

@@ -74,9 +74,17 @@ static void check_compress(const checker *k, const tr_node *node, const tr_setti
     if (backend && !tr_setting_is(compress, "codec", "none"))
         tr_require_ability(k->c, at, backend, zstd ? TR_CAN_ZSTD : TR_CAN_DEFLATE,
                            zstd ? "compress with zstd" : "compress with deflate");
-    if (tr_setting_is(compress, "codec", "none") || tr_setting_at(compress, "checksum")->integer)
+    if (tr_setting_at(compress, "checksum")->integer)
         conflict(k, k->split || (backend && strcmp(backend->name, "hdf5") != 0), node, "compress",
-                 "checksums and chunks without a codec need one HDF5 file; remove them");
+                 "checksums need one HDF5 file; remove `checksum`");
+    else if (tr_setting_is(compress, "codec", "none"))
+        conflict(k, k->split || (backend && !(backend->traits & TR_OMITS_CHUNKS)), node, "compress",
+                 "chunks without a codec need one HDF5 or netCDF-4 file, or Zarr; remove them");
+    conflict(
+        k,
+        backend && backend->traits & TR_KEEPS_SHARDS && tr_setting_at(compress, "shuffle")->given &&
+            tr_setting_at(compress, "shuffle")->integer,
+        node, "compress.shuffle", "Zarr's zstd and gzip codecs do not shuffle; remove `shuffle`");
     tr_dims chunk =
         tr_compile_dims(k->c, tr_node_get(tr_node_get(node, "compress"), "chunk"), false);
     for (int d = 0; d < chunk.ndims; d++) {
@@ -106,6 +114,7 @@ static void check_selections(const checker *k, const tr_node *node, const tr_tra
                              const tr_symbol *symbol) {
     bool mapped = symbol->global.kind == TR_GLOBAL_MAP;
     int ndims = tr_type_spec_ndims(symbol->type);
+    if (symbol->global.kind == TR_GLOBAL_BLOCKS) return;
     check_ndims(k, node, "memory.start", transfer->memory_start.ndims, ndims, "the array");
     check_ndims(k, node, "memory.size", transfer->memory_size.ndims, ndims, "the array");
     conflict(k, mapped && tr_node_get(node, "memory"), node, "memory",
@@ -139,6 +148,8 @@ static void check_selections(const checker *k, const tr_node *node, const tr_tra
 /* The variable's bytes in the file, or -1 if they are known only at run time. */
 static int64_t stored_bytes(const checker *k, const tr_transfer *transfer,
                             const tr_symbol *symbol) {
+    if (transfer->selects || transfer->coarsen.ndims || symbol->global.kind == TR_GLOBAL_BLOCKS)
+        return -1;
     const tr_type_spec *element = symbol->type;
     while (element && element->kind == TR_ARRAY) element = element->element;
     if (!element || !element->fixed) return -1;
@@ -184,19 +195,23 @@ static void check_attribute(const checker *k, const tr_node *node, const tr_tran
 static void check_written(checker *k, const tr_node *node, const tr_transfer *transfer,
                           const tr_symbol *symbol) {
     const char *name = tr_stored_name(k->c->strategy, transfer);
+    /* A mesh keeps its levels, and its point and cell data, apart. */
+    const char *key = TR_TEXT(k->c, "%d %d %s", transfer->level, (int)transfer->association,
+                              name + (*name == '/'));
     const tr_transfer *first =
-        *name ? tr_names_add(k->c, &k->stored_names, name + (*name == '/'), (void *)transfer)
-              : NULL;
-    if (first && !(first->into && transfer->into) && !(first->when && transfer->when) &&
-        !is_matched(transfer))
+        *name ? tr_names_add(k->c, &k->stored_names, key, (void *)transfer) : NULL;
+    bool joins = first && first->into && transfer->into;
+    conflict(k, joins && k->stream->backend && k->stream->backend->traits & TR_KEEPS_SHARDS, node,
+             "into", "a shard is written at once, so a variable takes one transfer; use hdf5");
+    if (first && !joins && !(first->when && transfer->when) && !is_matched(transfer))
         tr_error_at(k->c, tr_node_near(node, "as"), "duplicate-variable",
                     "'%s' is also written by line %d; give one another name with `as`", name,
                     first->where.line);
     conflict(k, transfer->size_of, node, "size_of", "`size_of` reads; move it to a `read` stream");
     if (transfer->compress && tr_node_get(node, "compress")) {
         check_compress(k, node, transfer->compress);
-        int ndims = k->stream->ranks == TR_RANKS_SELF ? tr_type_spec_ndims(symbol->type)
-                                                      : tr_file_ndims(symbol);
+        bool is_own = k->stream->ranks == TR_RANKS_SELF && symbol->global.kind != TR_GLOBAL_BLOCKS;
+        int ndims = is_own ? tr_type_spec_ndims(symbol->type) : tr_file_ndims(symbol);
         if (transfer->into) ndims = transfer->into_shape.ndims;
         check_ndims(k, node, "compress.chunk",
                     (int)tr_setting_at(transfer->compress, "chunk")->count,

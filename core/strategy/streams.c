@@ -68,6 +68,11 @@ static void read_transfer(tr_compiler *c, tr_node *node, bool fortran, tr_transf
     transfer->reduce = (tr_reduce)tr_setting_at(settings, "reduce")->integer;
     transfer->memory_start = tr_compile_dims(c, tr_node_get(memory, "start"), fortran);
     transfer->memory_size = tr_compile_dims(c, tr_node_get(memory, "size"), fortran);
+    tr_compile_subset(c, node, fortran, transfer);
+    const tr_setting *association = tr_setting_at(settings, "association");
+    if (association->chosen)
+        transfer->association = (tr_association)(TR_ASSOCIATION_POINT + association->integer);
+    transfer->level = (int)tr_setting_at(settings, "level")->integer;
     transfer->into = into != NULL;
     transfer->into_shape = tr_compile_dims(c, tr_node_get(into, "shape"), fortran);
     transfer->into_start = tr_compile_dims(c, tr_node_get(into, "start"), fortran);
@@ -111,6 +116,29 @@ static void add_transfers(stream_builder *b, tr_node *list) {
             for (size_t t = 0; t < count; t++)
                 add_transfer(b, item->keys[k], tr_node_item(item->items[k], t));
         }
+    }
+}
+
+/* An array that the mesh names is written, also if it is not listed. A transfer of it that says
+ * nothing of its `association` gives its settings. */
+static void add_geometry(stream_builder *b) {
+    const tr_setting *kind = tr_setting_at(b->stream->settings, "mesh.kind");
+    if (!kind->chosen || b->stream->reading) return;
+    b->stream->mesh = (tr_mesh_kind)(TR_MESH_IMAGE + kind->integer);
+    b->stream->derives = true;
+    for (tr_association role = TR_ASSOCIATION_X; role < TR_ASSOCIATIONS; role++) {
+        tr_node *name = tr_mesh_member(b->node, role);
+        const tr_declaration *declared = name ? tr_names_find(&b->c->symbols, name->text) : NULL;
+        if (!declared) continue;
+        tr_transfer *found = NULL;
+        for (size_t i = 0; !found && i < b->transfers.count; i++) {
+            tr_transfer *t = b->transfers.items[i];
+            if (t->slot == declared->slot && !t->association) found = t;
+        }
+        if (!found) add_transfer(b, name, NULL);
+        if (!found) found = b->transfers.items[b->transfers.count - 1];
+        found->association = role;
+        if (!tr_setting_at(found->settings, "precision")->given) found->precision = NULL;
     }
 }
 
@@ -188,13 +216,13 @@ static void compile_backend(const stream_builder *b, tr_setting *settings, bool 
         backend = tr_backend_for(c, file->text, b->node, &b->transfers);
         if (!backend && !misspelt)
             tr_error_at(c, tr_node_get(b->node, "file"), "missing-key",
-                        "the file's extension selects no backend; end it in .h5, .nc, .bp or .bin, "
-                        "or add `backend`");
+                        "the file's extension selects no backend; end it in .h5, .nc, .zarr, "
+                        ".vtkhdf, .bp or .bin, or add `backend`");
     }
     if (!file->given && !misspelt && !(backend && strcmp(backend->name, "null") == 0))
         tr_error_at(c, b->node, "missing-key", "`file` is missing; add it, or use `backend: null`");
     if (!backend) return;
-    b->stream->backend = backend;
+    b->stream->backend = backend = tr_backend_with_engine(backend, b->node);
     name->text = backend->name;
     tr_read_plugin_options(c, backend, tr_node_get(b->node, "options"),
                            tr_edit_setting(settings, "options"));
@@ -252,6 +280,7 @@ static void compile_stream(tr_compiler *c, tr_node *node, tr_stream_spec *stream
                     "a stream either reads or writes; move `read` to a stream of its own");
     size_t errors = c->error_count;
     add_transfers(&b, write ? write : read);
+    add_geometry(&b);
     if (!b.transfers.count && !misspelt && c->error_count == errors)
         tr_error_at(c, node, "missing-key",
                     "the stream has no variables; name some under `write` or `read`");
@@ -265,6 +294,8 @@ static void compile_stream(tr_compiler *c, tr_node *node, tr_stream_spec *stream
     stream->transfers = transfers;
     stream->transfer_count = b.transfers.count;
     tr_check_stream(c, node, stream, &b.nodes);
+    tr_check_subsets(c, stream, &b.nodes);
+    tr_check_mesh(c, node, stream, &b.nodes);
     tr_check_times(c, node, stream, &b.nodes);
     tr_check_precision(c, node, stream, &b.nodes);
 }

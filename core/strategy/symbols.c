@@ -192,7 +192,8 @@ static void compile_global(tr_compiler *c, tr_declaration *d, tr_node *node) {
 
 int tr_file_ndims(const tr_symbol *symbol) {
     const tr_global *global = &symbol->global;
-    if (global->kind == TR_GLOBAL_BOX || global->kind == TR_GLOBAL_MAP)
+    if (global->kind == TR_GLOBAL_BOX || global->kind == TR_GLOBAL_MAP ||
+        global->kind == TR_GLOBAL_BLOCKS)
         return global->size.ndims ? global->size.ndims : -1;
     return symbol->type ? tr_type_spec_ndims(symbol->type) + (global->kind == TR_GLOBAL_PER_RANK)
                         : -1;
@@ -229,7 +230,10 @@ void tr_compile_symbols(tr_compiler *c) {
     for (size_t i = 0; i < c->strategy->symbol_count; i++) {
         tr_declaration *d = &c->declarations[i];
         tr_node *global = tr_node_get(d->node, "global");
-        if (global) compile_global(c, d, global);
+        if (tr_declares_blocks(c, d->node))
+            tr_compile_blocks(c, d);
+        else if (global)
+            compile_global(c, d, global);
         compile_dimensions(c, d);
         if (tr_node_get(d->node, "fill")) d->symbol->fill = read_key(c, d, "fill")->expr;
         d->symbol->attributes = read_key(c, d, "attributes");

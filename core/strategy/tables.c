@@ -29,12 +29,19 @@ static const tr_option dimension_item = {.type = TR_OPT_CUSTOM, .help = "An inte
 
 static const tr_option type_fields[] = {
     {KEY("type", TEXT,
-         "A scalar type, a name under `types`, or array, string, struct, record, tuple, pointer "
-         "or any.")},
-    {KEY("subtype", CUSTOM, "The type of an array's elements, or of a pointer's target.")},
+         "A scalar type, a name under `types`, or array, blocks, string, struct, record, tuple, "
+         "pointer or any.")},
+    {KEY("subtype", CUSTOM,
+         "The type of the elements of an array or of blocks, or of a pointer's target.")},
     {DIMENSIONS("size", "An array's size in memory, ghost cells included, or a string's bytes.")},
     {DIMENSIONS("start", "An array's first element that is not a ghost cell.")},
     {DIMENSIONS("subsize", "An array's size without ghost cells.")},
+    {KEY("count", NUMBER, "How many blocks this rank has.")},
+    {KEY("starts", TEXT, "Integer metadata with a row for each block: where it starts, from 0.")},
+    {KEY("sizes", TEXT,
+         "Integer metadata with a row for each block: its size without ghost cells.")},
+    {DIMENSIONS("ghost",
+                "The ghost cells on each side of a block: one number, or one a dimension.")},
     {KEY("order", CHOICE, "Dimensions are listed slowest first (C) or fastest first (F)."),
      .initial = "C", CHOICES("C", "F")},
     {KEY("kind", INTEGER, "A Fortran type's kind is its size in bytes, such as 4 or 8.")},
@@ -107,6 +114,13 @@ static const tr_option memory_fields[] = {
     {0},
 };
 
+static const tr_option select_fields[] = {
+    {DIMENSIONS("start", "Its first element in the global array. Absent: 0.")},
+    {DIMENSIONS("size", "The extent that it spans. Absent: the rest of the array.")},
+    {DIMENSIONS("stride", "The distance between the elements that are taken. Absent: 1.")},
+    {0},
+};
+
 static const tr_option into_fields[] = {
     {DIMENSIONS("shape", "The size of the whole dataset.")},
     {DIMENSIONS("start", "Where the data starts in it.")},
@@ -136,6 +150,15 @@ static const tr_option transfer_fields[] = {
     {KEY("reduce", CHOICE, "What a record holds of the samples in its `period`."),
      .initial = "last", CHOICES("last", "mean", "sum", "min", "max")},
     {KEY("memory", SECTION, "Transfer a part of the array."), .fields = memory_fields},
+    {KEY("select", SECTION, "Transfer a part of the global array, such as a plane."),
+     .fields = select_fields},
+    {DIMENSIONS("coarsen", "Write the mean over each block of this shape.")},
+    {KEY("association", CHOICE,
+         "What its values belong to in the stream's `mesh`; none keeps it outside the mesh. "
+         "Absent: field for scalars and metadata, cell for AMR, and otherwise point."),
+     CHOICES("point", "cell", "field", "none")},
+    {KEY("level", INTEGER, "Its level in an AMR mesh, where 0 is the coarsest."), .initial = "0",
+     RANGE(0, 63)},
     {KEY("into", SECTION, "Place the data within a larger dataset."), .fields = into_fields},
     {KEY("size_of", TEMPLATE, "Read the shape of this variable in the file.")},
     {KEY("attribute", TEMPLATE, "Transfer it as this attribute, such as group/name.")},
@@ -157,6 +180,28 @@ static const tr_option append_fields[] = {
     {KEY("key", NAME,
          "A rising number. One not above the last replaces the records from there on.")},
     {KEY("dimension", TEXT, "The name of the record dimension."), .initial = "time"},
+    {0},
+};
+
+static const tr_option mesh_fields[] = {
+    {KEY("kind", CHOICE, "What the stream's arrays lie on."), .flags = TR_OPT_REQUIRED,
+     CHOICES("image", "particles", "unstructured", "amr")},
+    {KEY("origin", VALUE, "Of an image or AMR: its corner, with x first. Absent: 0.")},
+    {KEY("spacing", VALUE, "Of an image or AMR level 0: a cell's size, with x first. Absent: 1.")},
+    {KEY("points", LIST, "The positions: one array with a row for each point, or one an axis."),
+     .item = &name_item},
+    {KEY("connectivity", NAME, "The points of each cell: a row each, or one list with `offsets`.")},
+    {KEY("offsets", NAME,
+         "Where each cell begins in `connectivity`, and where the last one ends.")},
+    {KEY("cell", CHOICE, "The shape that all cells have."),
+     CHOICES("vertex", "line", "triangle", "polygon", "quad", "tetra", "hexahedron", "wedge",
+             "pyramid")},
+    {KEY("types", NAME, "In place of `cell`: VTK's number for the shape of each cell.")},
+    {KEY("base", INTEGER, "The number of the first point in `connectivity`."), .initial = "0",
+     RANGE(0, 1)},
+    {KEY("partitioned", BOOL, "Store a piece for each rank, which a parallel viewer deals out."),
+     .initial = "false"},
+    {KEY("time", NUMBER, "A step's time. Absent: the clock, or else the key, or its number.")},
     {0},
 };
 
@@ -237,6 +282,8 @@ static const tr_option stream_fields[] = {
     {HINTS},
     {DURABLE},
     {ATTRIBUTES("The file's attributes. When reading: the variables to fill.")},
+    {KEY("mesh", SECTION, "The mesh that a viewer is to show the arrays on."),
+     .flags = TR_OPT_SHORTHAND, .fields = mesh_fields},
     {KEY("options", CUSTOM, "The backend's own settings.")},
     {0},
 };

@@ -21,7 +21,7 @@ typedef enum { INNER, DISPLACED, NAMED, SYMBOL } setting_of_type;
 typedef struct builder {
     const char *name;
     bool (*build)(tr_compiler *c, tr_node *node, tr_type_spec *spec);
-    const char *keys[6];
+    const char *keys[7];
 } builder;
 
 static const tr_type_spec *compile(tr_compiler *c, tr_node *node, setting_of_type place);
@@ -93,6 +93,29 @@ static bool build_pointer(tr_compiler *c, tr_node *node, tr_type_spec *spec) {
     return spec->element;
 }
 
+static bool build_blocks(tr_compiler *c, tr_node *node, tr_type_spec *spec) {
+    tr_type_spec *pointer = TR_KEEP(c, tr_type_spec, 1);
+    *pointer = (tr_type_spec){.where = node->where, .parts = 1};
+    bool sound = build_pointer(c, node, pointer);
+    sound &= require(c, node, "starts") != NULL;
+    sound &= require(c, node, "sizes") != NULL;
+    tr_node *count = require(c, node, "count");
+    const tr_expr **size = TR_KEEP(c, const tr_expr *, 1);
+    if (count) *size = tr_compile_expr(c, count, TR_AS_NUMBER);
+    *spec = (tr_type_spec){.kind = TR_ARRAY,
+                           .where = node->where,
+                           .fortran = tr_is_fortran_order(node),
+                           .blocks = true,
+                           .depth = pointer->depth + 1,
+                           .parts = pointer->parts + 1,
+                           .element = pointer,
+                           .size = {1, size}};
+    if (!sound || pointer->element->kind != TR_ARRAY) return sound && *size;
+    tr_error_at(c, tr_node_near(node, "subtype"), "bad-type",
+                "a block's element cannot be an array; make its components one more dimension");
+    return false;
+}
+
 static bool build_member(tr_compiler *c, tr_node *node, bool displaced, tr_type_spec *record,
                          tr_member_spec *member) {
     member->type = compile_part(c, node, displaced ? DISPLACED : INNER, record);
@@ -150,6 +173,7 @@ static bool build_tuple(tr_compiler *c, tr_node *node, tr_type_spec *spec) {
 
 static const builder builders[] = {
     {"array", build_array, {"subtype", "size", "start", "subsize", "order"}},
+    {"blocks", build_blocks, {"subtype", "count", "starts", "sizes", "ghost", "order"}},
     {"string", build_string, {"size"}},
     {"pointer", build_pointer, {"subtype"}},
     {"struct", build_struct, {"members"}},
@@ -292,6 +316,10 @@ static const tr_type_spec *compile_within_limit(tr_compiler *c, tr_node *node,
         report_unknown_type(c, name);
         return NULL;
     }
+    if (how && how->build == build_blocks && place != SYMBOL) {
+        tr_error_at(c, name, "bad-type", "blocks are declared directly under a name in `data`");
+        return NULL;
+    }
     size_t errors = c->error_count;
     check_keys(c, node, name->text, named ? no_keys : how ? how->keys : scalar_keys, place);
     if (named) return compile_named(c, name, named);
@@ -318,7 +346,9 @@ void tr_declare_types(tr_compiler *c, const tr_node *types) {
         const char *name = types->keys[i]->text;
         const tr_type_name *builtin = tr_type_names;
         while (builtin->name && strcmp(builtin->name, name) != 0) builtin++;
-        if (builtin->name || find_builder(name) || strcasecmp(name, "any") == 0) {
+        /* A named type comes first, so a strategy may have its own `blocks`. */
+        const builder *how = find_builder(name);
+        if (builtin->name || (how && how->build != build_blocks) || strcasecmp(name, "any") == 0) {
             tr_error_at(c, types->keys[i], "duplicate-key",
                         "'%s' is a built-in type; choose another name", name);
             continue;

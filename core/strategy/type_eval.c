@@ -140,6 +140,7 @@ int tr_type_spec_ndims(const tr_type_spec *spec) {
 }
 
 tr_kind tr_type_spec_element(const tr_type_spec *spec) {
+    if (spec && spec->blocks) return spec->element->element->kind;
     while (spec && spec->kind == TR_ARRAY) spec = spec->element;
     return spec ? spec->kind : TR_OPAQUE;
 }

@@ -15,6 +15,9 @@ struct tr_type_spec {
     tr_where where;
     const tr_type *fixed; /* The evaluated type, if it depends on nothing. */
     bool fortran;         /* It was written with `order: F`. Its lists are reversed already. */
+    /* An array of pointers, each to a block of the pointer's target. Its symbol's `global` has the
+     * rest. */
+    bool blocks;
     int depth;
     size_t parts;                 /* How many types it is made of, repeats included. */
     const tr_expr *bytes;         /* A string's size or a record's `buffersize`, or NULL. */

@@ -2,6 +2,7 @@
 #include "stream/state.h"
 
 #include "base/error.h"
+#include "file/consistency.h"
 #include "file/items.h"
 #include "file/read.h"
 
@@ -50,6 +51,16 @@ tr_status tr_stream_open(const char *name, const tr_stream_config *config, const
         services->writers = stream;
     }
     *opened = rc == TR_OK ? stream : NULL;
+    return rc;
+}
+
+tr_status tr_stream_derive(tr_stream *stream, tr_request *request, tr_status rc,
+                           tr_derivation further, tr_error *err) {
+    tr_file_access *a = &stream->access;
+    tr_stats_enter(a->stats, TR_PHASE_REARRANGE);
+    rc = tr_request_derive(a, request, rc, err);
+    if (rc == TR_OK && further.derive) rc = further.derive(further.context, a, request, err);
+    tr_stats_enter(a->stats, TR_PHASE_IDLE);
     return rc;
 }
 

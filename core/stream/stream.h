@@ -61,6 +61,17 @@ tr_status tr_stream_open(const char *name, const tr_stream_config *config, const
 tr_status tr_stream_write(tr_stream *stream, tr_request *request, tr_status status, tr_error *err);
 tr_status tr_stream_read(tr_stream *stream, tr_request *request, tr_status status, tr_error *err);
 
+/* What a client makes of a request that the ranks are known to agree on. Collective over the
+ * access's group, with the same outcome on all ranks. */
+typedef struct tr_derivation {
+    tr_status (*derive)(void *context, tr_file_access *access, tr_request *request, tr_error *err);
+    void *context;
+} tr_derivation;
+
+/* Before a write: tr_request_derive(), and then `further` if it has a function. */
+tr_status tr_stream_derive(tr_stream *stream, tr_request *request, tr_status status,
+                           tr_derivation further, tr_error *err);
+
 /* Commit the background writes that are complete, or with `wait` all of them. Sends no message when
  * none is pending. */
 tr_status tr_stream_progress(tr_stream *stream, bool wait, tr_error *err);

@@ -87,6 +87,8 @@ static tr_status leave_current(tr_stream *stream, const tr_request *request, tr_
     bool follows = same_file && current &&
                    !(request->key && tr_key_supersedes(request, key, current->key)) &&
                    current->meaning == tr_meaning_digest(request);
+    /* Closing a stream of steps would send its readers away. */
+    follows |= same_file && current && tr_access_traits(&stream->access) & TR_STREAMS;
     return follows ? TR_OK : tr_current_close(stream, !same_file, err);
 }
 
@@ -118,7 +120,8 @@ static tr_status start(tr_stream *stream, tr_request *request, tr_key key, tr_er
     write->meaning = tr_meaning_digest(request);
     write->bytes = 0;
     TR_EACH_ITEM(item, request) {
-        if (!(write->output.mode.has_fixed && tr_variable_is_fixed(&item->variable)))
+        if (!(write->output.mode.has_fixed && tr_variable_is_fixed(&item->variable)) &&
+            !request->locations[item->number].is_stored)
             write->bytes += tr_item_bytes(&stream->access, item);
     }
     write->finished = request->finished;
@@ -179,7 +182,8 @@ static void warn_of_gaps(const tr_stream *stream, const tr_request *request) {
     uint64_t last = 0;
     TR_EACH_ITEM(item, request) {
         const tr_coverage *c = &item->coverage;
-        if (c->tiles || c->overlaps || item->variable.fill || item->partial || c->signature == last)
+        if (c->tiles || c->overlaps || item->variable.fill || item->partial ||
+            item->variable.flags & TR_VARIABLE_SPARSE || c->signature == last)
             continue;
         last = c->signature;
         tr_access_warn(a,

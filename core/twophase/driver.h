@@ -22,6 +22,7 @@ typedef struct tr_block {
     char *data;
     int64_t head, tail; /* Bytes at either end that another aggregator writes. */
     bool lasting;       /* It is the application's memory, which a write must not change. */
+    bool trimmed;       /* Its chunks that hold only the fill value are left out. */
 } tr_block;
 
 typedef struct tr_driver tr_driver;

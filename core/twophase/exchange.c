@@ -64,6 +64,14 @@ static int64_t next_round_of(const tr_sender *sender) {
     return sender->next < sender->end ? sender->next->round : INT64_MAX;
 }
 
+/* The first round from `round` on in which an aggregator may have a window. */
+static int64_t next_busy(const tr_plan *plan, int64_t round) {
+    if (!plan->busy) return round;
+    int64_t mark = round / plan->rounds_a_mark;
+    while (mark < TR_BUSY_MARKS && !(plan->busy[mark / 64] >> mark % 64 & 1)) mark++;
+    return tr_max(round, mark * plan->rounds_a_mark);
+}
+
 void tr_exchange_run(const tr_plan *plan, tr_transfer_state *t) {
     const tr_schedule *s = &plan->schedule;
     tr_round r = {.plan = plan,
@@ -83,6 +91,7 @@ void tr_exchange_run(const tr_plan *plan, tr_transfer_state *t) {
     size_t next = 0, count = TR_ITEM_COUNT(s->windows, tr_window);
     tr_stats_enter(t->stats, TR_PHASE_REARRANGE);
     for (;; r.number++) {
+        if (r.number < common_rounds) r.number = next_busy(plan, r.number);
         if (r.number >= common_rounds)
             r.number = tr_min(next < count ? windows[next].round : INT64_MAX,
                               tr_min(next_round_of(&r.source), next_round_of(&r.leader)));

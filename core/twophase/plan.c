@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "comm/route.h"
 #include "comm/tags.h"
+#include "twophase/marks.h"
 
 #include <limits.h>
 
@@ -91,6 +92,22 @@ static tr_status allocate(tr_plan *plan, int max_pending, const tr_transfer_stat
     return rc;
 }
 
+static tr_status mark_busy_rounds(tr_plan *plan, tr_error *err) {
+    const tr_schedule *s = &plan->schedule;
+    bool trims = false;
+    for (size_t i = 0; i < s->pass.region_count; i++)
+        trims |= s->pass.regions[i].gaps == TR_GAPS_TRIMMED;
+    if (!trims) return TR_OK;
+    plan->busy = TR_NEW(&plan->arena, uint64_t, TR_BUSY_MARKS / 64);
+    if (!plan->busy) return tr_fail_memory(err);
+    plan->rounds_a_mark = tr_domains_rounds(&s->pass.domains) / TR_BUSY_MARKS + 1;
+    for (size_t w = 0; w < TR_ITEM_COUNT(s->windows, tr_window); w++) {
+        int64_t mark = TR_ITEMS(s->windows, tr_window)[w].round / plan->rounds_a_mark;
+        tr_marks_set(plan->busy, mark, mark + 1);
+    }
+    return TR_OK;
+}
+
 void tr_plan_build(tr_plan *plan, const tr_selections *selections, int max_pending,
                    tr_transfer_state *t) {
     const tr_group *group = t->group;
@@ -107,7 +124,9 @@ void tr_plan_build(tr_plan *plan, const tr_selections *selections, int max_pendi
         tr_schedule_receive(s);
         t->status = tr_schedule_failed(s) ? tr_fail_memory(t->err) : allocate(plan, max_pending, t);
     }
+    if (t->status == TR_OK) t->status = mark_busy_rounds(plan, t->err);
     t->status = tr_group_agree(group, t->status, t->err);
+    if (t->status == TR_OK && plan->busy) tr_group_or(group, plan->busy, TR_BUSY_MARKS / 64);
 }
 
 void tr_plan_free(tr_plan *plan) {

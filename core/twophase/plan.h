@@ -45,7 +45,13 @@ typedef struct tr_plan {
     MPI_Request *requests;
     tr_block *blocks;
     tr_selection *selections;
+    /* Of a sparse pass, or NULL: a mark for each `rounds_a_mark` rounds in which some aggregator
+     * has a window. Aggregators in lockstep pass over the others. */
+    uint64_t *busy;
+    int64_t rounds_a_mark;
 } tr_plan;
+
+enum { TR_BUSY_MARKS = 1 << 16 };
 
 /* Collective, and ends by agreeing on `t->status`. The plan's pass is set but not laid out, unless
  * this rank has failed. */

@@ -27,9 +27,13 @@ static tr_status copy_converting(const tr_slice *slice, const tr_packer *packer,
     tr_walk walk;
     tr_walk_begin(&walk, slice->selection, slice->positions);
     int64_t at = 0;
-    for (tr_span span; rc == TR_OK && tr_walk_next(&walk, &span); at += span.count * bytes) {
-        if (is_window) at = slice->origin + span.index * bytes;
-        rc = tr_packer_copy(packer, direction, span.local, span.count, buffer + at, err);
+    for (tr_rows rows; rc == TR_OK && tr_walk_next_rows(&walk, &rows);) {
+        int64_t step = (is_window ? rows.index_stride : rows.first.count) * bytes;
+        if (is_window) at = slice->origin + rows.first.index * bytes;
+        tr_packed_runs runs = {rows.first.local,  rows.first.count, rows.repeat,
+                               rows.local_stride, buffer + at,      step};
+        rc = tr_packer_copy_runs(packer, direction, runs, err);
+        at += rows.repeat * step;
     }
     return rc;
 }

@@ -43,16 +43,4 @@ tr_direction tr_transfer_direction(const tr_transfer_state *t);
 void tr_transfer_blocks(tr_transfer_state *t, const tr_block *blocks, size_t count);
 void tr_transfer_finish(tr_transfer_state *t);
 
-/* memcpy(), without a call for a single number. */
-static inline void tr_copy_piece(char *to, const char *from, int64_t bytes, bool streaming) {
-    if (bytes == sizeof(double))
-        memcpy(to, from, sizeof(double));
-    else if (bytes == sizeof(float))
-        memcpy(to, from, sizeof(float));
-    else if (streaming)
-        tr_copy_streaming(to, from, bytes);
-    else
-        memcpy(to, from, (size_t)bytes);
-}
-
 #endif

@@ -31,7 +31,8 @@ static tr_block block_of(const tr_open_window *o, const tr_window_part *part, ch
                       .positions = part->indices,
                       .data = data,
                       .head = writing ? part->head : 0,
-                      .tail = writing ? part->tail : 0};
+                      .tail = writing ? part->tail : 0,
+                      .trimmed = part->region->gaps == TR_GAPS_TRIMMED};
 }
 
 /* List the blocks, if the application holds each part of the window just as the file does. */
@@ -55,22 +56,13 @@ static bool list_in_place(tr_open_window *o) {
     return true;
 }
 
-static void fill(char *data, int64_t count, const void *element, int64_t bytes) {
-    if (!element) {
-        memset(data, 0, (size_t)(count * bytes));
-        return;
-    }
-    memcpy(data, element, (size_t)bytes);
-    for (int64_t done = 1; done < count; done *= 2)
-        memcpy(data + done * bytes, data, (size_t)(tr_min(done, count - done) * bytes));
-}
-
 static void fill_gaps(const tr_open_window *o) {
     tr_window_walk walk = parts_of(o);
     for (tr_window_part part; tr_window_next(&walk, &part);)
-        if (part.region->gaps == TR_GAPS_FILLED)
-            fill(o->data + bytes_of(&part).first, tr_length(part.indices),
-                 o->transfer->operands[part.region->variable].fill, part.region->element_bytes);
+        if (part.region->gaps == TR_GAPS_FILLED || part.region->gaps == TR_GAPS_TRIMMED)
+            tr_fill_elements(o->data + bytes_of(&part).first, tr_length(part.indices),
+                             o->transfer->operands[part.region->variable].fill,
+                             part.region->element_bytes);
 }
 
 /* Only the grains between the first byte that is wanted and the last. */

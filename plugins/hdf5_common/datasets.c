@@ -133,7 +133,7 @@ static void choose_chunk(const tr_variable *variable, bool appended, hsize_t *ch
                        : SMALL_CHUNK_BYTES / (hsize_t)(bytes ? bytes : 1);
 }
 
-static void set_filters(h5_calls *calls, hid_t creation, const tr_compression *compress) {
+void h5_set_filters(h5_calls *calls, hid_t creation, const tr_compression *compress) {
     unsigned level = (unsigned)compress->level;
     if (compress->shuffle) h5_check(calls, H5Pset_shuffle(creation));
     if (compress->codec == TR_CODEC_DEFLATE) h5_check(calls, H5Pset_deflate(creation, level));
@@ -150,7 +150,7 @@ static h5_dataset *create(h5_calls *calls, h5_file *file, const tr_variable *var
     if (chunked) {
         choose_chunk(variable, appended, chunk);
         h5_check(calls, H5Pset_chunk(creation, variable->rank + appended, chunk));
-        set_filters(calls, creation, &variable->compress);
+        h5_set_filters(calls, creation, &variable->compress);
     } else {
         h5_check(calls, H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
     }
@@ -169,17 +169,19 @@ static h5_dataset *create(h5_calls *calls, h5_file *file, const tr_variable *var
         dataset->shape[appended + d] = (hsize_t)variable->shape[d];
     memcpy(dataset->chunk, chunk, sizeof chunk);
     dataset->appended = appended;
-    dataset->filtered = variable->compress.codec || variable->compress.checksum;
+    dataset->filtered = h5_filters(&variable->compress);
     dataset->plain = dataset->uncommitted = dataset->unnamed = true;
     return dataset;
 }
 
 bool h5_same_filters(h5_calls *calls, const h5_dataset *dataset, const tr_variable *variable) {
     const tr_compression *compress = &variable->compress;
-    if (!compress->codec || !dataset->filtered) return !compress->codec && !dataset->filtered;
-    hid_t creation = h5_own(calls, H5Dget_create_plist(dataset->id));
+    if (!compress->codec) return !dataset->filtered;
     hsize_t chunk[TR_MAX_DIMS + 1] = {0};
     choose_chunk(variable, dataset->appended, chunk);
+    if (compress->codec == TR_CODEC_STORED)
+        return !dataset->filtered && memcmp(chunk, dataset->chunk, sizeof chunk) == 0;
+    hid_t creation = h5_own(calls, H5Dget_create_plist(dataset->id));
     H5Z_filter_t wanted[] = {
         H5Z_FILTER_SHUFFLE, compress->codec == TR_CODEC_ZSTD ? H5_FILTER_ZSTD : H5Z_FILTER_DEFLATE};
     bool same = memcmp(chunk, dataset->chunk, sizeof chunk) == 0 &&
@@ -264,6 +266,7 @@ static tr_status define_variable(h5_file *file, size_t position, const tr_variab
         hid_t old = dataset->memory_type;
         dataset->memory_type = type;
         dataset->in_schema = true;
+        dataset->takes_chunks = variable->compress.codec == TR_CODEC_STORED;
         dataset->element_bytes = variable->type->bytes;
         type = old;
         h5_number(&calls, file, position, dataset);

@@ -160,6 +160,7 @@ tr_status h5_rewind(h5_file *file, tr_error *err) {
     tr_status rc = file->journaled ? reopen(file, err) : TR_OK;
     if (rc == TR_OK)
         rc = tr_agree(file->how.comm, h5_set_records(file, file->how.records, err), err);
+    if (rc == TR_OK && file->on_rewind) rc = file->on_rewind(file, err);
     if (rc == TR_OK) rc = tr_agree(file->how.comm, h5_flush(file, err), err);
     return rc == TR_OK && file->journaled ? reopen(file, err) : rc;
 }

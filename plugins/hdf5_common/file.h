@@ -19,11 +19,15 @@ typedef struct h5_dataset {
     bool elsewhere; /* An external link leads to it, so its addresses are another file's. */
     bool widens;    /* It can grow, but not along its first dimension. */
     bool in_schema;
-    bool plain;       /* Its bytes in the file are what memory, or the core's compressor, has. */
-    bool independent; /* Each rank reads it alone, since a collective read would hang or fail. */
-    bool has_strings; /* Of variable length, which are read into `element_bytes` each. */
-    bool uncommitted; /* Created since the last commit. */
-    bool unnamed;     /* Its dimensions have yet to get their scales. */
+    bool plain;        /* Its bytes in the file are what memory, or the core's compressor, has. */
+    bool independent;  /* Each rank reads it alone, since a collective read would hang or fail. */
+    bool has_strings;  /* Of variable length, which are read into `element_bytes` each. */
+    bool uncommitted;  /* Created since the last commit. */
+    bool unnamed;      /* Its dimensions have yet to get their scales. */
+    bool takes_chunks; /* The core reserves each of its chunks, though it has no filter. */
+    /* Of a ragged variable, whose dataset is not `appended`: the rows of the record in hand. */
+    bool ragged;
+    int64_t first_row, rows;
     /* Where the chunk lies that begins at `known_record`, when it holds several records. */
     int64_t known_record, known_offset;
 } h5_dataset;
@@ -48,6 +52,8 @@ typedef struct h5_file {
     size_t extent_capacity;
     void *zeros; /* Address space for the driver's placeholder; never touched. */
     size_t zero_bytes;
+    /* Optional. Called when records are dropped, to change what goes with them in that commit. */
+    tr_status (*on_rewind)(struct h5_file *file, tr_error *err);
     struct h5_scale *scales; /* Those whose names are known. */
     struct h5_block *blocks; /* Memory that lasts until the file is closed. */
 } h5_file;
@@ -92,6 +98,11 @@ h5_dataset *h5_adopt(h5_calls *calls, h5_file *file, const char *name, hid_t id)
 void h5_read_layout(h5_calls *calls, h5_dataset *dataset);
 /* Make it the core's number `variable`. */
 void h5_number(h5_calls *calls, h5_file *file, size_t variable, h5_dataset *dataset);
+/* Whether a dataset with these settings has a filter. */
+static inline bool h5_filters(const tr_compression *compress) {
+    return (compress->codec && compress->codec != TR_CODEC_STORED) || compress->checksum;
+}
+void h5_set_filters(h5_calls *calls, hid_t creation, const tr_compression *compress);
 /* Whether chunks that the core compresses for `variable` are what the dataset expects. */
 bool h5_same_filters(h5_calls *calls, const h5_dataset *dataset, const tr_variable *variable);
 /* Create a variable's dataset, which `creation` lays out, with its attributes and labels. */
@@ -159,7 +170,7 @@ tr_status h5_locate(void *file, size_t variable, int64_t record, tr_location *lo
 tr_status h5_reserve(void *file, size_t variable, const int64_t *start, int64_t bytes,
                      int64_t *offset, tr_error *err);
 
-/* chunks.c: the location stays unknown unless the core can decode every chunk. */
+/* chunks.c: the location stays unknown unless the core can decode every chunk that there is. */
 void h5_locate_compressed(h5_calls *calls, h5_file *file, const h5_dataset *dataset, int64_t record,
                           tr_location *location);
 

@@ -68,12 +68,18 @@ static int cut_dimension(const h5_dataset *dataset) {
     return cut;
 }
 
+/* Whether the write in hand adds to its end. */
+static bool grows(const h5_file *file, const h5_dataset *dataset) {
+    return h5_appends(file, dataset) || (dataset->ragged && file->how.mode != TR_OPEN_READ);
+}
+
 static int64_t chunk_offset(h5_calls *calls, h5_file *file, h5_dataset *dataset, const hsize_t *at,
                             size_t bytes) {
-    bool appending = h5_appends(file, dataset), shared = dataset->chunk[0] > 1;
+    bool appending = grows(file, dataset), shared = dataset->chunk[0] > 1;
     if (appending && shared && dataset->known_record == (int64_t)at[0])
         return dataset->known_offset;
-    bool begins_now = appending && (int64_t)at[0] == file->how.records;
+    bool begins_now = appending && (dataset->ragged ? (int64_t)at[0] >= dataset->first_row
+                                                    : (int64_t)at[0] == file->how.records);
     int64_t offset = begins_now ? -1 : find_chunk(calls, dataset, at);
     if (offset < 0 && appending) offset = allocate_chunk(calls, file, dataset, at, bytes);
     dataset->known_record = (int64_t)at[0];
@@ -90,7 +96,7 @@ static bool locate_chunks(h5_calls *calls, h5_file *file, h5_dataset *dataset, i
     for (int d = cut + 1; d < dataset->ndims; d++) inner *= (int64_t)dataset->shape[d];
     int64_t size = inner * (int64_t)dataset->chunk[cut],
             period = inner * (int64_t)dataset->shape[cut];
-    if (!h5_appends(file, dataset) && (end - first) / size > MOST_LOOKUPS) return false;
+    if (!grows(file, dataset) && (end - first) / size > MOST_LOOKUPS) return false;
     for (int64_t index = first, count; index < end; index += count) {
         int64_t inside = index % period % size, rest = index - inside;
         hsize_t at[TR_MAX_DIMS + 1] = {0};
@@ -113,18 +119,22 @@ tr_status h5_locate(void *handle, size_t variable, int64_t record, tr_location *
     h5_dataset *dataset = file->variables[variable];
     if (h5_appends(file, dataset)) record = file->how.records;
     int64_t size = 1;
-    for (int d = record >= 0; d < dataset->ndims; d++) size *= (int64_t)dataset->shape[d];
+    for (int d = record >= 0 || dataset->ragged; d < dataset->ndims; d++)
+        size *= (int64_t)dataset->shape[d];
+    int64_t first = size * (dataset->ragged ? dataset->first_row : record >= 0 ? record : 0);
+    if (dataset->ragged) size *= dataset->rows;
     /* HDF5's versions differ on whether a chunk's address counts a user block. */
     *location =
         (tr_location){.known = size == 0 || (dataset->plain && file->user_block_bytes == 0)};
     if (size == 0 || !location->known) return TR_OK;
     h5_calls calls = h5_begin(err, "locate", dataset->name);
-    if (dataset->filtered && file->how.mode == TR_OPEN_READ)
-        h5_locate_compressed(&calls, file, dataset, record, location);
-    if (dataset->filtered) return h5_end(&calls);
-    int64_t first = record >= 0 ? record * size : 0;
+    bool reading = file->how.mode == TR_OPEN_READ;
+    if (dataset->filtered && reading) h5_locate_compressed(&calls, file, dataset, record, location);
+    if (dataset->filtered || dataset->takes_chunks) return h5_end(&calls);
     if (dataset->chunk[0]) {
         location->known = locate_chunks(&calls, file, dataset, first, first + size, location);
+        if (!location->known && reading)
+            h5_locate_compressed(&calls, file, dataset, record, location);
     } else {
         haddr_t offset = H5Dget_offset(dataset->id);
         location->known =
@@ -146,6 +156,7 @@ tr_status h5_reserve(void *handle, size_t variable, const int64_t *start, int64_
     hsize_t at[TR_MAX_DIMS + 1] = {(hsize_t)file->how.records};
     for (int d = dataset->appended; d < dataset->ndims; d++)
         at[d] = (hsize_t)start[d - dataset->appended];
+    if (dataset->ragged) at[0] += (hsize_t)dataset->first_row;
     h5_calls calls = h5_begin(err, "place a chunk of", dataset->name);
     *offset = allocate_chunk(&calls, file, dataset, at, (size_t)bytes);
     return h5_end(&calls);

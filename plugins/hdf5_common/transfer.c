@@ -34,6 +34,8 @@ static tr_status transfer_one(h5_file *file, const tr_blocks *blocks, bool readi
     int ndims = dataset->ndims - (record >= 0);
     int64_t elements =
         h5_select(&calls, space, record, 1, ndims, blocks->count, blocks->starts, blocks->sizes);
+    if (dataset->ragged && elements > 0)
+        h5_check(&calls, H5Sselect_adjust(space, (hssize_t[TR_MAX_DIMS + 1]){-dataset->first_row}));
     /* Memory of the same shape lets HDF5 map a box to chunks whole, not element by element. */
     hid_t memory = h5_own(&calls, blocks->count == 1 ? h5_space(-1, ndims, blocks->sizes)
                                                      : h5_space(-1, 1, &elements));

@@ -44,7 +44,7 @@ static int put_att(int group, int id, const char *name, int code, int64_t count,
 static int set_chunk(const tr_nc_variable *made, const tr_variable *variable) {
     int64_t chunk[TR_MAX_DIMS];
     tr_default_chunk(variable->rank, variable->shape, variable->type->bytes, CHUNK_BYTES, chunk);
-    const int64_t *chosen = variable->compress.codec ? variable->compress.chunk : chunk;
+    const int64_t *chosen = variable->compress.chunk ? variable->compress.chunk : chunk;
     int64_t bytes = tr_element_count(variable->rank, chosen) * variable->type->bytes;
     /* Small records share a chunk, unless it would be compressed again for each of them. */
     size_t sizes[TR_NC_MAX_DIMS] = {1};
@@ -56,15 +56,26 @@ static int set_chunk(const tr_nc_variable *made, const tr_variable *variable) {
     return nc_def_var_chunking(made->group, made->id, NC_CHUNKED, sizes);
 }
 
+/* netCDF's own default is not zero. It also makes an attribute of the value, which netcdf4.c takes
+ * away again unless the variable has a `fill`. */
+static int fill_missing_chunks(const tr_nc_variable *made, const tr_variable *variable) {
+    static const int64_t zero = 0;
+    if (variable->type->kind == TR_RECORD || made->text)
+        return nc_def_var_fill(made->group, made->id, NC_FILL, NULL);
+    return nc_def_var_fill(made->group, made->id, NC_FILL, variable->fill ? variable->fill : &zero);
+}
+
 static int arrange(const tr_nc_variable *made, const tr_variable *variable) {
     const tr_compression *compress = &variable->compress;
     /* PDI leaves netCDF's fill value in what it does not write. */
     bool filled = (variable->flags & TR_VARIABLE_ADAPTS) && variable->type->kind != TR_RECORD;
     int status = filled ? nc_def_var_fill(made->group, made->id, NC_FILL, NULL) : NC_NOERR;
-    if (status || (!compress->codec && !made->unlimited)) return status;
+    if (!status && compress->codec && variable->flags & TR_VARIABLE_SPARSE)
+        status = fill_missing_chunks(made, variable);
+    if (status || (!compress->chunk && !made->unlimited)) return status;
     status = set_chunk(made, variable);
     bool deflate = compress->codec == TR_CODEC_DEFLATE;
-    if (!status && compress->codec)
+    if (!status && h5_filters(compress))
         status = nc_def_var_deflate(made->group, made->id, compress->shuffle, deflate,
                                     deflate ? compress->level : 0);
     unsigned level = (unsigned)compress->level;

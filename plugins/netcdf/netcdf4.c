@@ -120,7 +120,8 @@ static tr_status grow(tr_netcdf_file *file, size_t number, const tr_variable *va
     if (memcmp(old, dataset->shape, sizeof old) != 0)
         h5_check(&calls, H5Dset_extent(dataset->id, dataset->shape));
     tr_status rc = h5_end(&calls);
-    if (dataset->has_fill || (file->how.direct && dataset->filtered)) return rc;
+    if (dataset->has_fill || (file->how.direct && (dataset->filtered || dataset->takes_chunks)))
+        return rc;
     if (own->is_new) old[0] = 0;
     for (int d = 0; rc == TR_OK && d < dataset->ndims; d++) {
         tr_netcdf_box added = {0};
@@ -145,6 +146,11 @@ static tr_status bind(tr_netcdf_file *file, size_t number, const tr_variable *va
                      !(dataset->filtered &&
                        (file->set.variables[number].text || dataset->appended != appending)) &&
                      h5_same_filters(&calls, dataset, variable);
+    dataset->takes_chunks = variable->compress.codec == TR_CODEC_STORED;
+    /* Readers would take every zero for a missing value. */
+    if (variable->flags & TR_VARIABLE_SPARSE && !variable->fill &&
+        file->set.variables[number].is_new && H5Aexists(dataset->id, "_FillValue") > 0)
+        h5_check(&calls, H5Adelete(dataset->id, "_FillValue"));
     h5_number(&calls, file->hdf5, number, dataset);
     if (calls.status == TR_OK) tr_netcdf4_allocate(&calls, file->hdf5, dataset);
     tr_status rc = h5_end(&calls);

@@ -26,7 +26,8 @@ static tr_status check(const tr_setting *stream, const char *name, tr_kind kind,
                        "`parallel` and `path`",
                        tr_nc_format_name(format));
     if (tr_setting_at(stream, "compress")->integer &&
-        !tr_setting_is(stream, "compress.codec", "none"))
+        (!tr_setting_is(stream, "compress.codec", "none") ||
+         tr_setting_at(stream, "compress.chunk")->given))
         return tr_fail(err, TR_ERR_VALUE,
                        "%s has no compression; use `format: netcdf4`, or remove `compress`",
                        tr_nc_format_name(format));
@@ -55,6 +56,7 @@ const tr_plugin_info tr_netcdf_info = {
     .abilities = TR_CAN_DIRECT | TR_CAN_READ | TR_CAN_APPEND | TR_CAN_UPDATE | TR_CAN_DEFLATE |
                  TR_CAN_ZSTD | TR_CAN_SERIAL,
     .check = check,
+    .traits = TR_OMITS_CHUNKS,
     .needs_library = needs_library,
     .needs_one_writer = needs_one_writer,
 };

@@ -129,7 +129,8 @@ static tr_status check_variable(tr_nc_dataset *set, const tr_variable *variable,
         rc = tr_nc_check_attributes(set, variable, variable->attributes, variable->attribute_count,
                                     err);
     if (rc != TR_OK) return rc;
-    if (variable->compress.codec && set->format != TR_NETCDF4)
+    if (variable->compress.codec && variable->compress.codec != TR_CODEC_STORED &&
+        set->format != TR_NETCDF4)
         return tr_fail(err, TR_ERR_VALUE,
                        "'%s' cannot be compressed in %s; remove `compress`, or use netCDF-4",
                        variable->name, tr_nc_format_name(set->format));

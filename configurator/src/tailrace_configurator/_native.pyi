@@ -16,7 +16,7 @@ Diagnostic: TypeAlias = tuple[int, str, Place, str, str, str | None]
 Setting: TypeAlias = tuple[
     str | None, bool, bool, str | None, int, float, Place | None, list[Setting]
 ]
-Layout: TypeAlias = Literal["none", "box", "map", "concatenate", "per_rank"]
+Layout: TypeAlias = Literal["none", "box", "map", "concatenate", "per_rank", "blocks"]
 # name, place, is metadata, layout, dimensions (-1: unknown), the kind of an element, its bytes
 Symbol: TypeAlias = tuple[str, Place, bool, Layout, int, str, int]
 # slot, place, stored kind, its bytes, is compressed, has `into`, is written once, an accumulator's

@@ -29,7 +29,14 @@ typedef struct tr_attribute {
     const void *data; /**< Dense. */
 } tr_attribute;
 
-typedef enum { TR_CODEC_NONE, TR_CODEC_DEFLATE, TR_CODEC_ZSTD } tr_codec;
+typedef enum {
+    TR_CODEC_NONE,
+    TR_CODEC_DEFLATE,
+    TR_CODEC_ZSTD,
+    /** Chunks that are moved one by one, as compressed ones are, but keep their bytes. Only a
+     *  backend with TR_OMITS_CHUNKS is given it. */
+    TR_CODEC_STORED
+} tr_codec;
 
 typedef struct tr_compression {
     tr_codec codec;
@@ -46,7 +53,12 @@ enum {
     TR_VARIABLE_ADAPTS = 2,   /**< It may have another type of number, and the library converts. */
     /** It has no record dimension, though writes append. It is in the schema of every record, and
      *  is located and written only if the file lacks it. */
-    TR_VARIABLE_FIXED = 4
+    TR_VARIABLE_FIXED = 4,
+    /** Much of it may have no data. What is not written must read as `fill`, or else as zeros. */
+    TR_VARIABLE_SPARSE = 8,
+    /** With TR_HOLDS_MESHES, when appending: it has no record dimension, and each record adds its
+     *  rows, however many, to those of the earlier ones. */
+    TR_VARIABLE_RAGGED = 16
 };
 
 /** A variable in a file. In an appended file: one record of it. */
@@ -63,6 +75,7 @@ typedef struct tr_variable {
     unsigned flags;
     uint32_t unlimited;    /**< Bit d: dimension d grows, and `shape[d]` is the least it needs. */
     const char *type_name; /**< For a record, in formats that name types; or NULL. */
+    uint64_t digest;       /**< Of the values of a ragged variable that may not change; or 0. */
 } tr_variable;
 
 static inline bool tr_variable_is_fixed(const tr_variable *variable) {
@@ -105,8 +118,10 @@ typedef struct tr_open {
      *  the whole schema, so that a refused write leaves them. */
     int64_t records;
     int64_t alignment; /**< Large variables are best placed at a multiple of this many bytes. */
-    int files;         /**< With TR_SPLITS_ITSELF: how many data files to write. */
-    void *context;     /**< That of tr_attach(); otherwise NULL. */
+    /** With TR_SPLITS_ITSELF: how many data files to write. With TR_KEEPS_SHARDS: how many ranks
+     *  will write. */
+    int files;
+    void *context; /**< That of tr_attach(); otherwise NULL. */
 } tr_open;
 
 /** Where a compressed chunk lies in a file. */
@@ -120,11 +135,20 @@ typedef struct tr_location {
     bool swapped; /**< The file's byte order is not this machine's. */
     size_t count;
     const tr_extent *extents; /**< Rising, and covering the variable. */
-    /** When reading, in place of extents: how the variable is compressed, and all its chunks in C
+    /** When reading, in place of extents: how the variable is compressed, and its chunks in C
      *  order. The core then decodes them. */
     tr_compression compress;
     size_t chunk_count;
     const tr_chunk *chunks;
+    const int64_t *chunk_numbers; /**< Which chunks those are, unless they are all; or NULL. */
+    const void *fill;             /**< The element that the others hold, or NULL for zeros. */
+
+    bool is_stored; /**< When writing: the file has these values already, so they are not moved. */
+    /** With TR_KEEPS_SHARDS, beside `compress`: how many chunks in a row, from a multiple of that
+     *  number, one rank must write; and what its tr_shard_store is told of the variable. */
+    int64_t shard_chunks;
+    size_t description_bytes;
+    const void *description;
 } tr_location;
 
 /** A variable's data in one call of write() or read(): boxes whose elements follow one another in
@@ -166,6 +190,21 @@ typedef struct tr_stored {
 /** From define(), before it has changed the file: a kill during this change could damage it. The
  *  core then closes the file, and starts again on a `draft` that is a copy of it. */
 #define TR_NEEDS_COPY ((tr_status)15)
+
+/** With TR_KEEPS_SHARDS: how an I/O rank, which has not opened the output, moves whole chunks. It
+ *  names a variable by its location's description, and a chunk by its number in C order. These
+ *  calls may come from a background thread, and so must not use MPI. */
+typedef struct tr_shard_store {
+    /** Of @p how, only `path`, `name`, `mode`, `durable` and `synchronous` are set. */
+    tr_status (*open)(const tr_open *how, void **store, tr_error *err);
+    /** A shard's chunks come in rising order, and some may be left out. */
+    tr_status (*put)(void *store, const void *description, int64_t number, const void *chunk,
+                     int64_t *stored_bytes, tr_error *err);
+    tr_status (*get)(void *store, const void *description, int64_t number, void *chunk,
+                     tr_error *err);
+    /** Complete the last shard, and free @p store, also on failure. */
+    tr_status (*close)(void *store, tr_error *err);
+} tr_shard_store;
 
 typedef struct tr_backend {
     /** Optional. The suffix of a second file that belongs to each output, such as ".json". */
@@ -219,6 +258,11 @@ typedef struct tr_backend {
     tr_status (*rename)(const char *from, const char *to, bool durable, tr_error *err);
     /** Optional, likewise. Remove output, if there is any, and nothing else. */
     tr_status (*remove)(const char *path, tr_error *err);
+
+    const tr_shard_store *shards; /**< With TR_KEEPS_SHARDS. */
+    /** Optional, with TR_STREAMS. How many committed steps no reader got, or -1 if that is not
+     *  known. Only rank 0 is asked. */
+    int64_t (*count_dropped)(void *file);
 } tr_backend;
 
 /** Give the complete file @p from the name @p to in one step, in place of what is there. With

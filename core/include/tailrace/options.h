@@ -107,6 +107,11 @@ enum {
     TR_SPLITS_ITSELF = 1 << 1, /**< The library writes `files` data files; no write_index(). */
     TR_IS_DIRECTORY = 1 << 2,  /**< `path` is a directory, which open() creates. */
     TR_DISCARDS = 1 << 3,      /**< Nothing is stored, so the core touches no file either. */
+    TR_OMITS_CHUNKS = 1 << 4,  /**< A chunk that is never written takes no room. */
+    TR_KEEPS_SHARDS = 1 << 5,  /**< Runs of chunks are files, which a tr_shard_store moves. */
+    TR_HOLDS_MESHES = 1 << 6, /**< A write needs a `mesh`, and its variables have VTKHDF's names. */
+    /** With TR_DISCARDS: each write is a step for a running reader, and the output stays open. */
+    TR_STREAMS = 1 << 7,
 };
 
 /** What is known of a plugin without its library: plugins/NAME/options.c defines one, named

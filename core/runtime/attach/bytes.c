@@ -79,7 +79,7 @@ static void add_parts(const tr_bytes *bytes, tr_pieces p, tr_message *parts, int
         add_parts(bytes, (tr_pieces){p.offset + i * p.stride->bytes, p.bytes, p.stride->inner},
                   parts, size);
     if (p.stride) return;
-    tr_view_part part = {*size, address_of(bytes, p.offset)};
+    tr_view_part part = {.first = *size, .data = address_of(bytes, p.offset)};
     tr_message_append(parts, &part, sizeof part);
     *size += p.bytes;
 }
@@ -104,7 +104,7 @@ static bool make_view(const tr_bytes *bytes, tr_arena *arena, tr_message *parts,
         for (size_t i = 0; bytes->memory && i < bytes->memory_count; i++)
             add_parts(bytes, bytes->memory[i], parts, count);
         view->part_count = TR_ITEM_COUNT(*parts, tr_view_part);
-        tr_message_append(parts, &(tr_view_part){*count, NULL}, sizeof(tr_view_part));
+        tr_message_append(parts, &(tr_view_part){.first = *count}, sizeof(tr_view_part));
         view->parts = TR_ITEMS(*parts, tr_view_part);
     }
     view->size = tr_product(ndims, view->count);

@@ -63,7 +63,7 @@ static tr_status place_in_record(tr_file *f, int64_t record, tr_item *item, tr_e
         if (f->shifted_maps.failed) tr_map_drop(decomp->map);
         failures.failed = !decomp->map || f->shifted_maps.failed;
     } else {
-        size_t boxes = decomp->kind == TR_DECOMP_BOXES ? decomp->box_count : 1;
+        size_t boxes = tr_decomp_boxes(decomp);
         decomp->start = lead(&failures, arena, record, decomp->start, boxes, v->rank);
         decomp->count =
             lead(&failures, arena, 1, decomp->count ? decomp->count : v->shape, boxes, v->rank);

@@ -108,6 +108,7 @@ static tr_item *add_part(const tr_sampler *s, const tr_sampled *v, tr_samples *s
     item->decomp = samples->place.decomp;
     item->variable.rank = samples->place.variable.rank;
     item->variable.shape = samples->place.variable.shape;
+    item->variable.flags = samples->place.variable.flags & TR_VARIABLE_SPARSE;
     /* With a fill value, a gap between the ranks' parts is known to be meant. */
     if (!tr_kind_is_integer_or_real(a->type->kind) || item->decomp.kind == TR_DECOMP_REPLICATED)
         return item;

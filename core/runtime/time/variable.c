@@ -8,19 +8,19 @@ static const tr_symbol *symbol_of(const tr_sampler *s, const tr_transfer *transf
 }
 
 static uint64_t digest_place(const tr_item *item) {
-    return tr_mix(tr_decomp_digest(&item->decomp, item->variable.rank, item->variable.shape),
+    return tr_mix(tr_decomp_digest(&item->decomp, item->variable.rank, item->variable.shape) +
+                      tr_subset_digest(item->subset),
                   item->view.size);
 }
 
-static bool keep_numbers(tr_arena *arena, const int64_t **numbers, int count) {
-    return !*numbers ||
-           (*numbers = tr_arena_copy(arena, *numbers, (size_t)count * sizeof **numbers));
+static bool keep_numbers(tr_arena *arena, const int64_t **numbers, size_t count) {
+    return !*numbers || (*numbers = tr_arena_copy(arena, *numbers, count * sizeof **numbers));
 }
 
 static tr_status keep_place(const tr_item *item, tr_samples *samples, tr_error *err) {
     tr_arena *arena = &samples->arena;
     tr_item *place = &samples->place;
-    int ndims = item->variable.rank;
+    size_t ndims = (size_t)item->variable.rank, numbers = ndims * tr_decomp_boxes(&item->decomp);
     tr_map *before = place->decomp.map;
     tr_arena_reset(arena);
     *place = (tr_item){.symbol = item->symbol, .variable = item->variable, .decomp = item->decomp};
@@ -29,8 +29,10 @@ static tr_status keep_place(const tr_item *item, tr_samples *samples, tr_error *
     samples->digest = digest_place(item);
     const tr_type *element = tr_type_copy(arena, item->view.element);
     if (!element || !keep_numbers(arena, &place->variable.shape, ndims) ||
-        !keep_numbers(arena, &place->decomp.start, ndims) ||
-        !keep_numbers(arena, &place->decomp.count, ndims))
+        !keep_numbers(arena, &place->decomp.start, numbers) ||
+        !keep_numbers(arena, &place->decomp.count, numbers) ||
+        (item->subset &&
+         !(place->subset = tr_arena_copy(arena, item->subset, sizeof *item->subset))))
         return tr_fail_memory(err);
     return tr_stored_type(arena, element, TR_OPAQUE, &samples->type, err);
 }
@@ -113,7 +115,7 @@ tr_status tr_sampled_result(const tr_sampler *s, tr_sampled *v, tr_item *item, t
     tr_transfer transfer = *v->transfer;
     tr_kind own = v->samples.type->kind;
     if (!transfer.stored && a->type->kind != own &&
-        (tr_kind_is_real(own) || a->type->kind == TR_INT64))
+        (tr_kind_is_real(own) || (a->type->kind == TR_INT64 && !transfer.coarsen.ndims)))
         transfer.stored = own;
     return tr_item_describe(s->io, &transfer, false, item, err);
 }
