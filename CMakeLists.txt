@@ -4,13 +4,11 @@ project(Tailrace VERSION 0.1.0 LANGUAGES C
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 option(TAILRACE_STATIC_PLUGINS "Link the plugins into libtailrace instead of loading them" OFF)
-# Some plugins are in C++, and a language must be known in the folder that links it.
-if(TAILRACE_STATIC_PLUGINS)
-  include(CheckLanguage)
-  check_language(CXX)
-  if(CMAKE_CXX_COMPILER)
-    enable_language(CXX)
-  endif()
+# Without a C++ compiler, the plugins, examples and tests that need one are left out.
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
 endif()
 
 include(CTest)
@@ -40,6 +38,9 @@ add_subdirectory(plugins)
 tailrace_add_subdirectories(core/tools/* core/bindings/*)
 if(TAILRACE_EXAMPLES)
   tailrace_add_subdirectories(examples/heat examples/ocean examples/bundles examples/plasma)
+  if(CMAKE_CXX_COMPILER_LOADED)
+    tailrace_add_subdirectories(examples/cpp)
+  endif()
   if(TAILRACE_FORTRAN)
     tailrace_add_subdirectories(examples/climate)
   endif()

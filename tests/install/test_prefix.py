@@ -40,6 +40,18 @@ def test_a_cmake_project_builds_against_it(prefix, outside, tmp_path):
     run_heat(tmp_path / "b/heat", prefix, tmp_path, outside)
 
 
+@pytest.mark.skipif(not (BUILD / "bin/orbits").exists(), reason="needs a C++ compiler")
+def test_a_cxx_project_builds_against_it(prefix, outside, tmp_path):
+    source = prefix / "share/tailrace/examples/cpp"
+    options = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror"]
+    launch(["cmake", "-S", source, "-B", "b", *options], tmp_path, env=outside)
+    launch(["cmake", "--build", "b"], tmp_path, env=outside)
+    launch(["b/orbits", source / "orbits.yaml", 5, 20], tmp_path, 2, env=outside)
+    with h5py.File(tmp_path / "out/tracks.h5") as file:
+        assert file["id"][:].tolist() == [0, 1, 2, 3, 4]
+        assert (file["position"][1, 0] ** 2).sum() == pytest.approx(1, abs=1e-4)
+
+
 def test_a_program_builds_with_pkg_config(prefix, outside, tmp_path):
     env = outside | {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
     flags = launch(["pkg-config", "--cflags", "--libs", "tailrace"], tmp_path, env=env).stdout
