@@ -14,6 +14,7 @@ endif()
 include(CTest)
 include(GNUInstallDirs)
 include(TailraceSettings)
+include(TailraceDependencies)
 include(TailraceTesting)
 
 option(TAILRACE_EXAMPLES "Build and install the examples" ON)

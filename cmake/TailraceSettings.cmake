@@ -18,10 +18,6 @@ if(TAILRACE_SANITIZE)
   add_link_options(-fsanitize=${TAILRACE_SANITIZE})
 endif()
 
-find_package(PkgConfig REQUIRED)
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI 3.0 REQUIRED COMPONENTS C)
-
 # The build tree has the layout of an installation, and an installation can be moved.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

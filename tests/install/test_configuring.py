@@ -33,3 +33,15 @@ def test_static_plugins_and_site_defaults_are_installed(outside, tmp_path):
     assert not list(tmp_path.glob("prefix/lib/tailrace/libtailrace_hdf5.so"))
     printed = launch([tmp_path / "prefix/bin/tailrace-doctor"], tmp_path, 2, env=outside).stdout
     assert "hdf5: 48 x 80 values verified" in printed and "lab, from" in printed
+
+
+def test_all_missing_libraries_are_named_with_a_remedy(outside, tmp_path):
+    (tmp_path / "libzstd.pc").write_text("Name: zstd\nDescription: none\nVersion: 1\n")
+    (tmp_path / "libxxhash.pc").write_text("Name: xxHash\nDescription: none\nVersion: 0.7\n")
+    only_those = {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": ""}
+    options = ["-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON", "-DPKG_CONFIG_USE_CMAKE_PREFIX_PATH=OFF"]
+    options += ["-DCMAKE_CXX_COMPILER="]
+    result = configure(tmp_path, outside | only_those, *options, check=False)
+    message = " ".join(result.stderr.split())
+    assert "cannot find: MPI 3, yaml-0.1, libisal, libxxhash>=0.8. " in message
+    assert result.returncode != 0 and "apt install" in message

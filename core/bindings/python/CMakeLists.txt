@@ -4,9 +4,11 @@ if(NOT TAILRACE_PYTHON)
 endif()
 include(Python.cmake)
 
-# Installed this way, the package knows where its library is; installed by pip, it asks the loader.
+# With this note, the package knows where its library is. Without it, it asks the loader.
 file(RELATIVE_PATH lib_from_package "${python_full_dir}/tailrace" "${CMAKE_INSTALL_FULL_LIBDIR}")
 file(CONFIGURE OUTPUT library_dir.txt CONTENT "${lib_from_package}")
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/library_dir.txt"
         DESTINATION "${TAILRACE_PYTHON_DIR}/tailrace")
-install(DIRECTORY src/tailrace DESTINATION "${TAILRACE_PYTHON_DIR}" PATTERN __pycache__ EXCLUDE)
+if(NOT TAILRACE_WHEEL)
+  install(DIRECTORY src/tailrace DESTINATION "${TAILRACE_PYTHON_DIR}" PATTERN __pycache__ EXCLUDE)
+endif()

@@ -144,11 +144,18 @@ def test_the_structs_are_those_of_the_headers(tailrace, tmp_path):
     assert library.lib.tr_version().decode() == tailrace.__version__
 
 
-def test_pip_installs_it_alone(tmp_path):
-    shutil.copytree(ROOT / "core/bindings/python", "source")
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-index", "--no-deps"]
-    subprocess.run([*pip, "--no-build-isolation", "--target=site", "./source"], check=True)
-    assert Path("site/tailrace/py.typed").exists()
+def test_an_mpi4py_for_another_mpi_is_refused(tmp_path):
+    code = (
+        "import tailrace; from mpi4py import MPI;"
+        "MPI.Get_library_version = lambda: 'Other MPI v1.2, package: 3';"
+        "tailrace.init(text='', comm=MPI.COMM_WORLD)"
+    )
+    printed = launch([sys.executable, "-c", code], tmp_path, check=False).stderr
+    assert "StateError: mpi4py uses 'Other MPI v1.2', but Tailrace was built with '" in printed
+
+
+def test_without_a_library_of_its_own_the_package_asks_the_loader(tmp_path):
+    shutil.copytree(ROOT / "core/bindings/python/src", "site")
     code = (
         "import sys, tailrace; tailrace.init(text='').finalize(); print(tailrace.__file__);"
         "assert not {'mpi4py', 'tailrace_configurator'} & set(sys.modules)"

@@ -115,9 +115,12 @@ def load(soname: str) -> ctypes.CDLL:
     try:
         return ctypes.CDLL(str(path))
     except OSError as error:
-        raise ImportError(
-            f"{error}; install Tailrace's C library, and add its directory to LD_LIBRARY_PATH"
-        ) from None
+        remedy = (
+            "load the modules that Tailrace was built with, or install it again on this machine"
+            if note.exists()
+            else "install Tailrace's C library, and add its directory to LD_LIBRARY_PATH"
+        )
+        raise ImportError(f"{error}; {remedy}") from None
 
 
 lib = load("libtailrace.so.0")
