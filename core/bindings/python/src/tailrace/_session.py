@@ -13,6 +13,7 @@ import numpy as np
 from tailrace._buffers import Loan, lend, refusal
 from tailrace._errors import Error, StateError, check
 from tailrace._library import Failure, Mode, Options, Type, Value, lib
+from tailrace._mpi import require_same_mpi
 from tailrace._views import dtype_of, element_of, shape_of, view
 
 if TYPE_CHECKING:
@@ -189,6 +190,7 @@ def init(
     if comm is not None:
         from mpi4py import MPI
 
+        require_same_mpi(MPI.Get_library_version())
         comm = MPI.Intracomm(
             comm
         )  # Tailrace may replace the handle, so not in the caller's object.
