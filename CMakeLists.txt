@@ -30,7 +30,7 @@ function(tailrace_add_subdirectories)
   endforeach()
 endfunction()
 
-foreach(layer base json strategy plan comm filter storage twophase file server stream)
+foreach(layer base json strategy plan comm device filter storage twophase file server stream)
   add_subdirectory(core/${layer})
 endforeach()
 tailrace_add_subdirectories(core/checkpoint)

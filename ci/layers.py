@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-FILE_LAYER = ["base", "comm", "plan", "filter", "storage", "twophase", "file"]
+FILE_LAYER = ["base", "comm", "plan", "device", "filter", "storage", "twophase", "file"]
 STREAM_LAYER = [*FILE_LAYER, "server", "stream"]
 # What each folder may include, besides its own files, public headers and the system's.
 PRIVATE = {
@@ -21,7 +21,8 @@ PRIVATE = {
     "core/strategy": ["base"],
     "core/plan": ["base"],
     "core/comm": ["base"],
-    "core/filter": ["base"],
+    "core/device": [],
+    "core/filter": ["base", "device"],
     "core/storage": ["base"],
     "core/twophase": ["base", "comm", "plan", "filter", "storage"],
     "core/file": FILE_LAYER,
