@@ -38,7 +38,7 @@ tr_packer tr_packer_make(const tr_view *view, const tr_type *stored, unsigned ho
                        .stored = stored,
                        .verbatim = verbatim,
                        .dense = verbatim && !view->rounding && view->ndims == 1 &&
-                                view->stride[0] == stored->bytes && !view->parts &&
+                                view->stride[0] == stored->bytes && !view->parts && !view->device &&
                                 !(how & TR_CONVERT_DRY),
                        .how = how};
 }
@@ -63,7 +63,7 @@ char *tr_view_row(const tr_view *view, int64_t local, int64_t *in_row) {
 char *tr_packer_in_place(const tr_packer *packer, int64_t local, int64_t count) {
     const tr_view *view = packer->view;
     if (!packer->verbatim || view->rounding || count == 0 || (packer->how & TR_CONVERT_DRY) ||
-        view->stride[view->ndims - 1] != packer->stored->bytes)
+        view->device || view->stride[view->ndims - 1] != packer->stored->bytes)
         return NULL;
     int64_t in_row;
     char *at = tr_view_row(view, local, &in_row);
@@ -114,6 +114,8 @@ static tr_status copy_rows(const tr_packer *packer, tr_direction direction, int6
 tr_status tr_packer_copy(const tr_packer *packer, tr_direction direction, int64_t local,
                          int64_t count, char *packed, tr_error *err) {
     enum { CACHED = 8192 }; /* Elements that are rounded while they are still in the cache. */
+    const tr_view_device *device = packer->view->device;
+    if (device) return device->copy(packer, direction, local, count, packed, err);
     const tr_rounding *rounding = packer->view->rounding;
     if (!rounding) return copy_rows(packer, direction, local, count, packed, err);
     tr_status rc = TR_OK;

@@ -2,6 +2,7 @@
 #ifndef TR_FILTER_VIEW_H
 #define TR_FILTER_VIEW_H
 
+#include "device/gpu.h"
 #include "filter/rounding.h"
 #include "filter/scaling.h"
 
@@ -24,6 +25,8 @@ typedef struct tr_view {
     size_t part_count;
     const tr_packing *packing;   /* How its values are stored, or NULL for as they are. */
     const tr_rounding *rounding; /* What then becomes of them, or NULL. */
+    /* Set if the elements are in GPU memory. Only a packer may then touch them. */
+    const struct tr_view_device *device;
 } tr_view;
 
 /* The block of a value from `start` (counted from the first element that is not a ghost) with
@@ -60,6 +63,15 @@ tr_packer tr_packer_make(const tr_view *view, const tr_type *stored, unsigned ho
 
 /* TR_PACK_STREAMING: what is packed is not read soon; see tr_copy_streaming(). */
 typedef enum { TR_PACK, TR_PACK_STREAMING, TR_UNPACK } tr_direction;
+
+/* A GPU that views lie on; see bounce/. That calls back here for each piece on the host. */
+typedef struct tr_view_device {
+    tr_status (*copy)(const tr_packer *packer, tr_direction direction, int64_t local, int64_t count,
+                      char *packed, tr_error *err);
+    tr_gpu gpu;
+    struct tr_bounce_buffers *bounce;
+    struct tr_view_device *next;
+} tr_view_device;
 
 /* Copy elements [local, local + count) to dense `packed` ones, or back. */
 tr_status tr_packer_copy(const tr_packer *packer, tr_direction direction, int64_t local,
