@@ -29,8 +29,9 @@ static tr_status apply(const tr_group *group, tr_distribution distribution, tr_a
     if (distribution == TR_DISTRIBUTION_JOINED && variable->rank == 0 &&
         item->view.element->kind == TR_STRING) {
         variable->type = tr_scalar_type(TR_CHAR); /* Strings of several lengths have no one type. */
-        item->view =
-            tr_view_dense(item->view.data, variable->type, item->view.element->bytes, text);
+        const tr_view string = item->view;
+        item->view = tr_view_dense(string.data, variable->type, string.element->bytes, text);
+        item->view.device = string.device;
     }
     for (size_t d = 1; d < ndims; d++) shape[d] = count[d] = variable->shape[d - 1];
     shape[0] = distribution == TR_DISTRIBUTION_STACKED ? group->size : item->view.size;

@@ -20,6 +20,7 @@ typedef struct reading {
     int64_t *records;     /* For the library. */
     tr_operand *replicas; /* For tr_replicate(). */
     bool risky;           /* Some values may not fit their memory. */
+    bool on_gpu;          /* Some rank's memory is a GPU's, so any copy to it may fail. */
 } reading;
 
 /* Local. All that can fail before any data moves. */
@@ -42,11 +43,15 @@ static tr_status plan(reading *r, tr_error *err) {
     bool changed = false;
     tr_stats_enter(a->stats, TR_PHASE_PLAN);
     tr_status rc = prepare(r, &changed, err);
-    int64_t votes[] = {rc != TR_OK, changed, r->risky};
+    TR_EACH_ITEM(item, r->request) r->on_gpu |= item->view.device != NULL;
+    for (size_t i = 0; i < r->request->attribute_request_count; i++)
+        r->on_gpu |= r->request->attribute_requests[i].view.device != NULL;
+    int64_t votes[] = {rc != TR_OK, changed, r->risky, r->on_gpu};
     tr_group_max(a->group, votes, TR_COUNT(votes));
     if (votes[0] || rc != TR_OK) return tr_group_agree(a->group, rc, err);
     r->request->changed = votes[1];
     r->risky = votes[2];
+    r->on_gpu = votes[3];
     rc = tr_analysis_update(a, r->request, err);
     if (rc != TR_OK) return rc;
     tr_workload work = tr_request_workload(a, r->request);
@@ -111,6 +116,14 @@ static tr_status move(reading *r, unsigned how, tr_error *err) {
     return TR_OK;
 }
 
+/* On the host none of this fails, since the conversions have been tried. */
+static tr_status distribute(reading *r, tr_error *err) {
+    const tr_file_access *a = r->input.access;
+    tr_status rc = tr_replicate(a, r->request, r->replicas, err);
+    if (rc == TR_OK) rc = tr_input_deliver(&r->input, r->request, 0, err);
+    return r->on_gpu ? tr_group_agree(a->group, rc, err) : rc;
+}
+
 tr_status tr_request_read(tr_file_access *a, tr_request *request, tr_status rc, tr_error *err) {
     tr_stats_enter(a->stats, TR_PHASE_PLAN);
     rc = tr_request_check(a, request, rc, err);
@@ -120,8 +133,7 @@ tr_status tr_request_read(tr_file_access *a, tr_request *request, tr_status rc, 
     if (rc == TR_OK) rc = plan(&r, err);
     if (rc == TR_OK && r.risky) rc = move(&r, TR_CONVERT_EXACTLY | TR_CONVERT_DRY, err);
     if (rc == TR_OK) rc = move(&r, TR_CONVERT_EXACTLY, err);
-    if (rc == TR_OK) tr_replicate(a, request, r.replicas);
-    if (rc == TR_OK) rc = tr_input_deliver(&r.input, request, 0, err); /* It has been tried. */
+    if (rc == TR_OK) rc = distribute(&r, err);
     tr_stats_enter(a->stats, TR_PHASE_CLOSE);
     tr_input_close(&r.input);
     return rc == TR_OK ? rc : tr_fail_within(err, "%s", request->path);

@@ -8,8 +8,9 @@
 tr_status tr_replicate_prepare(const tr_file_access *access, const tr_request *request,
                                tr_operand **operands, tr_error *err);
 /* Collective. Rank 0 broadcasts what is replicated, many variables at a time, and each rank fills
- * the entries that its maps repeat. Copies of one type cannot fail. */
-void tr_replicate(const tr_file_access *access, const tr_request *request,
-                  const tr_operand *operands);
+ * the entries that its maps repeat. Only GPU memory makes it fail, and then only on its own rank.
+ */
+tr_status tr_replicate(const tr_file_access *access, const tr_request *request,
+                       const tr_operand *operands, tr_error *err);
 
 #endif

@@ -4,10 +4,11 @@ pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 
 add_library(tailrace_filter OBJECT
   accumulator.c codec.c convert.c crc.c decode.c digest.c fingerprint.c numbers.c rounding.c
-  scaling.c view.c)
+  scaling.c view.c
+  bounce/copy.c bounce/locate.c bounce/buffers.c bounce/slab.c)
 # A sum must have the same bits in a vector's lanes as outside them, and on any processor. These
 # files mask floating-point traps themselves, which lets their conditional loops be vectorised.
 set_source_files_properties(accumulator.c rounding.c PROPERTIES
                             COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math")
-target_link_libraries(tailrace_filter PUBLIC tailrace_base MPI::MPI_C PkgConfig::ISAL
+target_link_libraries(tailrace_filter PUBLIC tailrace_base tailrace_device MPI::MPI_C PkgConfig::ISAL
                                              PkgConfig::XXHASH PkgConfig::ZSTD m)

@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/type.h"
+#include "filter/bounce/buffers.h"
 #include "filter/vectors.h"
 
 #include <fenv.h>
@@ -138,7 +139,9 @@ static void add_run(tr_accumulator *a, tr_kind kind, int64_t first, const void *
         select_int64_ts(a, first, x, count);
 }
 
-static tr_status add_rows(tr_accumulator *a, const tr_view *sample, double weight, tr_error *err) {
+/* The sample holds the elements from number `first` on. */
+static tr_status add_rows(tr_accumulator *a, const tr_view *sample, int64_t first, double weight,
+                          tr_error *err) {
     const tr_type *type = tr_kind_is_real(sample->element->kind) ? sample->element : a->type;
     int64_t stride = sample->stride[sample->ndims - 1];
     for (int64_t done = 0, count; done < sample->size; done += count) {
@@ -154,8 +157,18 @@ static tr_status add_rows(tr_accumulator *a, const tr_view *sample, double weigh
         if (!in_place && tr_convert((tr_row){(char *)&block, type, type->bytes},
                                     (tr_row){row, sample->element, stride}, count, 0, err) != TR_OK)
             return err->status;
-        add_run(a, type->kind, done, in_place ? row : (char *)&block, count, weight);
+        add_run(a, type->kind, first + done, in_place ? row : (char *)&block, count, weight);
     }
+    return TR_OK;
+}
+
+static tr_status add_slabs(tr_accumulator *a, const tr_view *sample, double weight, tr_error *err) {
+    tr_bounce_forget(sample->device->bounce); /* Then each slab begins where the last one ends. */
+    const tr_slab *slab = NULL;
+    for (int64_t done = 0; done < sample->size; done = slab->end)
+        if (tr_bounce_fetch(sample, done, sample->size, false, &slab, err) != TR_OK ||
+            add_rows(a, &slab->host, slab->first, weight, err) != TR_OK)
+            return err->status;
     return TR_OK;
 }
 
@@ -169,7 +182,8 @@ tr_status tr_accumulate(tr_accumulator *a, const tr_view *sample, double weight,
         /* Vectors also compute with fill values and NaN, on which an application may trap. */
         fenv_t environment;
         feholdexcept(&environment);
-        rc = add_rows(a, sample, weight, err);
+        rc = sample->device ? add_slabs(a, sample, weight, err)
+                            : add_rows(a, sample, 0, weight, err);
         fesetenv(&environment);
     }
     a->weight += weight;

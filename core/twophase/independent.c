@@ -60,13 +60,16 @@ void tr_independent_add(tr_independent *pass, size_t operand, const tr_selection
         int64_t bytes = tr_length(slice.positions) * slice.element_bytes;
         char *data = tr_transfer_in_place(t, &slice);
         bool lasting = data;
-        if (pass->count == TR_INDEPENDENT_BLOCKS ||
+        /* A borrowed block is a transfer of its own, which only pays for a large one. */
+        int64_t borrowed = bytes >= TR_MIB ? tr_transfer_borrowable(t, &slice) : 0;
+        if (pass->count == TR_INDEPENDENT_BLOCKS || borrowed ||
             (lasting && pass->lasting_bytes + bytes > MOST_LASTING_BYTES) ||
             (t->driver->distinct && pass->count &&
              pass->blocks[pass->count - 1].operand == operand))
             flush(pass);
         if (lasting) pass->lasting_bytes += bytes;
-        if (!lasting) data = stage(pass, &slice);
+        if (borrowed) slice.positions.end = done + borrowed;
+        if (!lasting) data = borrowed ? tr_transfer_borrow(t, &slice) : stage(pass, &slice);
         pass->selections[pass->count] = *selection;
         pass->blocks[pass->count] = (tr_block){.operand = operand,
                                                .variable = t->operands[operand].variable,
@@ -75,6 +78,7 @@ void tr_independent_add(tr_independent *pass, size_t operand, const tr_selection
                                                .data = data,
                                                .lasting = lasting};
         pass->count++;
+        if (borrowed) flush(pass);
         done = slice.positions.end;
     }
 }

@@ -1,6 +1,7 @@
 #include "twophase/transfer.h"
 
 #include "base/error.h"
+#include "filter/bounce/copy.h"
 
 static void copy_dense(const tr_slice *slice, char *memory, char *buffer, bool is_window,
                        tr_direction direction) {
@@ -34,13 +35,32 @@ static tr_status copy_converting(const tr_slice *slice, const tr_packer *packer,
     return rc;
 }
 
+/* What it unpacks is still on its way while the next round is exchanged. */
+static tr_status copy_staged(tr_transfer_state *t, const tr_slice *slice, const tr_packer *packer,
+                             char *buffer, bool is_window, tr_direction direction) {
+    const int64_t bytes = slice->element_bytes;
+    tr_device_batch batch = {.packer = packer, .direction = direction};
+    t->bounce = packer->view->device->bounce;
+    tr_status rc = TR_OK;
+    tr_walk walk;
+    tr_walk_begin(&walk, slice->selection, slice->positions);
+    int64_t at = 0;
+    for (tr_span span; rc == TR_OK && tr_walk_next(&walk, &span); at += span.count * bytes) {
+        if (is_window) at = slice->origin + span.index * bytes;
+        rc = tr_device_batch_add(&batch, span.local, span.count, buffer + at, t->err);
+    }
+    return rc == TR_OK ? tr_device_batch_flush(&batch, t->err) : rc;
+}
+
 void tr_transfer_copy(tr_transfer_state *t, const tr_slice *slice, char *buffer, bool is_window,
                       tr_direction direction) {
     if (t->status != TR_OK) return;
     const tr_operand *operand = &t->operands[slice->variable];
     const tr_packer *packer = &operand->packer;
     int64_t local = is_window ? -1 : tr_selection_span(slice->selection, slice->positions);
-    if (local >= 0)
+    if (packer->view->device)
+        t->status = copy_staged(t, slice, packer, buffer, is_window, direction);
+    else if (local >= 0)
         t->status =
             tr_packer_copy(packer, direction, local, tr_length(slice->positions), buffer, t->err);
     else if (packer->dense)
@@ -58,6 +78,28 @@ char *tr_transfer_in_place(const tr_transfer_state *t, const tr_slice *slice) {
     int64_t local = tr_selection_span(slice->selection, slice->positions);
     return local < 0 ? NULL
                      : tr_packer_in_place(&operand->packer, local, tr_length(slice->positions));
+}
+
+int64_t tr_transfer_borrowable(const tr_transfer_state *t, const tr_slice *slice) {
+    if (t->status != TR_OK || t->purpose != TR_WRITING || !t->driver || t->driver->changes ||
+        t->driver->buffer)
+        return 0;
+    int64_t most = tr_device_most_borrowed(&t->operands[slice->variable].packer);
+    return most > 0 && tr_selection_span(slice->selection, slice->positions) >= 0
+               ? tr_min(most, tr_length(slice->positions))
+               : 0;
+}
+
+char *tr_transfer_borrow(tr_transfer_state *t, const tr_slice *slice) {
+    if (t->status != TR_OK) return NULL;
+    const tr_operand *operand = &t->operands[slice->variable];
+    char *data = NULL;
+    t->bounce = operand->packer.view->device->bounce;
+    t->status =
+        tr_device_borrow(&operand->packer, tr_selection_span(slice->selection, slice->positions),
+                         tr_length(slice->positions), &data, t->err);
+    if (t->status != TR_OK) tr_fail_within(t->err, "'%s'", operand->name);
+    return data;
 }
 
 char *tr_transfer_buffer(tr_transfer_state *t, int64_t bytes, char *fallback) {
@@ -86,6 +128,7 @@ void tr_transfer_blocks(tr_transfer_state *t, const tr_block *blocks, size_t cou
 }
 
 void tr_transfer_finish(tr_transfer_state *t) {
+    if (t->bounce) TR_ALSO(t->status, t->err, tr_bounce_wait(t->bounce, next));
     if (!t->driver || !t->driver->finish) return;
     tr_stats_enter(t->stats, TR_PHASE_WRITE);
     TR_ALSO(t->status, t->err, t->driver->finish(t->driver, next));

@@ -23,6 +23,7 @@ typedef struct tr_transfer_state {
     tr_driver *driver; /* NULL on a rank that does not reach the file. */
     tr_buffers *buffers;
     tr_stats *stats;
+    struct tr_bounce_buffers *bounce; /* Set once GPU memory has been copied. */
     int64_t overlap; /* When checking: lowered to each index with two owners that is found. */
     /* A rank that has failed, now or before, still plays its part; the caller agrees on this. */
     tr_status status;
@@ -35,6 +36,11 @@ void tr_transfer_copy(tr_transfer_state *t, const tr_slice *slice, char *buffer,
                       tr_direction direction);
 /* Where the application holds the slice as the driver can take it, or NULL. */
 char *tr_transfer_in_place(const tr_transfer_state *t, const tr_slice *slice);
+/* How many of the slice's elements the driver can take from the pinned memory that a GPU copies
+ * them to. Borrowing a slice of no more than those saves the CPU's copy. The memory is valid until
+ * the next copy of any slice, and is NULL after a failure. */
+int64_t tr_transfer_borrowable(const tr_transfer_state *t, const tr_slice *slice);
+char *tr_transfer_borrow(tr_transfer_state *t, const tr_slice *slice);
 /* The driver's memory for the next blocks, if it has any, and otherwise `fallback`. */
 char *tr_transfer_buffer(tr_transfer_state *t, int64_t bytes, char *fallback);
 /* How to copy to that memory, or from it. */

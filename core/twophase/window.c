@@ -46,11 +46,15 @@ static bool list_in_place(tr_open_window *o) {
     tr_window_walk walk = parts_of(o);
     for (tr_window_part part; tr_window_next(&walk, &part); slice++) {
         char *data = tr_transfer_in_place(o->transfer, slice);
-        if (!data || slice->variable != part.region->variable ||
-            tr_length(slice->positions) != tr_length(part.indices))
+        int64_t length = tr_length(slice->positions);
+        bool borrows =
+            !data && window->parts == 1 && tr_transfer_borrowable(o->transfer, slice) == length;
+        if ((!data && !borrows) || slice->variable != part.region->variable ||
+            length != tr_length(part.indices))
             return false;
+        if (borrows) o->borrowed = slice;
         *block = block_of(o, &part, data);
-        block++->lasting = true;
+        block++->lasting = !borrows;
     }
     return true;
 }
@@ -258,6 +262,8 @@ void tr_window_close(tr_open_window *o) {
         find_memory(o);
         if (t->status == TR_OK) fill_gaps(o);
     }
+    /* Only now, since this rank has used the pinned memory as a source for other windows. */
+    if (o->borrowed) o->blocks->data = tr_transfer_borrow(t, o->borrowed);
     if (t->purpose == TR_WRITING || t->purpose == TR_FILLING)
         tr_transfer_blocks(t, o->blocks, o->data ? list_blocks(o) : o->window->parts);
     tr_window_walk walk = parts_of(o);

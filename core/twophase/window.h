@@ -13,6 +13,7 @@ typedef struct tr_open_window {
     tr_selection *selections;
 
     char *data;                /* NULL if the application's memory serves. */
+    const tr_slice *borrowed;  /* Then, if that is a GPU's: the one slice that fills the window. */
     tr_segment_handle segment; /* Of `data`, if the node's ranks may copy to it or from it. */
     uint64_t *marks;           /* If it is not known beforehand which bytes come. */
     tr_range marked;           /* The bytes that those are valid for. */
