@@ -29,7 +29,7 @@ TR_API tr_status tr_finalize(tr_io *io);
 
 /** Lend @p buffer under @p name until tr_reclaim(). Its sizes are evaluated now, and nothing is
  *  copied. After a failure nothing is lent. A name that is already shared may be shared again: the
- *  newest share counts. */
+ *  newest share counts. The buffer may be in CUDA's or HIP's device memory. */
 TR_API tr_status tr_share(tr_io *io, const char *name, void *buffer, tr_mode mode);
 
 /** Take back the newest share of @p name. Metadata is copied now and remembered. */
@@ -114,7 +114,8 @@ typedef struct tr_buffer {
     /** Frees the buffer after tr_release(); NULL means free(). */
     void (*deleter)(void *buffer, void *context);
     void *context;
-    tr_space space; /**< TR_DEVICE is refused. */
+    /** GPU memory is recognised either way. With TR_DEVICE, any other address is an error. */
+    tr_space space;
     unsigned flags;
     /** Why a binding cannot lend the buffer, or NULL. The share fails with this text, and the rank
      *  still joins whatever it triggers. */

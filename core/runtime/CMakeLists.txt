@@ -1,5 +1,5 @@
 add_library(tailrace SHARED
-  attributes.c precision.c
+  attributes.c device.c precision.c
   time/clock.c time/records.c time/restart.c time/sampler.c time/variable.c time/window.c
   calls.c check.c conventions.c errors.c history.c hooks.c init.c item.c launcher.c layout.c load.c
   log.c names.c origins.c stream_action.c plugins.c report.c request.c servers.c sharing.c silence.c

@@ -1,6 +1,6 @@
 /* The calls that an application makes in its time loop. One that triggers nothing allocates nothing
  * and sends no message. */
-#include "runtime/io.h"
+#include "runtime/device.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -71,7 +71,8 @@ static __attribute__((noinline)) bool measure_and_remember(tr_io *io, tr_name *n
     tr_shape *shape;
     if (!name->symbol->type || tr_name_shape(io, name, &shape, &ignored) != TR_OK) return false;
     return !name->symbol->metadata ||
-           (shape->type->bytes >= 0 && tr_name_remember(name, buffer, shape, &ignored) == TR_OK);
+           (shape->type->bytes >= 0 &&
+            tr_name_remember(io, name, buffer, shape, &ignored) == TR_OK);
 }
 
 /* With a constant size, the comparison and the copy are one instruction each. */
@@ -94,7 +95,8 @@ static inline __attribute__((always_inline)) bool expose_unseen(tr_io *io, const
         return false;
     if (!name->symbol) return name->was_shared;
     if (name->cached_shape && name->cached_shape == name->declared &&
-        name->symbol->read_count == 0 && name->depth == 0) {
+        name->symbol->read_count == 0 && name->depth == 0 &&
+        tr_gpu_runtimes_know_host(&io->gpus.runtimes, buffer)) {
         if (name->declared->type->bytes == 4) return remember_number(name, buffer, 4);
         if (name->declared->type->bytes == 8) return remember_number(name, buffer, 8);
     }
@@ -123,6 +125,12 @@ tr_status tr_exchange(tr_io *io, const char *name, void *buffer) {
 
 tr_status tr_export(tr_io *io, const char *name, void *buffer) {
     if (!io || !name) free(buffer);
+    if (io && name && tr_memory_at(io, buffer) != TR_MEMORY_HOST) {
+        tr_buffer refused = {.size = sizeof refused,
+                             .refusal = "it belongs to a GPU runtime, so Tailrace cannot free it; "
+                                        "use tr_expose, and free it yourself"};
+        return tr_expose_as(io, name, buffer, TR_OUT, &refused);
+    }
     return lend_briefly(
         io, name,
         (tr_shared_buffer){.data = io && name ? buffer : NULL, .mode = TR_OUT, .exported = true},

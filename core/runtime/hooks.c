@@ -1,5 +1,5 @@
 /* The life of hooks, and the services that <tailrace/hook.h> offers them. */
-#include "runtime/io.h"
+#include "runtime/device.h"
 
 #include "base/type.h"
 
@@ -9,6 +9,7 @@ static void enter(tr_io *io) { io->hook_depth++; }
 
 static tr_status leave(tr_io *io, tr_status rc, const char *name, tr_error *err) {
     if (--io->hook_depth == 0) tr_arena_reset(&io->hook_arena);
+    TR_ALSO(rc, err, tr_host_copies_return(io, next));
     if (rc == TR_OK) return TR_OK;
     err->status = rc;
     return tr_fail_within(err, "plugin '%s'", name);
@@ -72,7 +73,7 @@ tr_status tr_evaluate_into(tr_io *io, const tr_expr *expr, tr_value target, tr_e
 tr_status tr_value_of(tr_io *io, const char *text, tr_value *value, tr_error *err) {
     tr_name *name = NULL;
     tr_status rc = tr_name_for(io, text, &name, err);
-    return rc == TR_OK ? tr_name_value(name, value, err) : rc;
+    return rc == TR_OK ? tr_name_host_value(io, name, TR_FOR_HOOK, value, err) : rc;
 }
 
 tr_status tr_type_of(tr_io *io, const char *text, const tr_type **type, tr_error *err) {

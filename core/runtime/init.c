@@ -1,5 +1,5 @@
 /* Making a handle, and ending it. */
-#include "runtime/io.h"
+#include "runtime/device.h"
 #include "runtime/site.h"
 
 #include "runtime/checkpoint.h"
@@ -12,9 +12,13 @@
 const char *tr_version(void) { return TR_VERSION; }
 
 static tr_status lookup(void *context, int slot, tr_value *value, tr_error *err) {
-    const tr_io *io = context;
-    if (io->slots) return tr_name_value(io->slots[slot], value, err);
-    return tr_fail(err, TR_ERR_VALUE, "no value is exposed yet; use only ${env.NAME} here");
+    tr_io *io = context;
+    if (!io->slots)
+        return tr_fail(err, TR_ERR_VALUE, "no value is exposed yet; use only ${env.NAME} here");
+    tr_name *name = io->slots[slot];
+    if (name->depth == 0) return tr_name_value(name, value, err);
+    return tr_name_host_value(io, name, io->hook_depth ? TR_FOR_HOOK : TR_FOR_EXPRESSION, value,
+                              err);
 }
 
 static const char *environment(void *context, const char *name) {
@@ -91,6 +95,7 @@ static void destroy(tr_io *io) {
     tr_written_free(&io->services.written);
     tr_message_free(&io->plugin_paths);
     tr_registry_close(&io->names);
+    tr_bounce_close(&io->gpus);
     if (io->strategy) tr_strategy_free(io->strategy);
     tr_log_close(io);
     tr_group_close(&io->world);

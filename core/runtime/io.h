@@ -3,6 +3,7 @@
 #define TR_RUNTIME_IO_H
 
 #include "base/error.h"
+#include "filter/bounce/buffers.h"
 #include "runtime/names.h"
 #include "storage/filesystem.h"
 #include "stream/stream.h"
@@ -88,6 +89,8 @@ struct tr_io {
     uint64_t firing, transactions, restores; /* Count requests, transactions and restores. */
     tr_unheard unheard[128];
     tr_arena request_arena;
+    tr_bounce_buffers gpus;
+    tr_name *lent_copies; /* A list; see device.h. */
 
     char *event; /* The open transaction's. */
     size_t event_capacity;
@@ -127,7 +130,7 @@ tr_status tr_name_value(const tr_name *name, tr_value *value, tr_error *err);
 tr_status tr_name_evaluate(tr_io *io, tr_name *name, tr_shape **shape, tr_error *err);
 tr_shape *tr_name_spare_shape(tr_name *name);
 void tr_shape_set(tr_shape *shape, const tr_type *type);
-tr_status tr_name_remember(tr_name *name, void *data, tr_shape *shape, tr_error *err);
+tr_status tr_name_remember(tr_io *io, tr_name *name, void *data, tr_shape *shape, tr_error *err);
 /* Its value as an index map, valid until it changes. */
 tr_status tr_name_map(tr_io *io, tr_name *name, int base, tr_map **map, tr_error *err);
 /* Keep the top share's buffer alive, if it was exported; NULL otherwise. */

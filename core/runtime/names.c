@@ -48,6 +48,8 @@ void tr_registry_close(tr_registry *names) {
             free(name->shared[d].old_cached);
         }
         free(name->shared);
+        if (name->host_copy) tr_pages_free(&name->host_copy->pages);
+        free(name->host_copy);
         free(name->failure);
         free(name->cached);
         tr_spans_free(&name->entries);

@@ -2,6 +2,8 @@
 #ifndef TR_RUNTIME_NAMES_H
 #define TR_RUNTIME_NAMES_H
 
+#include "base/pages.h"
+#include "device/gpu.h"
 #include "plan/map.h"
 #include "strategy/strategy.h"
 
@@ -37,6 +39,17 @@ typedef struct tr_shared_buffer {
     void *old_cached; /* What it borrowed, once a new value has taken its place. */
 } tr_shared_buffer;
 
+/* A buffer in device memory, as the host sees it; see device.h. */
+typedef struct tr_host_copy {
+    const void *of; /* The address that was shared. */
+    tr_gpu gpu;
+    tr_gpu_rows rows;
+    tr_pages pages;
+    bool lent;            /* A hook may write to it. The next two count only then. */
+    uint64_t digest;      /* Of what the GPU holds. */
+    struct tr_name *next; /* In the handle's `lent_copies`. */
+} tr_host_copy;
+
 typedef struct tr_listener {
     struct tr_listener *next;
     tr_callback callback;     /* A hook's, with `context`; or */
@@ -60,7 +73,8 @@ typedef struct tr_name {
 
     tr_shared_buffer *shared; /* A stack. */
     int depth, capacity;
-    tr_error *failure; /* Of the last share, while its status is not TR_OK. */
+    tr_error *failure;       /* Of the last share, while its status is not TR_OK. */
+    tr_host_copy *host_copy; /* Or NULL. */
 
     tr_shape *shapes;
     tr_shape

@@ -1,16 +1,57 @@
 /* Lending buffers and taking them back: each name has a stack of them. */
-#include "runtime/io.h"
+#include "runtime/device.h"
 
 #include "base/type.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+/* The host copies a temporary, and measures text that has no size, as soon as it is shared. */
+static bool is_out_of_reach(tr_io *io, const void *data) {
+    if (tr_gpu_runtimes_know_host(&io->gpus.runtimes, data)) return false;
+    tr_memory_kind kind = tr_memory_at(io, data);
+    if (kind != TR_MEMORY_HOST) return kind == TR_MEMORY_DEVICE;
+    tr_error ignored; /* After a fault, a runtime no longer claims its own addresses. */
+    if (io->gpus.runtimes.count > 0 &&
+        tr_gpu_runtimes_probe(&io->gpus.runtimes, data, &ignored) != TR_OK)
+        return true;
+    tr_gpu_runtimes_note_host(&io->gpus.runtimes, data);
+    return false;
+}
+
+static tr_status fail_device_text(tr_error *err) {
+    return tr_fail(err, TR_ERR_VALUE, "it is text in GPU memory; copy it to the host");
+}
+
+/* Fortran's compilers make no temporaries on a GPU, so there the flag only says that it is small.
+ */
+static tr_status device_temporary_type(tr_io *io, tr_name *name, const tr_buffer *given,
+                                       const tr_type *declared, tr_arena *arena,
+                                       tr_shared_buffer *shared, const tr_type **type,
+                                       tr_error *err) {
+    if (given->element == TR_STRING && given->rank == 0) return fail_device_text(err);
+    tr_buffer lasting = *given;
+    lasting.flags &= ~(unsigned)TR_BUFFER_TEMPORARY;
+    tr_status rc = tr_layout_type(&lasting, declared, arena, shared, type, err);
+    if (rc != TR_OK || given->flags & TR_BUFFER_FORTRAN) return rc;
+    tr_value value = {shared->data, *type, false};
+    rc = tr_name_fetch(io, name, TR_FOR_COPYING, &value, err);
+    tr_shared_buffer copied = {.data = value.data, .mode = TR_OUT};
+    if (rc == TR_OK) rc = tr_layout_type(given, declared, arena, &copied, type, err);
+    if (rc != TR_OK || copied.data == value.data) return rc; /* It is not dense. */
+    shared->data = copied.data;
+    shared->deleter = copied.deleter;
+    return TR_OK;
+}
+
 static tr_status shape_for(tr_io *io, tr_name *name, tr_shared_buffer *shared,
                            const tr_buffer *layout, const tr_type *type, tr_shape **shape,
                            tr_error *err) {
     const tr_type *declared = NULL;
     if (layout && tr_layout_check(layout, err) != TR_OK) return err->status;
+    if (layout && layout->space != TR_HOST && shared->data &&
+        tr_device_check(io, shared->data, err) != TR_OK)
+        return err->status;
     bool own_type = type || (layout && layout->flags & TR_BUFFER_OWN_TYPE);
     if (!own_type && name->symbol && name->symbol->type) {
         tr_status rc = tr_name_shape(io, name, shape, err);
@@ -22,10 +63,15 @@ static tr_status shape_for(tr_io *io, tr_name *name, tr_shared_buffer *shared,
     if (!*shape) return tr_fail_memory(err);
     tr_arena *arena = &(*shape)->arena;
     if (declared && declared->bytes < 0 && (!layout || tr_layout_is_untyped(layout))) {
+        if (is_out_of_reach(io, shared->data)) return fail_device_text(err);
         /* A string with no size. It keeps its NUL, so that hooks can use it as a C string. */
         type = tr_type_string(arena, shared->data ? (int64_t)strlen(shared->data) + 1 : 1);
     } else if (layout) {
-        tr_status rc = tr_layout_type(layout, declared, arena, shared, &type, err);
+        bool copied = layout->flags & TR_BUFFER_TEMPORARY && shared->mode == TR_OUT;
+        tr_status rc =
+            copied && is_out_of_reach(io, shared->data)
+                ? device_temporary_type(io, name, layout, declared, arena, shared, &type, err)
+                : tr_layout_type(layout, declared, arena, shared, &type, err);
         if (rc != TR_OK) return rc;
     } else {
         type = tr_type_copy(arena, type ? type : tr_scalar_type(TR_OPAQUE));
@@ -113,7 +159,8 @@ tr_status tr_name_share(tr_io *io, tr_name *name, tr_shared_buffer shared, const
         while (name->depth >= depth) name->shared[--name->depth].shape->references--;
         /* A failed write does not make the application's value any less true. */
         if (name->symbol && name->symbol->metadata && shared.mode == TR_OUT && depth == 1)
-            tr_name_remember(name, shared.data, shared.shape, &ignored);
+            tr_name_remember(io, name, shared.data, shared.shape, &ignored);
+        if (name->host_copy) tr_host_copy_end(io, name, shared.data);
     }
     if (shared.exported) dispose(&shared);
     return rc;
@@ -126,13 +173,13 @@ static void tell_of_access(tr_io *io, tr_trigger trigger, const tr_name *name) {
 }
 
 /* Whoever reclaims a buffer may free it, so a later release must neither read nor free it. */
-static void give_up(tr_name *name) {
+static void give_up(tr_io *io, tr_name *name) {
     tr_shared_buffer *owner = (tr_shared_buffer *)tr_name_owner(name);
     tr_error ignored;
     if (!owner || owner->deleter || owner->exported) return;
     owner->taken = true;
     if (name->symbol && name->symbol->metadata)
-        tr_name_remember(name, owner->data, owner->shape, &ignored);
+        tr_name_remember(io, name, owner->data, owner->shape, &ignored);
 }
 
 tr_status tr_take_back(tr_io *io, tr_name *name, bool release, bool keep, tr_error *err) {
@@ -142,20 +189,28 @@ tr_status tr_take_back(tr_io *io, tr_name *name, bool release, bool keep, tr_err
     if (name->depth == 0)
         return tr_fail(err, TR_ERR_STATE, "'%s' is not shared; end each share exactly once",
                        name->text);
+    if (io->lent_copies) TR_ALSO(rc, err, tr_host_copies_store(io, next));
     tr_shared_buffer shared = name->shared[--name->depth];
-    if (shared.borrowed && !release && io->as_pdi) give_up(name);
+    if (shared.borrowed && !release && io->as_pdi) give_up(io, name);
     if (shared.taken && release) keep = release = false;
     if (!shared.borrowed && keep && name->symbol && name->symbol->metadata &&
         shared.mode != TR_NONE) {
         tr_error spare;
         tr_error *cause = rc == TR_OK ? err : &spare;
-        if (tr_name_remember(name, shared.data, shared.shape, cause) != TR_OK)
+        if (tr_name_remember(io, name, shared.data, shared.shape, cause) != TR_OK)
             note_failure(name, cause);
         if (rc == TR_OK && name->failure) rc = name->failure->status;
     }
     shared.shape->references--;
     free(shared.old_cached);
     if (shared.borrowed) tell_of_access(io, TR_ON_ACCESS_END, name);
+    if (!shared.borrowed && name->host_copy) tr_host_copy_end(io, name, shared.data);
+    if (!shared.borrowed && release && !shared.deleter && !shared.exported &&
+        tr_memory_at(io, shared.data) != TR_MEMORY_HOST)
+        return tr_fail(err, TR_ERR_VALUE,
+                       "'%s' belongs to a GPU runtime, so it is reclaimed but not freed; use "
+                       "tr_reclaim, or share it with a `deleter`",
+                       name->text);
     if (!shared.borrowed && (release || shared.exported)) dispose(&shared);
     return rc;
 }
@@ -192,6 +247,7 @@ tr_status tr_access(tr_io *io, const char *text, void **buffer, tr_mode mode) {
         return tr_failed(io, &err);
     }
     tr_status rc = tr_name_for(io, text, &name, &err);
+    if (rc == TR_OK) rc = tr_host_copies_return(io, &err);
     if (rc == TR_OK) rc = borrow(name, buffer, mode, &err);
     if (rc == TR_OK) tell_of_access(io, TR_ON_ACCESS, name);
     return tr_return(io, rc, &err);
@@ -214,5 +270,6 @@ tr_status tr_describe(tr_io *io, const char *text, tr_buffer *layout) {
         if (rc == TR_OK) value.type = shape->type;
     }
     if (rc == TR_OK) tr_layout_describe(value.type, layout);
+    if (rc == TR_OK && tr_memory_at(io, value.data) == TR_MEMORY_DEVICE) layout->space = TR_DEVICE;
     return tr_return(io, rc, &err);
 }

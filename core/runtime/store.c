@@ -1,5 +1,5 @@
 /* The values behind names: their evaluated types, and what is remembered of metadata. */
-#include "runtime/io.h"
+#include "runtime/device.h"
 
 #include "base/type.h"
 
@@ -68,14 +68,15 @@ tr_status tr_name_evaluate(tr_io *io, tr_name *name, tr_shape **shape, tr_error 
     return TR_OK;
 }
 
-static tr_status encode(tr_name *name, tr_value value, tr_error *err) {
+static tr_status encode(tr_io *io, tr_name *name, tr_value value, tr_error *err) {
     tr_arena arena = {0};
     tr_view view;
     tr_spans entries = {0};
     tr_status rc = tr_view_make(&arena, value.data, value.type, NULL, NULL, &view, err);
+    if (rc == TR_OK) rc = tr_view_find_device(&io->gpus, &view, err);
     if (rc == TR_OK && !tr_kind_is_integer(view.element->kind))
         rc = tr_fail(err, TR_ERR_VALUE, "the map '%s' must hold integers", name->text);
-    int64_t block[512]; /* For a map with ghost cells or strides. */
+    int64_t block[512]; /* For a map with ghost cells or strides, or on a GPU. */
     for (int64_t done = 0, count; rc == TR_OK && done < view.size; done += count) {
         tr_packer packer = tr_packer_make(&view, view.element, 0);
         count = packer.dense ? view.size : tr_min(view.size - done, TR_COUNT(block));
@@ -96,6 +97,7 @@ static tr_status encode(tr_name *name, tr_value value, tr_error *err) {
             name->maps[base] = NULL;
         }
     }
+    tr_bounce_forget(&io->gpus);
     tr_spans_free(&entries);
     tr_arena_free(&arena);
     return rc;
@@ -109,7 +111,7 @@ tr_status tr_name_map(tr_io *io, tr_name *name, int base, tr_map **map, tr_error
     if (!current) {
         tr_value value = {0};
         tr_status rc = tr_name_value(name, &value, err);
-        if (rc == TR_OK) rc = encode(name, value, err);
+        if (rc == TR_OK) rc = encode(io, name, value, err);
         if (rc != TR_OK) return rc;
         name->encoded_firing = io->firing;
         name->encoded_version = name->depth > 0 ? 0 : name->version;
@@ -167,13 +169,16 @@ static void leave_cached_to_borrower(tr_name *name) {
     }
 }
 
-tr_status tr_name_remember(tr_name *name, void *data, tr_shape *shape, tr_error *err) {
+tr_status tr_name_remember(tr_io *io, tr_name *name, void *data, tr_shape *shape, tr_error *err) {
     leave_cached_to_borrower(name);
     size_t bytes = (size_t)shape->type->bytes;
     if (name->symbol->map_only) {
         name->encoded_version = ++name->version;
-        return encode(name, (tr_value){data, shape->type, false}, err);
+        return encode(io, name, (tr_value){data, shape->type, false}, err);
     }
+    tr_value value = {data, shape->type, false};
+    if (tr_name_on_host(io, name, TR_FOR_COPYING, &value, err) != TR_OK) return err->status;
+    data = value.data;
     if (!shape->dense) {
         name->version++;
         return remember_packed(name, data, shape, err);

@@ -1,5 +1,5 @@
 /* Who listens to a share, a reclaim or an event, and in what order they hear of it. */
-#include "runtime/io.h"
+#include "runtime/device.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -64,6 +64,7 @@ static tr_status call_hook(tr_io *io, const tr_listener *listener, const char *t
     if (--io->hook_depth == 0) tr_arena_reset(&io->hook_arena);
     io->transaction = transaction;
     if (rc != TR_OK) err->status = rc;
+    if (io->lent_copies) TR_ALSO(rc, err, tr_host_copies_store(io, next));
     return rc;
 }
 
@@ -79,8 +80,10 @@ tr_status tr_trigger_run(tr_io *io, tr_trigger trigger, const tr_name *name, con
             continue;
         }
         tr_error spare, *own = rc == TR_OK ? &agreed : &spare;
+        if (local == TR_OK) local = tr_host_copies_return(io, err);
         if (local != TR_OK) *own = *err;
         tr_status outcome = l->action->fire(l->action, name, mode, local, own);
+        if (io->gpus.busy) tr_bounce_forget(&io->gpus);
         if (rc == TR_OK)
             rc = outcome;
         else if (outcome != TR_OK && io->world.rank == 0)

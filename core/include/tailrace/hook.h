@@ -50,7 +50,8 @@ TR_API tr_status tr_evaluate_text(tr_io *io, const tr_expr *expr, const char **t
  *  some of a record's members. After a failure the target is unchanged. */
 TR_API tr_status tr_evaluate_into(tr_io *io, const tr_expr *expr, tr_value target, tr_error *err);
 
-/** What is shared, or remembered, under @p name; valid until that changes. */
+/** What is shared, or remembered, under @p name; valid until that changes. Device memory is given
+ *  as a copy on the host, and what a hook changes there is copied back. */
 TR_API tr_status tr_value_of(tr_io *io, const char *name, tr_value *value, tr_error *err);
 /** The type that the strategy gives @p name now; it lives until the hook's callback returns, or
  *  outside a hook until the next call. A string without a size has -1 bytes. */

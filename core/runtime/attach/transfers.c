@@ -6,6 +6,7 @@
 #include "file/items.h"
 #include "file/method.h"
 #include "file/read.h"
+#include "runtime/device.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -98,6 +99,7 @@ static tr_status commit(tr_attachment *f, tr_status rc, tr_error *err) {
 }
 
 static tr_status leave(tr_attachment *f, int direction, tr_status rc, const tr_error *err) {
+    tr_bounce_forget(&f->io->gpus);
     tr_stats_enter(&f->family->stats[direction], TR_PHASE_IDLE);
     return finish(f, rc, err);
 }
@@ -116,6 +118,7 @@ tr_status tr_attached_write(tr_attachment *f, tr_request *request, tr_status rc,
     tr_stats_enter(a->stats, TR_PHASE_PLAN);
     a->attached_context = f->context;
     f->output.tempfile.layout_errno = f->layout_errno;
+    if (rc == TR_OK) rc = tr_request_find_devices(f->io, request, err);
     rc = tr_request_check(a, request, rc, err);
     if (rc != TR_OK) return leave(f, TR_WRITES, rc, err);
     if (tr_output_define(&f->output, request, &(tr_output_policy){.keeps_existing = true}, err) !=
@@ -134,6 +137,7 @@ tr_status tr_attached_read(tr_attachment *f, tr_request *request, tr_status rc, 
     if (f->pending) TR_ALSO(rc, err, commit(f, TR_OK, next));
     tr_stats_enter(&f->family->stats[TR_WRITES], TR_PHASE_IDLE);
     a->attached_context = f->context;
+    if (rc == TR_OK) rc = tr_request_find_devices(f->io, request, err);
     rc = tr_request_read(a, request, rc, err);
     if (rc == TR_OK) tr_totals_note(f, TR_READS, request);
     a->stats->count += rc == TR_OK;

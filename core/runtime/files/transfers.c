@@ -6,6 +6,7 @@
 #include "file/locking.h"
 #include "file/method.h"
 #include "file/read.h"
+#include "runtime/device.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -89,6 +90,7 @@ static tr_status write_once(tr_file *f, bool appends, bool completes, bool last,
               *output = appends ? &f->appended : &fixed;
     tr_request request;
     tr_status rc = tr_file_request_write(f, appends, completes, &request, err);
+    if (rc == TR_OK) rc = tr_request_find_devices(f->io, &request, err);
     request.attributes = TR_ITEMS(f->attributes, tr_attribute);
     request.attribute_count = last ? TR_ITEM_COUNT(f->attributes, tr_attribute) : 0;
     if (!appends) TR_ALSO(rc, err, tr_file_pause(f, next));
@@ -153,6 +155,7 @@ static tr_status read_all(tr_file *f, tr_error *err) {
         if (rc != TR_OK || !first->reading || first->done) continue;
         tr_request request;
         rc = tr_file_request_read(f, first->record, &request, err);
+        if (rc == TR_OK) rc = tr_request_find_devices(f->io, &request, err);
         if (rc == TR_OK && !f->exists)
             rc = tr_fail(err, TR_ERR_NOT_FOUND,
                          "%s: nothing has been written to it; put before you get", f->path);
@@ -204,6 +207,7 @@ tr_status tr_file_move(tr_file *f, bool commits, tr_error *err) {
     f->incomplete |= rc != TR_OK && !f->exists;
     if (rc == TR_OK) rc = read_all(f, err);
     clear_queue(f);
+    tr_bounce_forget(&f->io->gpus);
     tr_stats_enter(&f->stats, TR_PHASE_IDLE);
     return rc;
 }
