@@ -2,6 +2,7 @@
 #include "runtime/evaluate.h"
 
 #include "base/type.h"
+#include "runtime/device.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -26,7 +27,7 @@ static tr_status evaluate_dims(tr_io *io, const tr_dims *dims, int ndims, const 
 
 tr_status tr_transfer_value(tr_io *io, const tr_transfer *transfer, bool reading, tr_value *value,
                             tr_error *err) {
-    const tr_name *name = io->slots[transfer->slot];
+    tr_name *name = io->slots[transfer->slot];
     tr_status rc = tr_name_value(name, value, err);
     if (rc != TR_OK) return rc;
     const tr_shared_buffer *owner = tr_name_owner(name);
@@ -36,6 +37,8 @@ tr_status tr_transfer_value(tr_io *io, const tr_transfer *transfer, bool reading
             reading
                 ? "input; use tr_import or tr_exchange, between tr_begin and tr_end for an event"
                 : "output; use tr_expose or tr_exchange");
+    if (tr_name_fetch_for_transfer(io, name, transfer, reading, value, err) != TR_OK)
+        return err->status;
     while (value->type->kind == TR_POINTER) {
         if (value->data) memcpy(&value->data, value->data, sizeof value->data);
         value->type = value->type->element;
@@ -299,9 +302,10 @@ static tr_status select_view(tr_io *io, const tr_transfer *transfer, tr_value va
     const char *name = io->strategy->symbols[transfer->slot].name;
     *item = (tr_item){.symbol = name, .variable.name = name};
     tr_status rc = select_memory(io, transfer, value.type, b, err);
-    return rc == TR_OK ? tr_view_make(&io->request_arena, value.data, value.type, b->start,
-                                      b->count, &item->view, err)
-                       : rc;
+    if (rc == TR_OK)
+        rc = tr_view_make(&io->request_arena, value.data, value.type, b->start, b->count,
+                          &item->view, err);
+    return rc == TR_OK ? tr_view_find_device(&io->gpus, &item->view, err) : rc;
 }
 
 tr_status tr_item_place(tr_io *io, const tr_transfer *transfer, tr_value value,

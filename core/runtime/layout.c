@@ -190,10 +190,7 @@ tr_status tr_layout_check(const tr_buffer *layout, tr_error *err) {
                        "its tr_buffer is not valid; set `size`, a rank of at most %d, and sizes "
                        "that are not negative",
                        TR_MAX_DIMS);
-    if (layout->refusal) return tr_fail(err, TR_ERR_VALUE, "%s", layout->refusal);
-    if (layout->space == TR_HOST) return TR_OK;
-    return tr_fail(err, TR_ERR_VALUE,
-                   "it is in device memory, which Tailrace cannot reach; copy it to the host");
+    return layout->refusal ? tr_fail(err, TR_ERR_VALUE, "%s", layout->refusal) : TR_OK;
 }
 
 tr_status tr_layout_type(const tr_buffer *given, const tr_type *declared, tr_arena *arena,

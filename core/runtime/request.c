@@ -1,6 +1,7 @@
 /* Evaluating a stream as a whole: its file, attributes and transfers. */
 #include "runtime/evaluate.h"
 
+#include "runtime/device.h"
 #include "strategy/describe.h"
 
 #include <stdlib.h>
@@ -13,8 +14,9 @@ tr_request tr_request_begin(tr_io *io) {
 }
 
 /* Without an `object`, a name "a/b" is attribute b of object a. */
-static tr_status make_wanted(tr_arena *arena, const char *object, const char *name, tr_value value,
+static tr_status make_wanted(tr_io *io, const char *object, const char *name, tr_value value,
                              tr_attribute_request *wanted, tr_error *err) {
+    tr_arena *arena = &io->request_arena;
     const char *slash = object ? NULL : strrchr(name, '/');
     wanted->name = slash ? slash + 1 : name;
     wanted->object =
@@ -23,7 +25,8 @@ static tr_status make_wanted(tr_arena *arena, const char *object, const char *na
     if (!value.writable)
         return tr_fail(err, TR_ERR_STATE,
                        "its value is not shared for input; use tr_import or tr_exchange");
-    return tr_view_make(arena, value.data, value.type, NULL, NULL, &wanted->view, err);
+    tr_status rc = tr_view_make(arena, value.data, value.type, NULL, NULL, &wanted->view, err);
+    return rc == TR_OK ? tr_view_find_device(&io->gpus, &wanted->view, err) : rc;
 }
 
 static tr_status want(tr_io *io, const tr_stream_spec *spec, const char *object,
@@ -33,11 +36,11 @@ static tr_status want(tr_io *io, const tr_stream_spec *spec, const char *object,
         const tr_setting *a = &attributes->items[i];
         tr_value value;
         tr_status rc = tr_expr_value(a->expr, &io->scope, &io->request_arena, &value, err);
+        if (rc == TR_OK) tr_host_copy_trace(io, &value);
         if (rc == TR_OK && !value.writable && spec->lenient) continue;
         const char *key = NULL;
         if (rc == TR_OK) rc = tr_attribute_name(io, a, &key, err);
-        if (rc == TR_OK)
-            rc = make_wanted(&io->request_arena, object, key, value, &wanted[(*count)++], err);
+        if (rc == TR_OK) rc = make_wanted(io, object, key, value, &wanted[(*count)++], err);
         if (rc != TR_OK) return tr_fail_within(err, "attribute '%s'", a->key);
     }
     return TR_OK;
@@ -169,10 +172,10 @@ static tr_status add_attribute(tr_io *io, const tr_transfer *transfer, tr_attrib
     if (rc == TR_OK) rc = tr_expr_text(transfer->attribute, &io->scope, request->arena, &name, err);
     if (rc != TR_OK) return tr_fail_within(err, "'%s'", io->slots[transfer->slot]->text);
     name += strspn(name, "/");
-    rc = wanted ? make_wanted(request->arena, NULL, name, value,
-                              &wanted[request->attribute_request_count++], err)
-                : tr_attribute_make(request->arena, name, value, TR_OPAQUE,
-                                    &made[request->attribute_count++], err);
+    rc = wanted
+             ? make_wanted(io, NULL, name, value, &wanted[request->attribute_request_count++], err)
+             : tr_attribute_make(request->arena, name, value, TR_OPAQUE,
+                                 &made[request->attribute_count++], err);
     return rc == TR_OK ? rc : tr_fail_within(err, "attribute '%s'", name);
 }
 

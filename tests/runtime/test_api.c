@@ -258,7 +258,7 @@ TEST(a_description_is_checked_and_types_an_open_name) {
     assert_int_equal(describe("open").shape[1], 2);
     OK(tr_reclaim(io, "open"));
     layout.space = TR_DEVICE;
-    FAILS(tr_share_as(io, "open", grid, TR_OUT, &layout), TR_ERR_VALUE, "'open': it is in device");
+    FAILS(tr_share_as(io, "open", grid, TR_OUT, &layout), TR_ERR_VALUE, "neither CUDA nor HIP");
     layout.size = 0;
     FAILS(tr_share_as(io, "open", grid, TR_OUT, &layout), TR_ERR_VALUE, "set `size`");
     FAILS(tr_describe(io, "x", &layout), TR_ERR_VALUE, "`size`");

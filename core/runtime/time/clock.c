@@ -2,6 +2,7 @@
 #include "runtime/time/sampler.h"
 
 #include "base/type.h"
+#include "runtime/device.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,9 +29,9 @@ tr_status tr_clock_resolve(tr_sampler *s, tr_error *err) {
     return rc == TR_OK ? rc : tr_fail_within(err, "the clock");
 }
 
-static tr_status read_key(const tr_name *name, double *now, tr_error *err) {
+static tr_status read_key(tr_io *io, tr_name *name, double *now, tr_error *err) {
     tr_value value = {0};
-    tr_status rc = tr_name_value(name, &value, err);
+    tr_status rc = tr_name_host_value(io, name, TR_FOR_EXPRESSION, &value, err);
     if (rc != TR_OK) return rc;
     if (!value.data || !tr_kind_is_integer_or_real(value.type->kind))
         return tr_fail(err, TR_ERR_VALUE, "the key '%s' is not a single number; choose another",
@@ -48,7 +49,7 @@ tr_status tr_clock_read(tr_sampler *s, tr_sample_time *time, tr_error *err) {
     if (clock->now)
         rc = tr_expr_real(clock->now, &io->scope, &time->now, err);
     else if (s->spec->key_slot >= 0)
-        rc = read_key(io->slots[s->spec->key_slot], &time->now, err);
+        rc = read_key(io, io->slots[s->spec->key_slot], &time->now, err);
     else
         *time = (tr_sample_time){s->window.taken + 1, 1};
     bool weighs = clock->step && s->by.period.unit;
