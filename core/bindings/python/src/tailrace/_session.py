@@ -153,8 +153,9 @@ class Session:
         """
         check(lib.tr_access(self.handle, name.encode(), ctypes.c_void_p(), mode))
         try:
-            value = Value()
-            lib.tr_value_of(self.handle, name.encode(), value, Failure())
+            value, failure = Value(), Failure()
+            if lib.tr_value_of(self.handle, name.encode(), value, failure):
+                check(lib.tr_raise(self.handle, failure))
             yield view(value.data, value.type[0], bool(mode & Mode.OUT))
         finally:
             check(lib.tr_release(self.handle, name.encode()))
