@@ -109,7 +109,9 @@ def test_records(declare):
 
 
 class OnDevice:
-    __cuda_array_interface__ = None
+    @property
+    def __cuda_array_interface__(self):
+        return {"data": (4096, False), "shape": (2,), "typestr": "<f8", "version": 3}
 
 
 @pytest.mark.parametrize(
@@ -122,7 +124,7 @@ class OnDevice:
         (PAIR, [1, 40000], "does not fit in int16"),
         (PAIR, [1, [2]], "inhomogeneous"),
         (PAIR, None, "NULL"),
-        (PAIR, OnDevice(), "device memory"),
+        (PAIR, OnDevice(), "neither CUDA nor HIP"),
         ("uint64", -1, "does not fit"),
         ("int64", 2**63, "does not fit"),
         ("int64", 2**70, "no type like object"),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from typing import Any
 
+import numpy as np
 from tailrace import Mode, Session, StateError
 from tailrace._buffers import Loan, lend
 from tailrace._errors import check
@@ -40,7 +41,7 @@ class Store(Session):
             self._lent[name].append(loan)
         if not mode:
             return None
-        if not loan or loan.owner is None:
+        if not loan or not isinstance(loan.owner, np.ndarray):
             return view(value.data, value.type[0], bool(mode & Mode.OUT))
         array = loan.owner.view()  # It may be kept, as it holds on to the memory.
         array.flags.writeable = bool(mode & Mode.OUT)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tailrace import _library
+from tailrace._device import DeviceArray, device_array
 from tailrace._library import Buffer, Kind, Mode, Type
 from tailrace._views import NUMBERS, dtype_of, element_of
 
@@ -16,6 +17,7 @@ Array = np.ndarray[Any, Any]
 _KINDS = {dtype: kind for kind, dtype in NUMBERS.items()}
 _WIDENING = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 _VALUES = (int, float, complex, list, tuple, range, np.generic)
+_ON_HOST = (np.ndarray, *_VALUES)
 _LEAVE_ALONE = _library.Deleter(lambda buffer, context: None)
 
 
@@ -24,7 +26,7 @@ class Loan(NamedTuple):
 
     address: int | None
     layout: Buffer
-    owner: Array | None
+    owner: Array | DeviceArray | None
 
 
 def _layout(**fields: object) -> Buffer:
@@ -113,9 +115,28 @@ def _text(value: object, element: Type | None) -> bytes | None:
     return bytes(value) if is_text and isinstance(value, bytes) else None
 
 
+def _strided(
+    array: Array | DeviceArray, writable: bool, mode: Mode, element: Type | None
+) -> Buffer:
+    if mode & Mode.IN and not writable:
+        raise ValueError("the array is read-only, so it cannot be filled; pass a writable one")
+    if len(array.shape) > _library.MAX_DIMS:
+        raise ValueError(f"it has more than {_library.MAX_DIMS} dimensions; reshape it")
+    return _layout(
+        element=_kind(array.dtype, element),
+        element_bytes=array.dtype.itemsize,
+        rank=len(array.shape),
+        shape=array.shape,
+        strides=array.strides,
+        flags=_library.BUFFER_STRIDED,
+    )
+
+
 def _describe(value: object, mode: Mode, element: Type | None) -> Loan:
-    if hasattr(value, "__cuda_array_interface__"):
-        return Loan(None, _layout(space=_library.DEVICE), None)
+    if not isinstance(value, _ON_HOST) and (on_device := device_array(value)):
+        layout = _strided(on_device, on_device.writable, mode, element)
+        layout.space = _library.DEVICE
+        return Loan(on_device.address, layout, on_device)
     if value is None:  # An empty rank's, or a name that stands for no data.
         return Loan(None, _layout(rank=-1), None)
     if not mode & Mode.IN and (text := _text(value, element)) is not None:
@@ -124,18 +145,7 @@ def _describe(value: object, mode: Mode, element: Type | None) -> Loan:
         layout = _layout(element=Kind.STRING, element_bytes=len(text), flags=flags)
         return Loan(owner.ctypes.data, layout, owner)
     array = _array(value, mode, element)
-    if mode & Mode.IN and not array.flags.writeable:
-        raise ValueError("the array is read-only, so it cannot be filled; pass a writable one")
-    if array.ndim > _library.MAX_DIMS:
-        raise ValueError(f"it has more than {_library.MAX_DIMS} dimensions; reshape it")
-    layout = _layout(
-        element=_kind(array.dtype, element),
-        element_bytes=array.itemsize,
-        rank=array.ndim,
-        shape=array.shape,
-        strides=array.strides,
-        flags=_library.BUFFER_STRIDED,
-    )
+    layout = _strided(array, array.flags.writeable, mode, element)
     # A view, so that NumPy refuses to resize the array in place meanwhile.
     return Loan(array.ctypes.data, layout, array.view())
 
@@ -144,5 +154,6 @@ def lend(value: object, mode: Mode, declared: Type | None) -> Loan:
     """Arrays are described as they are. Other values, which can only go out, are converted."""
     try:
         return _describe(value, mode, element_of(declared) if declared else None)
-    except (TypeError, ValueError, OverflowError) as error:
+    # PyTorch raises the last two for a tensor that it will not hand out.
+    except (TypeError, ValueError, OverflowError, BufferError, RuntimeError) as error:
         return refusal(str(error))
