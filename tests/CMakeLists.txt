@@ -1,6 +1,9 @@
 # The programs that the pytest suites launch; see README.md.
+add_library(test_gpu STATIC harness/gpu.c)
+target_include_directories(test_gpu PUBLIC harness)
+target_link_libraries(test_gpu PRIVATE ${CMAKE_DL_LIBS})
 add_executable(tailrace-drive harness/drive.c)
-target_link_libraries(tailrace-drive PRIVATE tailrace ${CMAKE_DL_LIBS})
+target_link_libraries(tailrace-drive PRIVATE tailrace test_gpu ${CMAKE_DL_LIBS})
 
 # tailrace_preload(NAME SOURCE): a library that a test puts in front of the C library. It is loaded
 # before a sanitizer's runtime, so it cannot be built with one.
@@ -30,9 +33,10 @@ endif()
 
 tailrace_unit_test(test_runtime_api SOURCES runtime/test_api.c LIBRARIES tailrace)
 add_subdirectory(scale)
+add_subdirectory(device)
 
 add_executable(tailrace-file-calls files/file_calls.c)
-target_link_libraries(tailrace-file-calls PRIVATE tailrace)
+target_link_libraries(tailrace-file-calls PRIVATE tailrace test_gpu)
 
 tailrace_preload(bad_send runtime/bad_send.c)
 target_link_libraries(bad_send PRIVATE MPI::MPI_C)

@@ -3,6 +3,7 @@ and checks that are made after the run. Files are checked on copies, taken at th
 
 import itertools
 import json
+import os
 from contextlib import contextmanager
 from shlex import quote
 
@@ -94,6 +95,8 @@ class Trial:
         for name, item in items.items():
             for key, values in item.metadata.items():
                 self.call("expose", f"{name}_{key}", lambda r, v=values: np.array(v(r), np.int64))
+        if "TAILRACE_TEST_GPU" in os.environ:
+            self.job.on_gpu(*items, on=range(self.ranks))
         self.call("begin", "go")
         steps = {
             n: self.call("exchange", n, i.blank if blank else i.buffer) for n, i in items.items()

@@ -1,5 +1,8 @@
 /* Makes the calls of <tailrace/file.h> that the file calls.RANK lists, one a line, and writes what
- * each gave to results.RANK as a line of JSON. calls.py writes the lists. Memory holds doubles. */
+ * each gave to results.RANK as a line of JSON. calls.py writes the lists. Memory holds doubles,
+ * and with TAILRACE_TEST_GPU it is a GPU's. */
+#include "gpu.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +14,7 @@ typedef struct buffer {
     double *values;
     int64_t count;
     bool got;
+    double *device;
 } buffer;
 
 static tr_io *io;
@@ -103,7 +107,14 @@ static tr_status transfer(bool getting) {
     const int64_t *given = numbers(&count);
     double *values = calloc((size_t)count + 1, sizeof *values);
     for (int64_t i = 0; i < count; i++) values[i] = (double)given[i];
-    queued[queued_count++] = (buffer){values, count, getting};
+    double *device = NULL;
+    if (count > 0 && getenv("TAILRACE_TEST_GPU")) {
+        gpu_open(0);
+        device = gpu_allocate(GPU_DEVICE, (size_t)count * sizeof *values);
+        gpu_upload(device, values, (size_t)count * sizeof *values);
+    }
+    queued[queued_count++] = (buffer){values, count, getting, device};
+    if (device) values = device;
     tr_decomposition *d = which < 0 ? NULL : decompositions[which];
     const tr_type *type = tr_scalar_type(TR_FLOAT64);
     return getting ? tr_file_get(file, id, record, d, type, values)
@@ -114,6 +125,11 @@ static tr_status complete(tr_status (*call)(tr_file *)) {
     tr_status rc = call(file);
     say("\"got\": [");
     for (int i = 0, printed = 0; i < queued_count; free(queued[i++].values)) {
+        if (queued[i].device) {
+            gpu_download(queued[i].values, queued[i].device,
+                         (size_t)queued[i].count * sizeof(double));
+            gpu_free(queued[i].device);
+        }
         if (!queued[i].got) continue;
         say("%s", printed++ ? ",[" : "[");
         for (int64_t k = 0; k < queued[i].count; k++)

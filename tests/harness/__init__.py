@@ -1,12 +1,13 @@
 """What the pytest suites share; see tests/README.md."""
 
-from harness.job import Job, Status, Step
+from harness.job import Job, Memory, Status, Step
 from harness.launch import (
     BUILD,
     CLUSTER,
     ROOT,
     SANITIZED,
     SHARED,
+    gpu,
     has_plugin,
     launch,
     needs_plugin,
@@ -20,8 +21,10 @@ __all__ = [
     "SANITIZED",
     "SHARED",
     "Job",
+    "Memory",
     "Status",
     "Step",
+    "gpu",
     "has_plugin",
     "launch",
     "needs_plugin",

@@ -4,6 +4,8 @@
  * A step is a line "VERB<tab>NAME<tab>NUMBER<tab>BYTES" and then that many bytes. A record is a
  * line "STEP STATUS BYTES" and then a message or, for STATUS -1, the step's buffer as it was
  * returned. */
+#include "gpu.h"
+
 #include <linux/capability.h>
 #include <signal.h>
 #include <stdio.h>
@@ -18,6 +20,7 @@ typedef struct step {
     struct step *next;
     int index;
     char *verb, *name, *data;
+    char *device; /* What Tailrace gets in place of `data`, or NULL. */
     long number;
     size_t bytes;
     char line[4200];
@@ -28,6 +31,11 @@ static MPI_Comm chosen = MPI_COMM_NULL, world = MPI_COMM_NULL; /* Before and aft
 static FILE *script, *records;
 static step *shared, *postponed; /* Steps whose buffers Tailrace may still use. */
 static bool serial, transaction;
+
+/* The names whose buffers are put on a GPU, as ",a,b,", and how; see job.py's Memory. */
+enum { FREED = GPU_POOLED + 1, TOO_SHORT };
+static char on_gpu[4200];
+static long gpu_kind;
 
 static void record(const step *s, int status, const void *data, size_t bytes) {
     struct rlimit limit; /* A limit on the size of files is meant for Tailrace's. */
@@ -43,6 +51,8 @@ static void record(const step *s, int status, const void *data, size_t bytes) {
 
 /* The application may overwrite its buffer as soon as it has it back, so this one does. */
 static void retire(step *s, bool report) {
+    if (s->device && gpu_kind < FREED) gpu_download(s->data, s->device, s->bytes);
+    if (s->device && gpu_kind != FREED) gpu_free(s->device);
     if (report) record(s, -1, s->data, s->bytes);
     if (s->data) explicit_bzero(s->data, s->bytes);
     free(s->data);
@@ -85,6 +95,34 @@ static long count_descriptors(void) {
     return count;
 }
 
+static char *buffer_of(step *s) {
+    char listed[sizeof s->line + 2];
+    (void)snprintf(listed, sizeof listed, ",%s,", s->name);
+    if (!s->data || (!strstr(on_gpu, listed) && strcmp(on_gpu, ",*,") != 0)) return s->data;
+    s->device = gpu_allocate(gpu_kind < FREED ? (gpu_memory)gpu_kind : GPU_DEVICE,
+                             s->bytes - (gpu_kind == TOO_SHORT));
+    if (gpu_kind < FREED) gpu_upload(s->device, s->data, s->bytes);
+    if (gpu_kind == FREED) gpu_free(s->device);
+    return s->device;
+}
+
+static bool act_on_gpu(const step *s) {
+    if (is(s, "gpu")) {
+        int rank = 0;
+        if (!serial) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+        gpu_open(rank);
+        (void)snprintf(on_gpu, sizeof on_gpu, ",%s,", s->name);
+        gpu_kind = s->number;
+    } else if (is(s, "gpu_fail")) {
+        ((void (*)(long, bool))gpu_function("standin_fail"))(s->number, *s->name);
+    } else if (is(s, "gpu_count")) {
+        ((void (*)(void *))gpu_function("standin_count"))(s->data);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 /* What a test does to the process, rather than to Tailrace. False if the verb is not of that kind.
  */
 static bool act(step *s) {
@@ -123,7 +161,7 @@ static bool act(step *s) {
         MPI_Comm_split(world, s->number < 0 ? MPI_UNDEFINED : (int)s->number, 0, &part);
         if (tr_expose(io, s->name, &part) != TR_OK) abort();
     } else {
-        return false;
+        return act_on_gpu(s);
     }
     return true;
 }
@@ -135,7 +173,7 @@ static tr_status end_share(const step *s) {
     step *share = *link;
     if (!share) return status;
     *link = share->next;
-    if (is(s, "release")) share->data = NULL;
+    if (is(s, "release") && !share->device) share->data = NULL;
     retire(share, share->data != NULL);
     return status;
 }
@@ -150,14 +188,14 @@ static tr_status call(step *s) {
     if (is(s, "flush")) return tr_flush(io);
     if (is(s, "begin")) return tr_begin(io, s->name);
     if (is(s, "end")) return tr_end(io);
-    if (is(s, "expose")) return tr_expose(io, s->name, s->data);
-    if (is(s, "import")) return tr_import(io, s->name, s->data);
-    if (is(s, "exchange")) return tr_exchange(io, s->name, s->data);
-    if (is(s, "share")) return tr_share(io, s->name, s->data, (tr_mode)s->number);
+    if (is(s, "expose")) return tr_expose(io, s->name, buffer_of(s));
+    if (is(s, "import")) return tr_import(io, s->name, buffer_of(s));
+    if (is(s, "exchange")) return tr_exchange(io, s->name, buffer_of(s));
+    if (is(s, "share")) return tr_share(io, s->name, buffer_of(s), (tr_mode)s->number);
     if (is(s, "reclaim") || is(s, "release")) return end_share(s);
     if (!is(s, "export")) abort();
-    char *data = s->data;
-    s->data = NULL;
+    char *data = buffer_of(s);
+    if (!s->device) s->data = NULL;
     return tr_export(io, s->name, data);
 }
 

@@ -14,6 +14,8 @@ from harness.launch import BUILD, launch
 Status = enum.IntEnum(
     "Status", "OK STRATEGY VALUE STATE PLUGIN IO NOT_FOUND CORRUPT MEMORY", start=0
 )
+# FREED and TOO_SHORT are mistakes: a dangling pointer, and an allocation that lacks one byte.
+Memory = enum.IntEnum("Memory", "DEVICE MANAGED POOLED FREED TOO_SHORT", start=0)
 serial_numbers = itertools.count()
 
 
@@ -131,6 +133,10 @@ class Job:
         self.call("barrier")
         self.call("shell", command, on=[0])
         self.call("barrier")
+
+    def on_gpu(self, *names, memory=Memory.DEVICE, **how):
+        """From now on, these names' buffers are on a GPU; "*" is all. Needs `env=gpu(...)`."""
+        self.call("gpu", ",".join(names), number=int(memory), **how)
 
     def usage(self):
         """Its `arrays` hold each rank's peak memory in bytes, and its open files."""

@@ -39,6 +39,12 @@ def preload(name):
     return {"LD_PRELOAD": str(BUILD / "preload" / f"{name}.so")}
 
 
+def gpu(vendor):
+    """The environment for Job.on_gpu(): a stand-in for "cuda", "hip" or "hip5"."""
+    library = "libcuda.so.1" if vendor == "cuda" else "libamdhip64.so.6"
+    return {"TAILRACE_TEST_GPU": str(BUILD / "standin" / library), "STANDIN_HIP": vendor[3:]}
+
+
 def environment(nodes):
     env = dict(os.environ)
     env["LD_LIBRARY_PATH"] = os.pathsep.join(
