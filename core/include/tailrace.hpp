@@ -63,8 +63,9 @@ template <class T> named<TR_INOUT, T> inout(zstring name, T &&object) {
 
 namespace detail {
 
-[[noreturn]] __attribute__((cold, noinline)) inline void fail(tr_status status) {
-    throw error(status, tr_last_error());
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail(tr_status status,
+                                                        const char *message = nullptr) {
+    throw error(status, message ? message : tr_last_error());
 }
 
 inline void check(tr_status status) {
@@ -196,7 +197,7 @@ class session {
     /** For the calls of <tailrace.h>. The session still owns it. */
     tr_io *handle() const {
         if (!state_ || !state_->io)
-            throw error(TR_ERR_STATE, "the session is finalized or moved from; start another");
+            detail::fail(TR_ERR_STATE, "the session is finalized or moved from; start another");
         return state_->io;
     }
 
@@ -286,7 +287,8 @@ class session {
 
     /* `lasts` says that the share goes on after the caller's statement. */
     template <class Call, tr_mode Mode, class T>
-    static tr_status lend(Call call, tr_io *io, const named<Mode, T> &lent, bool lasts) noexcept {
+    [[gnu::always_inline]] static tr_status lend(Call call, tr_io *io, const named<Mode, T> &lent,
+                                                 bool lasts) noexcept {
         tr_buffer layout{};
         void *data = detail::describe<Mode>(lent.object, lasts && !std::is_reference_v<T>, layout);
         return call(io, lent.name.c_str(), data, Mode, &layout);

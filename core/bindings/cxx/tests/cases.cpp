@@ -73,7 +73,7 @@ struct particle {
 };
 
 void types() {
-    enum class phase : std::int16_t { solid, liquid = -2 };
+    enum class phase : std::int16_t { solid = 1, liquid = -2 };
     auto io = start(R"(
 metadata: {world: MPI_Comm}
 data: {flag: any, phase: any, big: any, z: any, text: string, path: string, part: string,
