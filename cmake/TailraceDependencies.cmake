@@ -33,8 +33,8 @@ if(missing)
   message(FATAL_ERROR
     "Tailrace cannot find: ${missing}. Load their modules, add their prefixes to "
     "CMAKE_PREFIX_PATH, or install them. These commands also install parallel HDF5:\n"
-    "  apt install build-essential pkg-config libopenmpi-dev libhdf5-openmpi-dev libyaml-dev libisal-dev "
-    "libxxhash-dev libzstd-dev\n"
-    "  conda install -c conda-forge c-compiler make pkg-config mpich 'hdf5=1.14.*=mpi_mpich*' yaml "
-    "isa-l xxhash zstd zlib")
+    "  apt install build-essential pkg-config libopenmpi-dev libhdf5-openmpi-dev libyaml-dev "
+    "libisal-dev libxxhash-dev libzstd-dev\n"
+    "  conda install -c conda-forge c-compiler cxx-compiler make pkg-config mpich "
+    "'hdf5=1.14.*=mpi_mpich*' yaml isa-l xxhash zstd zlib")
 endif()
