@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import tailrace
 from mpi4py import MPI
+from tailrace._library import BUFFER_TEMPORARY, DEVICE, Buffer, lib
 
 GPU = ctypes.CDLL(sys.argv[1])
 GPU.gpu_allocate.restype = ctypes.c_void_p
@@ -60,7 +61,11 @@ data:
   b: *block
   p: {type: array, size: 2, subtype: {type: struct, members: [id: int16, x: double]}}
   link: {type: pointer, subtype: {type: array, subtype: double, size: 3}}
+  holder: {type: struct, members: [cells: {type: pointer, subtype: double}]}
+  brief: {type: array, subtype: double, size: 3}
 streams:
+  holder: {write: holder, file: holder.h5}
+  brief: {on_event: brief, write: brief, file: brief.h5}
   out: {on_event: save, write: [a, b, p], file: a.h5}
   in: {on_event: load, read: [a, b], file: a.h5}
   one: {write: link, file: link.h5, communicator: self, when: '${tr.rank} = 0'}
@@ -88,7 +93,18 @@ with tailrace.init(text=STRATEGY, comm=MPI.COMM_WORLD) as io:
 
     row = LikeCupy(np.float64([7, 8, 9]))
     link = ctypes.byref(ctypes.c_void_p(row.address))  # Only C shares pointers.
-    assert ctypes.CDLL("libtailrace.so.0").tr_expose(ctypes.c_void_p(io.handle), b"link", link) == 0
+    assert lib.tr_expose_as(io.handle, b"link", link, tailrace.OUT, None) == 0
+    assert lib.tr_expose_as(io.handle, b"holder", link, tailrace.OUT, None) != 0
+    assert b"member 'cells': it holds a pointer to GPU memory" in lib.tr_last_error()
+
+    layout = Buffer(size=ctypes.sizeof(Buffer), rank=-1, flags=BUFFER_TEMPORARY)
+    with io.transaction("brief"):
+        assert lib.tr_expose_as(io.handle, b"brief", row.address, tailrace.OUT, layout) == 0
+        GPU.gpu_upload(row.address, wanted.ctypes.data, 24)
+        row.get()
+    with io.shared("brief", row):
+        assert lib.tr_describe(ctypes.c_void_p(io.handle), b"brief", ctypes.byref(layout)) == 0
+        assert layout.space == DEVICE
 
     on_host = np.zeros((3, 4))
     for value, words in [

@@ -37,5 +37,10 @@ def test_a_pointer_on_the_host_may_lead_to_the_gpu(folder):
         assert list(file["link"]) == [7, 8, 9]
 
 
+def test_a_temporary_is_copied_when_it_is_shared(folder):
+    with h5py.File(folder / "brief.h5") as file:
+        assert list(file["brief"]) == [7, 8, 9]
+
+
 def test_collective_mpi_io_takes_scattered_gpu_memory(folder):
     assert np.fromfile(folder / "raw.bin").tolist() == [20, 21, 3, 7, 120, 121, 103, 107]
