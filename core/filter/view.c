@@ -54,6 +54,7 @@ tr_status tr_view_join(tr_arena *arena, const tr_type *element, const tr_view *v
         parts[i] = (tr_view_part){size, views[i].data, &views[i]};
     parts[count].first = size;
     *joined = count == 1 ? views[0] : tr_view_dense(parts->data, element, size, numbers);
+    joined->device = count > 0 ? views[0].device : NULL;
     joined->parts = count > 1 ? parts : NULL;
     joined->part_count = count > 1 ? count : 0;
     return TR_OK;
@@ -72,6 +73,7 @@ static int64_t offset_of(const tr_view *view, int64_t local) {
 tr_status tr_view_select(tr_arena *arena, const tr_view *view, size_t part, int ndims,
                          const int64_t *shape, const tr_lattice *lattice, tr_view *selected,
                          tr_error *err) {
+    const tr_view_device *device = view->device;
     if (view->parts) view = view->parts[part].strided;
     int64_t steps[TR_MAX_DIMS + 1], offset = 0, inner = 1;
     for (int d = ndims - 1; d >= 0; inner *= shape[d--]) {
@@ -79,8 +81,10 @@ tr_status tr_view_select(tr_arena *arena, const tr_view *view, size_t part, int 
         offset += lattice->first[d] * stride;
         steps[d] = lattice->count[d] > 1 ? lattice->step[d] * stride : stride;
     }
-    return make_strided(arena, view->data, offset, view->element, ndims, lattice->count, steps,
-                        selected, err);
+    tr_status rc = make_strided(arena, view->data, offset, view->element, ndims, lattice->count,
+                                steps, selected, err);
+    selected->device = device;
+    return rc;
 }
 
 tr_packer tr_packer_make(const tr_view *view, const tr_type *stored, unsigned how) {
@@ -117,7 +121,8 @@ tr_view_place tr_view_locate(const tr_view *view, int64_t local) {
 }
 
 static bool only_copies(const tr_packer *packer) {
-    return packer->verbatim && !packer->view->rounding && !(packer->how & TR_CONVERT_DRY);
+    return packer->verbatim && !packer->view->rounding && !packer->view->device &&
+           !(packer->how & TR_CONVERT_DRY);
 }
 
 char *tr_packer_in_place(const tr_packer *packer, int64_t local, int64_t count) {

@@ -2,6 +2,7 @@
 #include "runtime/evaluate.h"
 
 #include "base/type.h"
+#include "runtime/device.h"
 #include "strategy/type_spec.h"
 
 #include <inttypes.h>
@@ -112,7 +113,7 @@ static tr_status read_table(const placing *p, int slot, int64_t *rows, tr_error 
     const tr_name *name = p->io->slots[slot];
     tr_value value = {0};
     tr_view view;
-    tr_status rc = tr_name_value(name, &value, err);
+    tr_status rc = tr_name_host_value(p->io, p->io->slots[slot], TR_FOR_COPYING, &value, err);
     if (rc == TR_OK)
         rc = tr_view_make(&p->io->request_arena, value.data, value.type, NULL, NULL, &view, err);
     if (rc != TR_OK) return rc;
@@ -248,5 +249,6 @@ tr_status tr_blocks_place(tr_io *io, int slot, tr_value value, tr_item *item, tr
                                    .shape = p.shape,
                                    .flags = TR_VARIABLE_SPARSE},
                       .decomp = {TR_DECOMP_BOXES, p.starts, p.sizes, kept, NULL}};
-    return rc == TR_OK ? tr_view_join(arena, p.element, views, kept, &item->view, err) : rc;
+    if (rc == TR_OK) rc = tr_view_join(arena, p.element, views, kept, &item->view, err);
+    return rc == TR_OK ? tr_view_find_device(&io->gpus, &item->view, err) : rc;
 }

@@ -4,6 +4,7 @@
 #include "base/type.h"
 #include "file/items.h"
 #include "file/subset.h"
+#include "runtime/device.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -27,7 +28,7 @@ tr_status tr_dims_evaluate(tr_io *io, const tr_dims *dims, int ndims, const char
 
 tr_status tr_transfer_value(tr_io *io, const tr_transfer *transfer, bool reading, tr_value *value,
                             tr_error *err) {
-    const tr_name *name = io->slots[transfer->slot];
+    tr_name *name = io->slots[transfer->slot];
     tr_status rc = tr_name_value(name, value, err);
     if (rc != TR_OK) return rc;
     const tr_shared_buffer *owner = tr_name_owner(name);
@@ -37,6 +38,8 @@ tr_status tr_transfer_value(tr_io *io, const tr_transfer *transfer, bool reading
             reading
                 ? "input; use tr_import or tr_exchange, between tr_begin and tr_end for an event"
                 : "output; use tr_expose or tr_exchange");
+    if (tr_name_fetch_for_transfer(io, name, transfer, reading, value, err) != TR_OK)
+        return err->status;
     while (value->type->kind == TR_POINTER) {
         if (value->data) memcpy(&value->data, value->data, sizeof value->data);
         value->type = value->type->element;
@@ -303,9 +306,10 @@ static tr_status select_view(tr_io *io, const tr_transfer *transfer, tr_value va
     const char *name = io->strategy->symbols[transfer->slot].name;
     *item = (tr_item){.symbol = name, .variable.name = name};
     tr_status rc = select_memory(io, transfer, value.type, b, err);
-    return rc == TR_OK ? tr_view_make(&io->request_arena, value.data, value.type, b->start,
-                                      b->count, &item->view, err)
-                       : rc;
+    if (rc == TR_OK)
+        rc = tr_view_make(&io->request_arena, value.data, value.type, b->start, b->count,
+                          &item->view, err);
+    return rc == TR_OK ? tr_view_find_device(&io->gpus, &item->view, err) : rc;
 }
 
 /* A read's selection waits for the file's shape, and that of concatenated rows for their places. */
