@@ -10,3 +10,7 @@ dependencies:
   - pip
   - pip:
       - compliance-checker>=6
+      - tensorstore
+      - vtk>=9.5
+      - xarray
+      - zarr>=3.1
