@@ -27,7 +27,9 @@ static tr_status choose_record(const tr_request *request, const tr_variable *var
                                tr_inquiry *found, tr_error *err) {
     tr_stored *stored = &found->stored;
     const char *name = variable->name;
-    bool one_record = request->one_record && !tr_variable_is_fixed(variable);
+    /* A mesh's steps all point to what is stored once. */
+    bool one_record = tr_variable_is_fixed(variable) ? stored->varies : request->one_record;
+    int64_t wanted = request->one_record ? request->record : -1;
     found->record = -1;
     if (!one_record && stored->varies)
         return tr_fail(err, TR_ERR_VALUE,
@@ -36,11 +38,11 @@ static tr_status choose_record(const tr_request *request, const tr_variable *var
     if (!one_record) return TR_OK;
     int64_t records =
         stored->rank > 0 && (stored->appended || !stored->parts.count) ? stored->shape[0] : 0;
-    found->record = request->record < 0 ? records + request->record : request->record;
+    found->record = wanted < 0 ? records + wanted : wanted;
     if (found->record < 0 || found->record >= records)
         return tr_fail(err, TR_ERR_NOT_FOUND,
                        "'%s' has %" PRId64 " records, so no record %" PRId64 "; check `record`",
-                       name, records, request->record);
+                       name, records, wanted);
     memmove(stored->shape, stored->shape + 1, (size_t)--stored->rank * sizeof *stored->shape);
     memmove((void *)stored->dimensions, (const void *)(stored->dimensions + 1),
             (size_t)stored->rank * sizeof *stored->dimensions);

@@ -10,7 +10,7 @@ set(HDF5_COMMON ON PARENT_SCOPE)
 set_property(TARGET HDF5::HDF5 PROPERTY INTERFACE_COMPILE_DEFINITIONS "")
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 add_library(tailrace_hdf5_common STATIC EXCLUDE_FROM_ALL
-  attributes.c calls.c chunks.c datasets.c dimensions.c driver.c file.c index.c locate.c records.c
-  references.c scales.c strings.c transfer.c types.c virtual.c zstd_filter.c)
+  attributes.c calls.c chunks.c datasets.c dimensions.c driver.c file.c index.c locate.c ragged.c
+  records.c references.c scales.c strings.c transfer.c types.c virtual.c zstd_filter.c)
 target_link_libraries(tailrace_hdf5_common PUBLIC tailrace_plugin_support HDF5::HDF5
                                            PRIVATE PkgConfig::ZSTD)

@@ -112,7 +112,8 @@ hid_t h5_create_dataset(h5_calls *calls, const h5_file *file, const tr_variable 
     if (h5_check(calls, id) && calls->status == TR_OK)
         calls->status =
             h5_write_labels(id, h5_record_dimension(file, variable), variable, calls->err);
-    if (calls->status == TR_OK && records >= 0) h5_mark_appended(calls, id);
+    if (calls->status == TR_OK && records >= 0 && !(variable->flags & TR_VARIABLE_RAGGED))
+        h5_mark_appended(calls, id);
     return id;
 }
 
@@ -258,10 +259,14 @@ static tr_status define_variable(h5_file *file, size_t position, const tr_variab
         dataset = replace(&calls, file, dataset, variable, type);
     if (!dataset && calls.status == TR_OK && file->how.mode != TR_OPEN_CREATE)
         calls.status = h5_free_name(file, variable->name, err);
-    if (dataset)
+    bool ragged = variable->flags & TR_VARIABLE_RAGGED;
+    if (dataset && ragged)
+        h5_check_ragged(&calls, dataset, variable, type);
+    else if (dataset)
         check_existing(&calls, file, dataset, variable, type);
     else if (calls.status == TR_OK)
-        dataset = create(&calls, file, variable);
+        dataset =
+            ragged ? h5_create_ragged(&calls, file, variable) : create(&calls, file, variable);
     if (dataset) {
         hid_t old = dataset->memory_type;
         dataset->memory_type = type;

@@ -3,6 +3,7 @@
 #include "support/files.h"
 #include "support/mpi_errors.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,6 +12,12 @@ typedef struct h5_block {
     struct h5_block *next;
     max_align_t data[];
 } h5_block;
+
+void h5_describe(char *text, size_t size) {
+    unsigned major = 0, minor = 0, release = 0;
+    H5get_libversion(&major, &minor, &release);
+    (void)snprintf(text, size, "HDF5 %u.%u.%u", major, minor, release);
+}
 
 void *h5_keep(h5_calls *calls, h5_file *file, size_t count, size_t item_bytes) {
     h5_block *block = h5_allocate(calls, 1, sizeof *block + count * item_bytes);

@@ -26,7 +26,7 @@ typedef struct h5_dataset {
     bool unnamed;      /* Its dimensions have yet to get their scales. */
     bool takes_chunks; /* The core reserves each of its chunks, though it has no filter. */
     /* Of a ragged variable, whose dataset is not `appended`: the rows of the record in hand. */
-    bool ragged;
+    bool ragged, is_stored; /* With the second, an earlier record has those rows already. */
     int64_t first_row, rows;
     /* Where the chunk lies that begins at `known_record`, when it holds several records. */
     int64_t known_record, known_offset;
@@ -60,7 +60,8 @@ typedef struct h5_file {
 
 /* The name of the record dimension that a write gives the variable, or NULL. */
 static inline const char *h5_record_dimension(const h5_file *file, const tr_variable *variable) {
-    return tr_variable_is_fixed(variable) ? NULL : file->how.record_dimension;
+    return variable->flags & (TR_VARIABLE_FIXED | TR_VARIABLE_RAGGED) ? NULL
+                                                                      : file->how.record_dimension;
 }
 
 /* Whether writes go to a new record of the dataset. */
@@ -69,6 +70,7 @@ static inline bool h5_appends(const h5_file *file, const h5_dataset *dataset) {
 }
 
 /* file.c */
+void h5_describe(char *text, size_t size);
 tr_status h5_open(const tr_open *how, void **file, tr_error *err);
 tr_status h5_close(void *file, tr_error *err);
 tr_status h5_commit(void *file, tr_error *err);
@@ -122,6 +124,12 @@ bool h5_has_surplus(const h5_file *file);
 tr_status h5_set_records(h5_file *file, int64_t records, tr_error *err);
 /* Add one record to them all. What is not going to be written reads as zeros, or as the fill. */
 tr_status h5_begin_record(h5_file *file, tr_error *err);
+
+/* ragged.c */
+h5_dataset *h5_create_ragged(h5_calls *calls, h5_file *file, const tr_variable *variable);
+void h5_check_ragged(h5_calls *calls, h5_dataset *dataset, const tr_variable *variable, hid_t type);
+/* Make room at its end for the record in hand. */
+void h5_add_rows(h5_calls *calls, h5_file *file, h5_dataset *dataset, int64_t rows);
 
 /* types.c: the handles belong to the caller. */
 hid_t h5_type_of(const tr_type *type);

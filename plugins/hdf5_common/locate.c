@@ -117,6 +117,10 @@ tr_status h5_locate(void *handle, size_t variable, int64_t record, tr_location *
                     tr_error *err) {
     h5_file *file = handle;
     h5_dataset *dataset = file->variables[variable];
+    if (dataset->is_stored) {
+        *location = (tr_location){.known = true, .is_stored = true};
+        return TR_OK;
+    }
     if (h5_appends(file, dataset)) record = file->how.records;
     int64_t size = 1;
     for (int d = record >= 0 || dataset->ragged; d < dataset->ndims; d++)

@@ -28,7 +28,7 @@ static tr_status transfer_one(h5_file *file, const tr_blocks *blocks, bool readi
     static char nothing; /* HDF5 wants a buffer even for an empty selection. */
     const h5_dataset *dataset = file->variables[blocks->variable];
     int64_t record = h5_appends(file, dataset) ? file->how.records : blocks->record;
-    if (blocks->count == 0 && file->how.comm == MPI_COMM_NULL) return TR_OK;
+    if (dataset->is_stored || (blocks->count == 0 && file->how.comm == MPI_COMM_NULL)) return TR_OK;
     h5_calls calls = h5_begin(err, reading ? "read" : "write", dataset->name);
     hid_t space = h5_own(&calls, H5Dget_space(dataset->id));
     int ndims = dataset->ndims - (record >= 0);

@@ -43,7 +43,8 @@ tr_status tr_mesh_check_levels(const tr_mesh *m, tr_error *err) {
     return TR_OK;
 }
 
-/* Each box's first and last cell along x, y and z. An axis that the mesh lacks has no cells. */
+/* Each box's first and last cell along x, y and z. VTK's reader takes only boxes of three
+ * dimensions, so an axis that the mesh lacks has one cell. */
 static tr_status list_boxes(const tr_mesh *m, const tr_item *item, int ndims, int32_t **boxes,
                             int64_t *count, tr_error *err) {
     const tr_variable *v = &item->variable;
@@ -64,7 +65,7 @@ static tr_status list_boxes(const tr_mesh *m, const tr_item *item, int ndims, in
             int64_t first = d >= 0 && s->start ? s->start[d] : 0;
             sound &= d < 0 || v->shape[d] <= INT32_MAX;
             *box++ = (int32_t)first;
-            *box++ = (int32_t)(first + (d >= 0 ? s->count[d] : 0) - 1);
+            *box++ = (int32_t)(first + (d >= 0 ? s->count[d] : 1) - 1);
         }
         if (!sound)
             return tr_fail(err, TR_ERR_VALUE,
@@ -151,6 +152,8 @@ tr_status tr_mesh_make_levels(tr_mesh *m, tr_error *err) {
     hierarchy h;
     tr_status rc = tr_grid_evaluate(m, &h.given, err);
     if (rc != TR_OK) return rc;
+    for (int axis = h.given.ndims; axis < TR_AXES; axis++)
+        h.given.spacing[axis] = h.given.spacing[0];
     const tr_item *coarsest = find_on(m, 0, NULL);
     h.coarsest_shape = whole_of(coarsest);
     memcpy(h.origin, grid_of(h.given, h.coarsest_shape, coarsest).origin, sizeof h.origin);

@@ -129,6 +129,7 @@ static tr_status take_field(const tr_mesh *m, tr_item *item, tr_error *err) {
             "lacks; use `association: none`",
             item->symbol);
     v->flags &= ~(unsigned)TR_VARIABLE_FIXED;
+    item->origin = NULL; /* It is settled, and as a row it would pass for point data. */
     tr_status rc =
         v->rank == 0 && !m->spec->append ? tr_mesh_make_rows(m, item, 1, 0, false, err) : TR_OK;
     return rc == TR_OK ? tr_mesh_file_under(m, item, "FieldData/", err) : rc;
