@@ -62,6 +62,19 @@ TR_API void tr_fortran_exchange(handle io, const CFI_cdesc_t *name, const CFI_cd
     give(status, lend(io, name, data, TR_INOUT, true));
 }
 
+/* What is wrong with a block is reported when it is shared, so that all ranks learn of it. */
+TR_API tr_block_buffer tr_fortran_block(const CFI_cdesc_t *array) {
+    tr_buffer layout;
+    tr_descriptor_layout(array, TR_INOUT, false, &layout);
+    tr_block_buffer block = {.data = array->base_addr,
+                             .element = layout.element,
+                             .rank = layout.rank,
+                             .element_bytes = layout.element_bytes};
+    memcpy(block.shape, layout.shape, sizeof block.shape);
+    memcpy(block.strides, layout.strides, sizeof block.strides);
+    return block;
+}
+
 static tr_status by_name(tr_status (*call)(tr_io *, const char *), handle io,
                          const CFI_cdesc_t *name) {
     TR_FORTRAN_TEXT(text, name);

@@ -11,11 +11,28 @@ module tailrace
         TR_ERR_STATE = 3, TR_ERR_PLUGIN = 4, TR_ERR_IO = 5, TR_ERR_NOT_FOUND = 6, &
         TR_ERR_CORRUPT = 7, TR_ERR_MEMORY = 8
     integer(c_int), parameter, public :: TR_NONE = 0, TR_IN = 1, TR_OUT = 2, TR_INOUT = 3
-    integer, parameter :: MAX_DIMS = 32
+    integer, parameter :: MAX_DIMS = 32, MAX_BLOCK_DIMS = 7
 
     type, bind(C), public :: tr_io
         type(c_ptr) :: handle = c_null_ptr !< C's `tr_io *`, for programs in both languages.
     end type
+
+    !> One block of a `type: blocks` variable. Make each with tr_block(array), and share their list.
+    type, bind(C), public :: tr_block
+        private
+        type(c_ptr) :: data = c_null_ptr
+        integer(c_int) :: element = 0, rank = 0
+        integer(c_int64_t) :: element_bytes = 0
+        integer(c_int64_t) :: shape(MAX_BLOCK_DIMS) = 0, strides(MAX_BLOCK_DIMS) = 0
+    end type
+
+    !> It refers to `array`, which must stay where it is for as long as the block is used.
+    interface tr_block
+        type(tr_block) function tr_fortran_block(array) bind(C)
+            import
+            type(*), intent(inout), target, asynchronous :: array(..)
+        end function
+    end interface
 
     ! bind(C) types with one name and the same components are one type. So this is mpi_f08's, and
     ! neither Tailrace nor a program that uses `mpi` needs that module.

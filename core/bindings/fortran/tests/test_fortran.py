@@ -26,6 +26,28 @@ def read(path):
         return {name: dataset[()] for name, dataset in file.items()}
 
 
+def test_blocks_are_a_list_or_a_section_of_one_array(tmp_path):
+    (tmp_path / "strategy.yaml").write_text(
+        textwrap.dedent(
+            """
+            metadata:
+              n: int
+              lo: {type: array, subtype: int, size: [2, 5], order: F}
+              extent: {type: array, subtype: int, size: [2, 5], order: F}
+            data:
+              u: {type: blocks, subtype: double, order: F, count: $n, starts: lo, sizes: extent,
+                  ghost: 1, global: {size: [6, 4]}}
+            streams:
+              out: {on_event: save, file: out.h5, write: u}
+              back: {on_event: load, file: out.h5, read: u}
+            on_error: return
+            """
+        )
+    )
+    launch([SERIAL.with_name("tailrace-fortran-blocks")], tmp_path)
+    np.testing.assert_array_equal(read(tmp_path / "out.h5")["u"], np.arange(1, 25).reshape(4, 6))
+
+
 def test_every_type_kind_and_rank(run, tmp_path):
     run(
         "types",

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,18 @@ _KINDS = {dtype: kind for kind, dtype in NUMBERS.items()}
 _WIDENING = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 _VALUES = (int, float, complex, list, tuple, range, np.generic)
 _ON_HOST = (np.ndarray, *_VALUES)
+_SIZES = (np.int64, _library.MAX_BLOCK_DIMS)
+_BLOCK_BUFFER = np.dtype(
+    [
+        ("data", np.uintp),
+        ("element", np.intc),
+        ("rank", np.intc),
+        ("element_bytes", np.int64),
+        ("shape", *_SIZES),
+        ("strides", *_SIZES),
+    ],
+    align=True,
+)
 _LEAVE_ALONE = _library.Deleter(lambda buffer, context: None)
 
 
@@ -26,7 +39,7 @@ class Loan(NamedTuple):
 
     address: int | None
     layout: Buffer
-    owner: Array | DeviceArray | None
+    owner: object
 
 
 def _layout(**fields: object) -> Buffer:
@@ -150,10 +163,34 @@ def _describe(value: object, mode: Mode, element: Type | None) -> Loan:
     return Loan(array.ctypes.data, layout, array.view())
 
 
+def _describe_blocks(blocks: Sequence[object], mode: Mode, element: Type) -> Loan:
+    """As a row of tr_block_buffer."""
+    loans, table = [], np.zeros(len(blocks), _BLOCK_BUFFER)
+    for number, block in enumerate(blocks):
+        try:
+            loans.append(loan := _describe(block, mode, element))
+        except (TypeError, ValueError) as error:
+            raise TypeError(f"block {number}: {error}") from error
+        own = loan.layout
+        sizes = own.shape[: _library.MAX_BLOCK_DIMS], own.strides[: _library.MAX_BLOCK_DIMS]
+        table[number] = (loan.address or 0, own.element, own.rank, own.element_bytes, *sizes)
+    owners = table, [loan.owner for loan in loans]
+    return _describe(table, mode, None)._replace(owner=owners)
+
+
+def _describe_any(value: object, mode: Mode, declared: Type | None) -> Loan:
+    element = element_of(declared) if declared else None
+    if not declared or not element or (declared.kind, element.kind) != (Kind.ARRAY, Kind.POINTER):
+        return _describe(value, mode, element)
+    if isinstance(value, list | tuple) and not (value and isinstance(value[0], int)):
+        return _describe_blocks(value, mode, element.element[0])
+    return _describe(value, mode, element.element[0] if getattr(value, "ndim", 0) > 1 else element)
+
+
 def lend(value: object, mode: Mode, declared: Type | None) -> Loan:
     """Arrays are described as they are. Other values, which can only go out, are converted."""
     try:
-        return _describe(value, mode, element_of(declared) if declared else None)
+        return _describe_any(value, mode, declared)
     # PyTorch raises the last two for a tensor that it will not hand out.
     except (TypeError, ValueError, OverflowError, BufferError, RuntimeError) as error:
         return refusal(str(error))

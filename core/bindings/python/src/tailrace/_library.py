@@ -8,7 +8,7 @@ from ctypes import POINTER, c_bool, c_char, c_char_p, c_int, c_int64, c_size_t, 
 from pathlib import Path
 
 VERSION = "0.1.0"
-MAX_DIMS = 32
+MAX_DIMS, MAX_BLOCK_DIMS = 32, 7
 
 
 class Mode(enum.IntFlag):
