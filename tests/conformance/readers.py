@@ -1,10 +1,15 @@
 """Each format's own reader."""
 
+import atexit
+import functools
 import json
+import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
+from subprocess import PIPE
 
 import numpy as np
+from harness.launch import reader_program
 
 
 @dataclass
@@ -173,3 +178,35 @@ def bp(path):
             out.attributes[name] = own
             out.dimensions[name] = stepped + list(own.get("dimensions", []))
     return out
+
+
+def beside_mesh(path):
+    """What a VTKHDF file has outside its mesh."""
+    out = hdf5(path)
+    for table in vars(out).values():
+        for name in [name for name in table if name.startswith(("VTKHDF/", "Tailrace/"))]:
+            del table[name]
+    return out
+
+
+@functools.cache
+def vtk_process():
+    """It takes a second to start, so one serves all cases."""
+    python, env = reader_program("python", needs="vtkmodules")
+    script = Path(__file__).with_name("read_with_vtk.py")
+    process = subprocess.Popen([python, "-P", script], stdin=PIPE, stdout=PIPE, text=True, env=env)
+    atexit.register(process.communicate)
+    return process
+
+
+def vtk(path):
+    """The steps that VTK finds, which must give it no cause for a warning."""
+    process = vtk_process()
+    print(path, file=process.stdin, flush=True)
+    line = process.stdout.readline()
+    if not line:
+        vtk_process.cache_clear()
+    assert line, f"VTK died reading {path}"
+    found = json.loads(line)
+    assert not found["messages"], found["messages"]
+    return found["steps"]

@@ -10,11 +10,28 @@ from shlex import quote
 import numpy as np
 from harness import Status
 
-from conformance.items import boxes, declarations, mapped
+from conformance.items import boxes, declarations, mapped, replicated
+
+MESH_ITEMS = {"one_particle": replicated([[1.0, 2.0, 3.0]])}
 
 
 def equal(found, expected, what=""):
     assert np.array_equal(found, expected), f"{what}: {found!r} instead of {expected!r}"
+
+
+def put_beside_mesh(stream):
+    """For a format that needs a mesh, where a case has none."""
+
+    def beside(transfer):
+        if isinstance(transfer, list):
+            return [beside(each) for each in transfer]
+        return (transfer or {}) | {"association": "none"}
+
+    write = stream["write"]
+    if not isinstance(write, dict):
+        write = dict.fromkeys([write] if isinstance(write, str) else write)
+    write = {name: beside(transfer) for name, transfer in write.items()}
+    return stream | {"write": write, "mesh": {"kind": "particles", "points": list(MESH_ITEMS)}}
 
 
 class Trial:
@@ -25,6 +42,7 @@ class Trial:
         self.steps, self.checks, self.crash = [], [], None
         self.numbers = itertools.count()
         self.top = {}  # More keys for the top level of its strategies.
+        self.adds_mesh = False
         directory.mkdir()
 
     def can(self, ability):
@@ -75,6 +93,9 @@ class Trial:
     def init(self, items, stream, **how):
         if "read" not in stream:
             stream = {"write": list(items)} | stream
+        self.adds_mesh = self.can("mesh") and "write" in stream and "mesh" not in stream
+        if self.adds_mesh:
+            items, stream = items | MESH_ITEMS, put_beside_mesh(stream)
         stream = {"on_event": "go", "file": str(self.file)} | self.variant.settings | stream
         self.report = self.aside(".json")
         rest = {"streams": {"s": stream}, "logging": "error", "report": str(self.report)}
@@ -92,17 +113,20 @@ class Trial:
 
     def fire(self, items, blank=False, **how):
         """Exchange the items. Their steps' `arrays` will be the buffers as they came back."""
+        items = items | (MESH_ITEMS if self.adds_mesh else {})
         for name, item in items.items():
             for key, values in item.metadata.items():
                 self.call("expose", f"{name}_{key}", lambda r, v=values: np.array(v(r), np.int64))
         if "TAILRACE_TEST_GPU" in os.environ:
             self.job.on_gpu(*items, on=range(self.ranks))
         self.call("begin", "go")
-        steps = {
-            n: self.call("exchange", n, i.blank if blank else i.buffer) for n, i in items.items()
-        }
+        steps = {}
+        for name, item in items.items():
+            if item.offsets:
+                self.call("blocks", name, item.offsets)
+            steps[name] = self.call("exchange", name, item.blank if blank else item.buffer)
         self.call("end", **how)
-        return steps
+        return {name: step for name, step in steps.items() if name not in MESH_ITEMS}
 
     def full_disk(self, rank, limit, items, **how):
         """Fire while `rank` cannot write past `limit` bytes of any file."""

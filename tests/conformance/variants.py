@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from harness import has_plugin
 
-from conformance.readers import bp, hdf5, netcdf, raw
+from conformance.readers import beside_mesh, bp, hdf5, netcdf, raw
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ CLASSIC = {"late", "update", "cf"}
 if has_plugin("netcdf") and has_plugin("pnetcdf"):
     CLASSIC.add("both")
 NETCDF4 = CLASSIC | {"wide", "groups", "empty", "deflate"}
+VTKHDF = HDF5 - {"update", "split", "zstd"} | {"mesh"}
 RAW = ALL - {"late"}
 BP = ALL - {"struct", "update"}
 
@@ -52,6 +53,8 @@ VARIANTS = {
         variant("netcdf-cdf2", netcdf, ".nc", CLASSIC, format="cdf2"),
         variant("mpiio-direct", raw, ".bin", RAW | {"main"}, "direct"),
         variant("mpiio-library", raw, ".bin", RAW, "library"),
+        variant("vtkhdf-direct", beside_mesh, ".vtkhdf", VTKHDF),
+        variant("vtkhdf-library", beside_mesh, ".vtkhdf", VTKHDF, "library"),
         variant("adios2", bp, ".bp", BP | {"main"}),
     ]
 }

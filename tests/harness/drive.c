@@ -20,7 +20,8 @@ typedef struct step {
     struct step *next;
     int index;
     char *verb, *name, *data;
-    char *device; /* What Tailrace gets in place of `data`, or NULL. */
+    char *device;  /* What Tailrace gets in place of `data`, or NULL. */
+    char **blocks; /* Likewise, for a buffer that is cut into blocks. */
     long number;
     size_t bytes;
     char line[4200];
@@ -31,6 +32,8 @@ static MPI_Comm chosen = MPI_COMM_NULL, world = MPI_COMM_NULL; /* Before and aft
 static FILE *script, *records;
 static step *shared, *postponed; /* Steps whose buffers Tailrace may still use. */
 static bool serial, transaction;
+static long *block_offsets; /* Where the blocks of the next buffer begin, in bytes; or NULL. */
+static size_t block_count;
 
 /* The names whose buffers are put on a GPU, as ",a,b,", and how; see job.py's Memory. */
 enum { FREED = GPU_POOLED + 1, TOO_SHORT };
@@ -56,6 +59,7 @@ static void retire(step *s, bool report) {
     if (report) record(s, -1, s->data, s->bytes);
     if (s->data) explicit_bzero(s->data, s->bytes);
     free(s->data);
+    free((void *)s->blocks);
     free(s);
 }
 
@@ -95,7 +99,7 @@ static long count_descriptors(void) {
     return count;
 }
 
-static char *buffer_of(step *s) {
+static char *memory_of(step *s) {
     char listed[sizeof s->line + 2];
     (void)snprintf(listed, sizeof listed, ",%s,", s->name);
     if (!s->data || (!strstr(on_gpu, listed) && strcmp(on_gpu, ",*,") != 0)) return s->data;
@@ -104,6 +108,17 @@ static char *buffer_of(step *s) {
     if (gpu_kind < FREED) gpu_upload(s->device, s->data, s->bytes);
     if (gpu_kind == FREED) gpu_free(s->device);
     return s->device;
+}
+
+static char *buffer_of(step *s) {
+    char *memory = memory_of(s);
+    if (!block_offsets) return memory;
+    s->blocks = (char **)calloc(block_count, sizeof *s->blocks);
+    if (!s->blocks) abort();
+    for (size_t i = 0; memory && i < block_count; i++) s->blocks[i] = memory + block_offsets[i];
+    free(block_offsets);
+    block_offsets = NULL;
+    return (char *)s->blocks;
 }
 
 static bool act_on_gpu(const step *s) {
@@ -146,6 +161,10 @@ static bool act(step *s) {
         struct rusage usage;
         getrusage(RUSAGE_SELF, &usage);
         memcpy(s->data, (long[]){usage.ru_maxrss * 1024, count_descriptors()}, 2 * sizeof(long));
+    } else if (is(s, "blocks")) {
+        block_offsets = (long *)s->data;
+        block_count = s->bytes / sizeof *block_offsets;
+        s->data = NULL;
     } else if (is(s, "traffic")) {
         count_traffic((long *)s->data);
     } else if (is(s, "first") || is(s, "members")) {

@@ -1,6 +1,7 @@
 """Running the built programs, under MPI or alone, always with a time limit."""
 
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -123,3 +124,14 @@ def launch(command, cwd, ranks=None, *, nodes=None, env=None, wrap=None, timeout
     if check:
         assert process.returncode == 0, f"{' '.join(line)}\n{out[-3000:]}\n{err[-6000:]}"
     return subprocess.CompletedProcess(line, process.returncode, out, err)
+
+
+def reader_program(name, needs=None):
+    """A program of ci/readers.yml, and an environment without the toolchain's libraries. It must
+    have the Python package `needs`."""
+    path = shutil.which(name, path=f"{ROOT / 'build/readers/bin'}:{os.environ['PATH']}")
+    env = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "LD_LIBRARY_PATH")}
+    probe = f"import importlib.util, sys; sys.exit(not importlib.util.find_spec({needs!r}))"
+    if not path or (needs and subprocess.run([path, "-c", probe], env=env).returncode):
+        pytest.skip(f"{needs or name} is not installed; `ci/toolchain readers` does that")
+    return path, env

@@ -1,13 +1,11 @@
 """A model whose field depends on the step alone, so that any job can take over from any other."""
 
-import os
-import shutil
 import subprocess
 
 import numpy as np
-import pytest
 import xarray
-from harness import ROOT, Job
+from harness import Job
+from harness.launch import reader_program
 
 SHAPE, FILL = (6, 5), 1e20
 REDUCTIONS = {"mean": "mean", "sum": "sum", "min": "min", "max": "max"}
@@ -107,10 +105,7 @@ def check_record(stored, record, steps, weights=None):
 
 def reader(name):
     """Runs a program of ci/readers.yml, away from the toolchain's libraries."""
-    path = shutil.which(name, path=f"{ROOT / 'build/readers/bin'}:{os.environ['PATH']}")
-    if not path:
-        pytest.skip(f"{name} is not installed; `ci/toolchain readers` does that")
-    env = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "LD_LIBRARY_PATH")}
+    path, env = reader_program(name)
 
     def run(*words, check=True):
         result = subprocess.run(

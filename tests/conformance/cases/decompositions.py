@@ -73,8 +73,9 @@ def what_is_not_written_reads_as_zero(t):
         items = {"u": item, "v": item, "w": replicated(ramp(3, 2))}
         t.write(items, write=write, rearrange={"method": method}, hints=sieving)
         t.holds({"u": expected, "v": expected, "w": placed})
-    t.write(items, write={"w": write["w"] | {"as": "later"}}, exists="update", hints=sieving)
-    t.holds({"u": expected, "v": expected, "w": placed, "later": placed})
+    if t.can("update"):
+        t.write(items, write={"w": write["w"] | {"as": "later"}}, exists="update", hints=sieving)
+        t.holds({"u": expected, "v": expected, "w": placed, "later": placed})
 
 
 @case()
@@ -114,7 +115,7 @@ def a_stride_must_fit(t):
         t.refused({"u": t.split(ramp(9))}, "(2 - 1) * 3 = 3", Status.VALUE, rearrange=rearrange)
 
 
-@case()
+@case("not mesh")
 def variables_that_share_a_map_or_a_box_share_a_plan_that_is_kept(t):
     wholes = {f"v{i}": ramp(6, 8, dtype=["f4", "f8"][i % 2], first=i) for i in range(12)}
     items = {n: t.split(w, 1) if int(n[1:]) < 6 else t.dealt(w) for n, w in wholes.items()}
