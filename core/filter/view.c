@@ -93,7 +93,7 @@ tr_packer tr_packer_make(const tr_view *view, const tr_type *stored, unsigned ho
                        .stored = stored,
                        .verbatim = verbatim,
                        .dense = verbatim && !view->rounding && view->ndims == 1 &&
-                                view->stride[0] == stored->bytes && !view->parts &&
+                                view->stride[0] == stored->bytes && !view->parts && !view->device &&
                                 !(how & TR_CONVERT_DRY),
                        .how = how};
 }
@@ -181,6 +181,8 @@ static tr_status copy_rows(const tr_packer *packer, tr_direction direction, int6
 tr_status tr_packer_copy(const tr_packer *packer, tr_direction direction, int64_t local,
                          int64_t count, char *packed, tr_error *err) {
     enum { CACHED = 8192 }; /* Elements that are rounded while they are still in the cache. */
+    const tr_view_device *device = packer->view->device;
+    if (device) return device->copy(packer, direction, local, count, packed, err);
     const tr_rounding *rounding = packer->view->rounding;
     if (!rounding) return copy_rows(packer, direction, local, count, packed, err);
     tr_status rc = TR_OK;

@@ -33,7 +33,10 @@ def describe(mesh):
     if mesh.IsA("vtkOverlappingAMR"):
         return found | {
             "levels": [
-                [piece(mesh.GetDataSetAsImageData(level, i)) for i in range(mesh.GetNumberOfBlocks(level))]
+                [
+                    piece(mesh.GetDataSetAsImageData(level, i))
+                    for i in range(mesh.GetNumberOfBlocks(level))
+                ]
                 for level in range(mesh.GetNumberOfLevels())
             ]
         }

@@ -141,13 +141,21 @@ def raw(path):
     return out
 
 
-def bp_variable(file, name, facts):
+BP_TYPES = {"float": "f4", "float complex": "c8", "double complex": "c16"}
+
+
+def bp_variable(file, name, facts, fill=None):
     steps = range(int(facts["AvailableStepsCount"]))
     shape = [int(size) for size in facts["Shape"].split(",") if size]
     if 0 in shape:
         return np.zeros([len(steps), *shape], facts["Type"].removesuffix("_t"))
-    if facts["Type"] == "float complex":  # FileReader.read() lacks this type.
-        rows, variable = np.zeros([len(steps), *shape], "c8"), file.inquire_variable(name)
+    # FileReader.read() lacks this type, and ADIOS2 leaves alone what no block covers.
+    if facts["Type"] == "float complex" or (fill is not None and shape):
+        dtype = BP_TYPES.get(facts["Type"], facts["Type"].removesuffix("_t"))
+        rows, variable = (
+            np.full([len(steps), *shape], fill or 0, dtype),
+            file.inquire_variable(name),
+        )
         for step in steps:
             variable.set_step_selection([step, 1])
             file.engine.get(variable, rows[step, ...])
@@ -170,7 +178,7 @@ def bp(path):
         first = [attributes[key] for key in ["tailrace_record_dimension"] if key in attributes]
         for name, facts in file.available_variables().items():
             own = {k[len(name) + 1 :]: v for k, v in attributes.items() if k.startswith(f"{name}/")}
-            values = bp_variable(file, name, facts)
+            values = bp_variable(file, name, facts, own.get("_FillValue"))
             if own.get("tailrace_type") == "string":
                 values = as_strings(values)
             stepped = [] if "tailrace_once" in own else first
