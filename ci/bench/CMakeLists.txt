@@ -1,4 +1,4 @@
-add_library(bench STATIC bench.c data.c)
+add_library(bench STATIC bench.c cube.c data.c)
 target_link_libraries(bench PUBLIC MPI::MPI_C m)
 
 # tailrace_contender(NAME library...): bench-NAME from NAME.c, if all of its libraries were found.
@@ -25,6 +25,8 @@ tailrace_contender(array_pdi pdi)
 tailrace_contender(calls_pdi pdi)
 tailrace_contender(rows tailrace HDF5::HDF5)
 tailrace_contender(array_hdf5 HDF5::HDF5)
+tailrace_contender(blocks tailrace)
+tailrace_contender(blocks_hdf5 HDF5::HDF5)
 tailrace_contender(array_fti FTI::fti)
 
 pkg_check_modules(PNETCDF QUIET IMPORTED_TARGET pnetcdf)
