@@ -146,6 +146,9 @@ static const tr_plugin_info *global_backend(const checker *k) {
         tr_node_get(tr_node_get(tr_node_get(k->node, "levels"), "global"), "backend");
     const tr_plugin_info *backend = tr_resolve_plugin(k->c, node, TR_PLUGIN_BACKEND);
     if (backend) tr_require_ability(k->c, node, backend, TR_CAN_READ, "read a checkpoint back");
+    if (backend && backend->traits & TR_HOLDS_MESHES)
+        tr_error_at(k->c, node, "conflict", "%s holds a mesh, and a checkpoint has none; use hdf5",
+                    backend->name);
     return backend;
 }
 

@@ -22,7 +22,7 @@ def formats(*names, large=()):
     return pytest.mark.parametrize("variant", cases)
 
 
-every_format = formats(*VARIANTS)
+every_format = formats(*(name for name, variant in VARIANTS.items() if "mesh" not in variant.can))
 
 
 class History:
