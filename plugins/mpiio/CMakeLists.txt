@@ -1,2 +1,1 @@
-tailrace_plugin(mpiio SOURCES description.c mpiio.c parse.c print.c sidecar.c transfer.c
-                LIBRARIES tailrace_plugin_support)
+tailrace_plugin(mpiio SOURCES mpiio.c sidecar.c transfer.c LIBRARIES tailrace_raw_common)

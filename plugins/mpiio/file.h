@@ -1,7 +1,7 @@
 #ifndef TR_MPIIO_FILE_H
 #define TR_MPIIO_FILE_H
 
-#include "mpiio/description.h"
+#include "mpiio/sidecar.h"
 
 typedef struct tr_raw_file {
     tr_raw_description description;

@@ -35,7 +35,7 @@ static tr_status load(tr_raw_file *file, tr_error *err) {
         rc = tr_agree(file->comm, text ? TR_OK : tr_pool_exhausted(err), err);
         if (rc == TR_OK) MPI_Bcast(text, size, MPI_CHAR, 0, file->comm);
     }
-    if (rc == TR_OK) rc = tr_raw_parse(text, bytes, &file->description, err);
+    if (rc == TR_OK) rc = tr_raw_parse(text, bytes, false, &file->description, err);
     free(text);
     struct stat facts;
     if (rc != TR_OK || file->fd < 0) return rc;
@@ -206,13 +206,11 @@ static int fill_absent(const tr_raw_file *file) {
     int code = 0;
     for (size_t i = 0; !code && description->record_dimension && i < description->count; i++) {
         const tr_raw_variable *variable = &description->variables[i];
-        const tr_attribute *fill = file->present[i] || variable->fixed
-                                       ? NULL
-                                       : tr_raw_attribute(&variable->attributes, "_FillValue");
-        if (fill && fill->rank == 0 && tr_type_equal(fill->type, variable->type))
-            code =
-                tr_file_fill(file->fd, length_of(description) + variable->offset, fill->data,
-                             fill->type->bytes, tr_element_count(variable->ndims, variable->shape));
+        const void *fill = file->present[i] || variable->fixed ? NULL : tr_raw_fill(variable);
+        if (fill)
+            code = tr_file_fill(file->fd, length_of(description) + variable->offset, fill,
+                                variable->type->bytes,
+                                tr_element_count(variable->ndims, variable->shape));
     }
     return code;
 }
@@ -249,17 +247,7 @@ static tr_status inquire(void *opened, const char *name, size_t number, tr_store
     tr_raw_file *file = opened;
     tr_status rc = remember(file, name, number, err);
     if (rc != TR_OK) return rc;
-    const tr_raw_variable *variable = &file->description.variables[file->places[number]];
-    tr_raw_region whole = tr_raw_region_of(file, number, -1);
-    *stored = (tr_stored){.type = variable->type,
-                          .rank = whole.rank,
-                          .appended = whole.gaps,
-                          .parts = variable->parts};
-    memcpy(stored->shape, whole.shape, sizeof stored->shape);
-    if (whole.gaps) stored->dimensions[0] = file->description.record_dimension;
-    for (int d = 0; variable->dimensions && d < variable->ndims; d++)
-        if (variable->dimensions[d][0])
-            stored->dimensions[whole.gaps + d] = variable->dimensions[d];
+    *stored = tr_raw_stored(&file->description, &file->description.variables[file->places[number]]);
     return TR_OK;
 }
 
@@ -281,19 +269,8 @@ static tr_status locate(void *opened, size_t number, int64_t record, tr_location
 
 static tr_status read_attribute(void *opened, const char *object, const char *name,
                                 tr_attribute *attribute, tr_error *err) {
-    tr_raw_file *file = opened;
-    const char *owner = object + (*object == '/');
-    char *path = TR_POOL_NEW(&file->pool, char, strlen(owner) + strlen(name) + 2);
-    if (!path) return tr_pool_exhausted(err);
-    (void)sprintf(path, "%s%s%s", owner, *owner ? "/" : "", name);
-    const tr_attribute *found = tr_raw_attribute(&file->description.attributes, path);
-    const tr_raw_variable *variable = found ? NULL : tr_raw_find(&file->description, object);
-    if (variable) found = tr_raw_attribute(&variable->attributes, name);
-    if (!found)
-        return tr_fail(err, TR_ERR_NOT_FOUND, "'%s' has no attribute '%s'; see the .json file",
-                       object, name);
-    *attribute = *found;
-    return TR_OK;
+    return tr_raw_read_attribute(&((tr_raw_file *)opened)->description, object, name, attribute,
+                                 err);
 }
 
 static tr_status count_records(void *opened, int64_t *records, tr_error *err) {

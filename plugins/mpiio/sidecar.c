@@ -1,7 +1,7 @@
 /* NAME and NAME.json cannot be renamed in one step. So while data files change their names, their
  * sidecars are parked under the data's inode numbers, which renaming does not change. NAME.json
  * thus never describes another file, and where a kill left none, the parked one is found. */
-#include "mpiio/description.h"
+#include "mpiio/sidecar.h"
 #include "support/files.h"
 
 #include <errno.h>

@@ -1,6 +1,7 @@
-/* What the sidecar says of a raw file. docs/formats.md gives its text. */
-#ifndef TR_MPIIO_DESCRIPTION_H
-#define TR_MPIIO_DESCRIPTION_H
+/* The variables and attributes of a file, as JSON. It is the sidecar of a raw file, whose text
+ * docs/formats.md gives. Formats that have no place for types or attributes embed one. */
+#ifndef TR_RAW_COMMON_DESCRIPTION_H
+#define TR_RAW_COMMON_DESCRIPTION_H
 
 #include "support/pool.h"
 
@@ -22,12 +23,16 @@ typedef struct tr_raw_variable {
     const char *const *dimensions;
     tr_raw_attributes attributes;
     bool fixed;     /* It lies before the records. */
+    bool varies;    /* Its records differ in shape, and `shape` is the last one's. */
     int64_t offset; /* In a record, or in the file if it is fixed. */
     tr_parts parts;
 } tr_raw_variable;
 
 /* A file that is not appended to is one record. */
 typedef struct tr_raw_description {
+    /* The format knows where the values lie, so there are no offsets. A variable may then start in
+     * any record, and change its shape. */
+    bool embedded;
     const char *record_dimension;
     int64_t fixed_bytes, records, record_bytes;
     size_t count;
@@ -42,6 +47,13 @@ typedef struct tr_raw_description {
 /* Names are given without a leading '/'. NULL if there is none. */
 tr_raw_variable *tr_raw_find(tr_raw_description *description, const char *name);
 const tr_attribute *tr_raw_attribute(const tr_raw_attributes *attributes, const char *name);
+/* As a backend's read_attribute(). */
+tr_status tr_raw_read_attribute(tr_raw_description *description, const char *object,
+                                const char *name, tr_attribute *attribute, tr_error *err);
+/* As a backend's inquire(). */
+tr_stored tr_raw_stored(const tr_raw_description *description, const tr_raw_variable *variable);
+/* Its `_FillValue`, or NULL. */
+const void *tr_raw_fill(const tr_raw_variable *variable);
 int64_t tr_raw_bytes(const tr_raw_variable *variable);
 /* The description with what is new in the schema, after checking the rest against it. The result
  * keeps nothing of either's memory. `parts` is NULL unless it is an index. */
@@ -57,15 +69,7 @@ const char *tr_raw_dtype(tr_kind kind);
 
 /* parse.c */
 
-tr_status tr_raw_parse(const char *text, size_t bytes, tr_raw_description *description,
-                       tr_error *err);
-
-/* sidecar.c: the two files' names. On one process; `path` is the data file's. */
-
-tr_status tr_raw_load(const char *path, char **text, size_t *bytes, tr_error *err);
-tr_status tr_raw_save(const char *path, const tr_raw_description *description, bool durable,
-                      tr_error *err);
-tr_status tr_raw_rename(const char *from, const char *to, bool durable, tr_error *err);
-tr_status tr_raw_remove(const char *path, tr_error *err);
+tr_status tr_raw_parse(const char *text, size_t bytes, bool embedded,
+                       tr_raw_description *description, tr_error *err);
 
 #endif

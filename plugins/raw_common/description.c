@@ -1,7 +1,8 @@
-#include "mpiio/description.h"
+#include "raw_common/description.h"
 
 #include "support/files.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,6 +22,45 @@ const tr_attribute *tr_raw_attribute(const tr_raw_attributes *attributes, const 
     for (size_t i = 0; i < attributes->count; i++)
         if (strcmp(attributes->items[i].name, name) == 0) return &attributes->items[i];
     return NULL;
+}
+
+tr_status tr_raw_read_attribute(tr_raw_description *description, const char *object,
+                                const char *name, tr_attribute *attribute, tr_error *err) {
+    const char *owner = object + (*object == '/');
+    char *path;
+    if (asprintf(&path, "%s%s%s", owner, *owner ? "/" : "", name) < 0)
+        return tr_pool_exhausted(err);
+    const tr_attribute *found = tr_raw_attribute(&description->attributes, path);
+    free(path);
+    const tr_raw_variable *variable = found ? NULL : tr_raw_find(description, object);
+    if (variable) found = tr_raw_attribute(&variable->attributes, name);
+    if (!found)
+        return tr_fail(err, TR_ERR_NOT_FOUND, "'%s' has no attribute '%s'; %s", object, name,
+                       description->embedded ? "check its name" : "see the .json file");
+    *attribute = *found;
+    return TR_OK;
+}
+
+tr_stored tr_raw_stored(const tr_raw_description *description, const tr_raw_variable *variable) {
+    bool appended = description->record_dimension && !variable->fixed;
+    tr_stored stored = {.type = variable->type,
+                        .rank = appended + variable->ndims,
+                        .appended = appended,
+                        .parts = variable->parts,
+                        .varies = variable->varies};
+    if (appended) stored.shape[0] = description->records;
+    if (appended) stored.dimensions[0] = description->record_dimension;
+    for (int d = 0; d < variable->ndims; d++) {
+        stored.shape[appended + d] = variable->shape[d];
+        if (variable->dimensions && variable->dimensions[d][0])
+            stored.dimensions[appended + d] = variable->dimensions[d];
+    }
+    return stored;
+}
+
+const void *tr_raw_fill(const tr_raw_variable *variable) {
+    const tr_attribute *fill = tr_raw_attribute(&variable->attributes, "_FillValue");
+    return fill && fill->rank == 0 && tr_type_equal(fill->type, variable->type) ? fill->data : NULL;
 }
 
 int64_t tr_raw_bytes(const tr_raw_variable *variable) {
@@ -56,10 +96,16 @@ static bool same_layout(const tr_type *a, const tr_type *b) {
     return a->kind != TR_ARRAY || same_layout(a->element, b->element);
 }
 
-static tr_status check_existing(const tr_raw_variable *found, const tr_variable *variable,
-                                bool fixed, tr_error *err) {
-    bool same = found->ndims == variable->rank && found->fixed == fixed;
+static bool same_shape(const tr_raw_variable *found, const tr_variable *variable) {
+    bool same = found->ndims == variable->rank;
     for (int d = 0; same && d < found->ndims; d++) same = found->shape[d] == variable->shape[d];
+    return same;
+}
+
+static tr_status check_existing(const tr_raw_variable *found, const tr_variable *variable,
+                                bool fixed, bool may_vary, tr_error *err) {
+    bool same = found->fixed == fixed &&
+                (may_vary ? found->ndims == variable->rank : same_shape(found, variable));
     if (same && same_layout(found->type, variable->type)) return TR_OK;
     return tr_fail(err, TR_ERR_VALUE,
                    "'%s' is in the file with another %s; write it as it is there, under another "
@@ -71,10 +117,11 @@ static tr_status merge_variable(tr_raw_description *old, tr_raw_description *mer
                                 const tr_variable *variable, const tr_parts *parts, tr_error *err) {
     const tr_raw_variable *found = tr_raw_find(old, variable->name);
     bool fixed = merged->record_dimension && tr_variable_is_fixed(variable);
-    if (found && check_existing(found, variable, fixed, err) != TR_OK) return err->status;
-    if (!found && old->record_dimension && old->count > 0)
+    if (found && check_existing(found, variable, fixed, old->embedded && !fixed, err) != TR_OK)
+        return err->status;
+    if (!found && old->record_dimension && old->count > 0 && (fixed || !old->embedded))
         return tr_fail(err, TR_ERR_VALUE,
-                       "'%s' is not in the first record, which fixes the layout of a raw file; "
+                       "'%s' is not in the first record, which fixes the layout of this file; "
                        "write it from the start or in another stream, or use hdf5",
                        variable->name);
     tr_raw_variable *target =
@@ -91,6 +138,8 @@ static tr_status merge_variable(tr_raw_description *old, tr_raw_description *mer
                                     .parts = parts ? *parts : (tr_parts){0}};
         if (!parts) *end += tr_raw_bytes(target);
     }
+    target->varies |= !same_shape(target, variable);
+    target->shape = variable->shape;
     tr_attribute fill = {.name = "_FillValue", .type = variable->type, .data = variable->fill};
     bool done = set_attributes(&merged->pool, &target->attributes, &fill, fill.data != NULL) &&
                 set_attributes(&merged->pool, &target->attributes, variable->attributes,
@@ -117,7 +166,7 @@ tr_status tr_raw_merge(tr_raw_description *description, const tr_schema *schema,
     char *text = NULL;
     size_t bytes = 0;
     if (rc == TR_OK) rc = tr_raw_print(&merged, &text, &bytes, err);
-    if (rc == TR_OK) rc = tr_raw_parse(text, bytes, result, err);
+    if (rc == TR_OK) rc = tr_raw_parse(text, bytes, merged.embedded, result, err);
     free(text);
     tr_pool_free(&merged.pool);
     return rc;

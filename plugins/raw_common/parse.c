@@ -1,5 +1,5 @@
 /* Reading the sidecar. It may have been edited or damaged, so every size is checked. */
-#include "mpiio/description.h"
+#include "raw_common/description.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -12,6 +12,7 @@ enum { MAX_NESTING = 64 };
 /* After the first fault, functions return harmless values. */
 typedef struct parser {
     tr_pool *pool;
+    const char *source; /* For messages. */
     locale_t plain;
     ptrdiff_t types_left; /* Aliases could make a small text describe a huge type. */
     tr_status status;
@@ -20,9 +21,9 @@ typedef struct parser {
 
 static bool expect(parser *p, bool sound, const tr_json_node *near, const char *what) {
     if (!sound && p->status == TR_OK)
-        p->status = tr_fail(p->err, TR_ERR_CORRUPT,
-                            "line %zu of its .json file: expected %s; restore that file",
-                            near ? near->line : 1, what);
+        p->status =
+            tr_fail(p->err, TR_ERR_CORRUPT, "line %zu of %s: expected %s; restore that file",
+                    near ? near->line : 1, p->source, what);
     return sound && p->status == TR_OK;
 }
 
@@ -250,7 +251,9 @@ static void read_variable(parser *p, const tr_json_node *node, const tr_raw_desc
     int64_t bytes = times(p, node, elements, variable->type->bytes);
     const tr_json_node *parts = tr_json_member(node, "parts"),
                        *names = tr_json_member(node, "dimensions");
-    if (parts) {
+    if (file->embedded) {
+        variable->varies = strcmp(scalar(tr_json_member(node, "varies")), "true") == 0;
+    } else if (parts) {
         variable->parts = read_parts(p, parts, variable, elements);
     } else {
         variable->offset = count(p, field(p, node, "offset"));
@@ -272,16 +275,16 @@ static void read_variable(parser *p, const tr_json_node *node, const tr_raw_desc
 static void read_description(parser *p, const tr_json_node *root, tr_raw_description *out) {
     int64_t version = count(p, field(p, root, "tailrace_raw"));
     if (p->status == TR_OK && (version < 1 || version > TR_RAW_VERSION))
-        p->status =
-            tr_fail(p->err, TR_ERR_IO,
-                    "its .json file has version %lld, and this Tailrace reads 1 to %d; upgrade it",
-                    (long long)version, TR_RAW_VERSION);
+        p->status = tr_fail(p->err, TR_ERR_IO,
+                            "%s has version %lld, and this Tailrace reads 1 to %d; upgrade it",
+                            p->source, (long long)version, TR_RAW_VERSION);
     const tr_json_node *dimension = tr_json_member(root, "record_dimension");
     out->record_dimension = dimension ? text(p, dimension) : NULL;
     out->records = count(p, field(p, root, "records"));
-    out->record_bytes = count(p, field(p, root, "record_bytes"));
+    if (!out->embedded) out->record_bytes = count(p, field(p, root, "record_bytes"));
     expect(p, dimension || out->records == 1, root, "record_dimension");
-    out->fixed_bytes = version >= TR_RAW_FIXED ? count(p, field(p, root, "records_offset")) : 0;
+    if (!out->embedded && version >= TR_RAW_FIXED)
+        out->fixed_bytes = count(p, field(p, root, "records_offset"));
     expect(p, times(p, root, out->records, out->record_bytes) <= INT64_MAX - out->fixed_bytes, root,
            "a smaller size");
     out->attributes = read_attributes(p, root);
@@ -294,12 +297,14 @@ static void read_description(parser *p, const tr_json_node *root, tr_raw_descrip
     }
 }
 
-tr_status tr_raw_parse(const char *source, size_t bytes, tr_raw_description *description,
-                       tr_error *err) {
-    *description = (tr_raw_description){0};
-    parser p = {.pool = &description->pool, .err = err};
+tr_status tr_raw_parse(const char *source, size_t bytes, bool embedded,
+                       tr_raw_description *description, tr_error *err) {
+    *description = (tr_raw_description){.embedded = embedded};
+    parser p = {.pool = &description->pool,
+                .source = embedded ? "its description" : "its .json file",
+                .err = err};
     tr_json_document document;
-    p.status = tr_json_parse(source, bytes, "its .json file", &document, err);
+    p.status = tr_json_parse(source, bytes, p.source, &document, err);
     if (p.status != TR_OK) return p.status;
     p.types_left = (ptrdiff_t)document.node_count;
     p.plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);

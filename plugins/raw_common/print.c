@@ -1,5 +1,5 @@
 /* The sidecar as JSON that is also YAML, which is how version 1 of Tailrace reads it. */
-#include "mpiio/description.h"
+#include "raw_common/description.h"
 #include "support/files.h"
 
 #include <inttypes.h>
@@ -173,14 +173,15 @@ static void put_parts(tr_json *j, const tr_raw_variable *variable) {
     tr_json_close(j, ']');
 }
 
-static void put_variable(tr_json *j, const tr_raw_variable *variable) {
+static void put_variable(tr_json *j, const tr_raw_variable *variable, bool embedded) {
     tr_json_open(j, variable->name, '{');
     put_type(j, "dtype", variable->type);
     put_shape(j, "shape", variable->ndims, variable->shape);
     if (variable->fixed) tr_json_literal(j, "once", "true");
+    if (variable->varies) tr_json_literal(j, "varies", "true");
     if (variable->parts.count)
         put_parts(j, variable);
-    else
+    else if (!embedded)
         tr_json_integer(j, "offset", variable->offset);
     if (variable->dimensions && variable->ndims > 0) {
         tr_json_open(j, "dimensions", '[');
@@ -200,14 +201,17 @@ static void put_description(tr_json *j, const tr_raw_description *description) {
     }
     tr_json_open(j, NULL, '{');
     tr_json_integer(j, "tailrace_raw", version);
+    bool embedded = description->embedded;
     if (description->record_dimension)
         tr_json_string(j, "record_dimension", description->record_dimension);
-    if (version >= TR_RAW_FIXED) tr_json_integer(j, "records_offset", description->fixed_bytes);
+    if (version >= TR_RAW_FIXED && !embedded)
+        tr_json_integer(j, "records_offset", description->fixed_bytes);
     tr_json_integer(j, "records", description->records);
-    tr_json_integer(j, "record_bytes", description->record_bytes);
+    if (!embedded) tr_json_integer(j, "record_bytes", description->record_bytes);
     put_attributes(j, &description->attributes);
     tr_json_open(j, "variables", '{');
-    for (size_t i = 0; i < description->count; i++) put_variable(j, &description->variables[i]);
+    for (size_t i = 0; i < description->count; i++)
+        put_variable(j, &description->variables[i], embedded);
     tr_json_close(j, '}');
     tr_json_close(j, '}');
     (void)fputc('\n', j->file);
