@@ -32,6 +32,8 @@ endmacro()
 # Libraries that several backends link.
 add_subdirectory(support)
 add_subdirectory(raw_common)
+add_subdirectory(blocks_common)
+add_subdirectory(sion_common)
 add_subdirectory(hdf5_common)
 add_subdirectory(netcdf_common)
 add_subdirectory(netcdf4_common)

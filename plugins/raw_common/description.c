@@ -63,6 +63,14 @@ const void *tr_raw_fill(const tr_raw_variable *variable) {
     return fill && fill->rank == 0 && tr_type_equal(fill->type, variable->type) ? fill->data : NULL;
 }
 
+void tr_raw_set_missing(const tr_raw_variable *variable, void *data, int64_t count) {
+    const void *fill = tr_raw_fill(variable);
+    if (fill)
+        tr_repeat_element(data, fill, (size_t)variable->type->bytes, (size_t)count);
+    else
+        memset(data, 0, (size_t)(count * variable->type->bytes));
+}
+
 int64_t tr_raw_bytes(const tr_raw_variable *variable) {
     return tr_element_count(variable->ndims, variable->shape) * variable->type->bytes;
 }

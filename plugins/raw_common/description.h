@@ -54,6 +54,8 @@ tr_status tr_raw_read_attribute(tr_raw_description *description, const char *obj
 tr_stored tr_raw_stored(const tr_raw_description *description, const tr_raw_variable *variable);
 /* Its `_FillValue`, or NULL. */
 const void *tr_raw_fill(const tr_raw_variable *variable);
+/* Set elements to what those that no one wrote are read as: the fill value, or else zero. */
+void tr_raw_set_missing(const tr_raw_variable *variable, void *data, int64_t count);
 int64_t tr_raw_bytes(const tr_raw_variable *variable);
 /* The description with what is new in the schema, after checking the rest against it. The result
  * keeps nothing of either's memory. `parts` is NULL unless it is an index. */

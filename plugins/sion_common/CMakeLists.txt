@@ -1,0 +1,22 @@
+# SIONlib containers, which the sionlib backend and the pdi_sion hook share. It is not a plugin.
+find_program(SIONLIB_CONFIG sionconfig HINTS ${SIONLIB_ROOT} ENV SIONLIB_ROOT PATH_SUFFIXES bin)
+if(NOT SIONLIB_CONFIG)
+  return()
+endif()
+# The names of SIONlib's libraries depend on how it was built, and its script knows them.
+foreach(kind cflags libs)
+  execute_process(COMMAND ${SIONLIB_CONFIG} --mpi --${kind} OUTPUT_VARIABLE text)
+  separate_arguments(${kind} UNIX_COMMAND "${text}")
+endforeach()
+string(REGEX MATCH "-L([^;]+).*-l(l?sionmpi[^;]*)" found "${libs}")
+find_library(SIONLIB_MPI_LIBRARY "${CMAKE_MATCH_2}" HINTS "${CMAKE_MATCH_1}")
+if(NOT SIONLIB_MPI_LIBRARY)
+  return()
+endif()
+set(SION_COMMON ON PARENT_SCOPE)
+list(TRANSFORM cflags REPLACE "^-I" "-isystem")
+add_library(tailrace_sion_common STATIC EXCLUDE_FROM_ALL container.c input.c output.c)
+target_compile_options(tailrace_sion_common PRIVATE ${cflags})
+target_link_libraries(tailrace_sion_common PUBLIC tailrace_plugin_support PRIVATE ${libs} MPI::MPI_C)
+# The application may link a SIONlib of its own.
+target_link_options(tailrace_sion_common INTERFACE LINKER:--exclude-libs,ALL)
