@@ -1,5 +1,6 @@
 """Every case in cases/, for every variant in variants.py that it suits."""
 
+import contextlib
 import functools
 
 import pytest
@@ -7,7 +8,7 @@ from harness import Job, needs_plugin
 from harness.launch import is_mpich
 
 from conformance.cases import CASES
-from conformance.trial import Trial
+from conformance.trial import CannotAppendError, Trial
 from conformance.variants import VARIANTS
 
 PAIRS = [
@@ -29,7 +30,8 @@ def play(cases, variant, directory):
     trials = {}
     for case in cases:
         trial = trials[case] = Trial(job, variant, directory / case.run.__name__)
-        case.run(trial)
+        with contextlib.suppress(CannotAppendError):
+            case.run(trial)
         job.call("barrier")
         trial.steps, job.steps = job.steps, []
     result = job.run(dies=True, timeout=300)

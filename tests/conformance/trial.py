@@ -16,6 +16,10 @@ def equal(found, expected, what=""):
     assert np.array_equal(found, expected), f"{what}: {found!r} instead of {expected!r}"
 
 
+class CannotAppendError(Exception):
+    """The case goes no further on this variant."""
+
+
 class Trial:
     def __init__(self, job, variant, directory):
         self.job, self.variant, self.directory = job, variant, directory
@@ -78,6 +82,11 @@ class Trial:
         self.report = self.aside(".json")
         rest = {"streams": {"s": stream}, "logging": "error", "report": str(self.report)}
         text = json.dumps(declarations(items) | rest | self.top, ensure_ascii=False)
+        if self.can("no-append") and (stream.get("append") or "period" in stream):
+            self.job.init(
+                text, on=range(self.ranks), fails=Status.STRATEGY, match=["append", "hdf5"]
+            )
+            raise CannotAppendError
         self.job.init(text, on=range(self.ranks), **how)
 
     def refused(self, items, match, fails=Status.STRATEGY, **stream):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from harness import has_plugin
 
 from conformance.readers import bp, hdf5, netcdf, raw
+from conformance.site_readers import sion, typhon
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,8 @@ class Variant:
 
 # wide: unsigned and 64-bit integers. empty: length 0 anywhere. late: a variable that first appears
 # in a later record. cf: the file is netCDF. both: so are two backends. main: also
-# runs the cases that need many ranks.
+# runs the cases that need many ranks. varies: records may differ in shape. no-append: a case ends at
+# its first append, which must be refused.
 ALL = {"wide", "complex", "struct", "groups", "empty", "late", "update", "split"}
 HDF5 = ALL | {"deflate", "zstd"}
 CLASSIC = {"late", "update", "cf"}
@@ -32,6 +34,8 @@ if has_plugin("netcdf") and has_plugin("pnetcdf"):
 NETCDF4 = CLASSIC | {"wide", "groups", "empty", "deflate"}
 RAW = ALL - {"late"}
 BP = ALL - {"struct", "update"}
+SION = ALL - {"update"} | {"no-append"}
+TYPHON = {"wide", "complex", "empty", "late", "varies"}
 
 
 def variant(name, reader, suffix, can, path=None, **options):
@@ -53,5 +57,8 @@ VARIANTS = {
         variant("mpiio-direct", raw, ".bin", RAW | {"main"}, "direct"),
         variant("mpiio-library", raw, ".bin", RAW, "library"),
         variant("adios2", bp, ".bp", BP | {"main"}),
+        variant("sionlib", sion, ".sion", SION | {"main"}),
+        variant("typhonio-direct", typhon, ".tio", TYPHON | {"main"}),
+        variant("typhonio-library", typhon, ".tio", TYPHON, "library"),
     ]
 }

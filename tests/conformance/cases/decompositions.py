@@ -73,6 +73,8 @@ def what_is_not_written_reads_as_zero(t):
         items = {"u": item, "v": item, "w": replicated(ramp(3, 2))}
         t.write(items, write=write, rearrange={"method": method}, hints=sieving)
         t.holds({"u": expected, "v": expected, "w": placed})
+    if not t.can("update"):
+        return
     t.write(items, write={"w": write["w"] | {"as": "later"}}, exists="update", hints=sieving)
     t.holds({"u": expected, "v": expected, "w": placed, "later": placed})
 

@@ -90,6 +90,7 @@ def a_write_that_fails_on_one_rank_fails_everywhere(t):
 def has_data_files(t, count):
     path = t.copy()
     pattern = f"{path.name}/data.*" if t.variant.backend == "adios2" else f"*.parts/*{path.suffix}"
+    pattern = f"{path.name}*" if t.variant.backend == "sionlib" else pattern
     t.then(lambda: equal(len(list(path.parent.glob(pattern))), count))
 
 
@@ -125,6 +126,7 @@ def a_missing_part_is_corrupt(t):
     items = {"u": t.split(ramp(4, 6000))}
     t.write(items, files=2)
     parts = "/data.*" if t.variant.backend == "adios2" else f".parts/*{t.variant.suffix}"
+    parts = ".0*" if t.variant.backend == "sionlib" else parts
     t.shell(f"rm $(ls {t.file.name}{parts} | tail -1)")
     t.read(items, Status.CORRUPT, t.file.name)
 

@@ -65,6 +65,7 @@ def try_mixtures(t, seeds):
             return choices[random.integers(len(choices))]
 
         settings, records = draw_settings(t, pick), pick(0, 3)
+        records *= not t.can("no-append")
         drawn = {f"s{seed}_{n}": draw_variable(t, random, pick) for n in range(pick(1, 2, 5))}
         steps = [{name: at(step) for name, at in drawn.items()} for step in range(records or 1)]
         items = [{name: pair[0] for name, pair in step.items()} for step in steps]

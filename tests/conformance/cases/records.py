@@ -132,7 +132,7 @@ def a_variable_that_starts_late_is_refused(t):
 @case()
 def a_record_of_another_shape_or_type_is_refused(t):
     append(t, [1, 2])
-    for wrong in t.split(field(3, columns=6), 1), t.split(ramp(3, 5), 1):
+    for wrong in [t.split(field(3, columns=6), 1), t.split(ramp(3, 5), 1)][t.can("varies") :]:
         t.write(record(t, 3) | {"u": wrong}, Status.VALUE, "'u'", **KEYED)
     append(t, [3])
     t.holds({"step": [1, 2, 3], "u": [field(s) for s in [1, 2, 3]]})
