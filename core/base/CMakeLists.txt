@@ -1,6 +1,6 @@
 # An object library, so that its public functions end up in libtailrace whoever calls them.
 add_library(tailrace_base OBJECT
-  arena.c calendar.c error.c message.c pages.c period.c setting.c stats.c time_units.c type.c)
+  access.c arena.c calendar.c error.c message.c pages.c period.c setting.c stats.c time_units.c type.c)
 target_link_libraries(tailrace_base PUBLIC m)
 target_include_directories(tailrace_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..
                                                 ${CMAKE_CURRENT_SOURCE_DIR}/../include)

@@ -2,6 +2,7 @@
  * cannot read a virtual dataset at all in a file that is open in parallel. */
 #include "hdf5_common/file.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,7 +33,7 @@ const char *h5_source_file(h5_calls *calls, h5_file *file, hid_t creation, size_
 static bool is_in(const char *directory, size_t length, const char *name, char *path) {
     return snprintf(path, PATH_MAX, "%.*s%s%s", (int)length, directory, length ? "/" : "", name) <
                PATH_MAX &&
-           access(path, F_OK) == 0;
+           faccessat(AT_FDCWD, path, F_OK, 0) == 0;
 }
 
 static bool is_beside(const char *holder, const char *name, char *path) {
