@@ -89,6 +89,22 @@ tr_status tr_input_deliver(const tr_input *input, const tr_request *request, uns
     return TR_OK;
 }
 
+/* PDI's decl_netcdf reads a scalar only into a buffer of its size, and an integer only into one of
+ * its sign. */
+static tr_status match_scalar(const tr_file_access *a, const tr_item *item, tr_error *err) {
+    const tr_type *ours = item->view.element, *theirs = item->variable.type;
+    bool is_integer = ours->kind >= TR_INT8 && ours->kind <= TR_UINT64;
+    if (!a->settings.lenient || item->variable.rank > 0 || ours->kind > TR_FLOAT64 ||
+        strcmp(a->configured->info->name, "netcdf") != 0 ||
+        (ours->bytes == theirs->bytes &&
+         (!is_integer || ours->bytes == 1 || ours->kind == theirs->kind)))
+        return TR_OK;
+    return tr_fail(
+        err, TR_PDI_TYPE,
+        "the file has a scalar of type %s, and the buffer is %s; declare it as in the file",
+        tr_kind_name(theirs->kind), tr_kind_name(ours->kind));
+}
+
 tr_status tr_input_match(const tr_input *input, const tr_request *request, bool *risky,
                          tr_error *err) {
     const tr_file_access *a = input->access;
@@ -104,6 +120,7 @@ tr_status tr_input_match(const tr_input *input, const tr_request *request, bool 
         if (a->settings.lenient) take_whole(item, &found->stored);
         tr_status rc = match_shape(item, &found->stored, request->one_record,
                                    input->access->settings.shape_remedy, err);
+        if (rc == TR_OK) rc = match_scalar(a, item, err);
         if (rc == TR_OK) rc = tr_item_check(a, item, err);
         if (rc == TR_OK) rc = tr_convertible(item->view.element, found->stored.type, risky, err);
         if (rc != TR_OK) return tr_fail_within(err, "'%s'", item->symbol);

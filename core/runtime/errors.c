@@ -19,18 +19,26 @@ tr_status tr_forward(tr_status status, tr_error *err) {
 
 tr_status tr_raise(tr_io *io, const tr_error *err) { return tr_failed(io, err); }
 
+static tr_status native_status(tr_status status) {
+    if (status == TR_PDI_PERMISSION) return TR_ERR_STATE;
+    if (status == TR_PDI_TYPE) return TR_ERR_VALUE;
+    return status == TR_PDI_INVALID_ACTION ? TR_ERR_STRATEGY : status;
+}
+
 tr_status tr_failed(tr_io *io, const tr_error *err) {
     last = *err;
-    if (!io || io->hook_depth > 0) return err->status; /* The outer call deals with it. */
+    if (io && !io->as_pdi) last.status = native_status(last.status);
+    tr_status status = last.status;
+    if (!io || io->hook_depth > 0) return status; /* The outer call deals with it. */
     if (io->aborts || (!io->as_pdi && (!io->agreed || io->world.rank == 0)))
         tr_log(io, TR_LOG_ERROR, "%s", err->message);
     bool shown = io->log_level <= TR_LOG_ERROR && (!io->log.directed || io->log.console);
     if (io->aborts && !shown) /* No job ends without a word. */
         (void)fprintf(stderr, "[tailrace] error: %s\n", err->message);
     io->agreed = false;
-    if (io->on_error) io->on_error(err->status, err->message, io->context);
-    if (io->aborts) tr_abort((int)err->status);
-    return err->status;
+    if (io->on_error) io->on_error(status, err->message, io->context);
+    if (io->aborts) tr_abort((int)status);
+    return status;
 }
 
 /* A launcher that hears of an abort drops what is still in the rank's pipe. */

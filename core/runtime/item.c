@@ -279,7 +279,7 @@ static tr_status describe_variable(tr_io *io, const tr_transfer *transfer, const
     tr_variable *variable = &item->variable;
     bool risky = false;
     if (!variable->shape)
-        return tr_fail(err, TR_ERR_VALUE,
+        return tr_fail(err, TR_ERR_STRATEGY,
                        "the size of the whole dataset is unknown; add `into.shape`, or in a PDI "
                        "file declare the dataset under `datasets`");
     tr_status rc = tr_stored_type(&io->request_arena, item->view.element, transfer->stored,

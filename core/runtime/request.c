@@ -127,7 +127,7 @@ static tr_status match_name(tr_io *io, const tr_transfer *transfer, int64_t *sel
         rc = tr_pattern_match(others->items[i].text, name, &matched, err);
         if (rc != TR_OK || !matched) continue;
         if (first)
-            return tr_fail(err, TR_ERR_STRATEGY,
+            return tr_fail(err, TR_PDI_INVALID_ACTION,
                            "'%s' matches both '%s' and '%s'; make them differ", name, first,
                            others->items[i].text);
         first = others->items[i].text;

@@ -50,11 +50,17 @@ PDI_status_t PDI_raise(PDI_status_t status, const char *message) {
 }
 
 PDI_status_t PDI_from_tailrace(tr_status status) {
-    static const PDI_status_t statuses[] = {
-        [TR_ERR_STRATEGY] = PDI_ERR_SPECTREE, [TR_ERR_VALUE] = PDI_ERR_VALUE,
-        [TR_ERR_STATE] = PDI_ERR_STATE,       [TR_ERR_PLUGIN] = PDI_ERR_PLUGIN,
-        [TR_ERR_IO] = PDI_ERR_SYSTEM,         [TR_ERR_NOT_FOUND] = PDI_ERR_SYSTEM,
-        [TR_ERR_CORRUPT] = PDI_ERR_SYSTEM,    [TR_ERR_MEMORY] = PDI_ERR_SYSTEM};
+    static const PDI_status_t statuses[] = {[TR_ERR_STRATEGY] = PDI_ERR_SPECTREE,
+                                            [TR_ERR_VALUE] = PDI_ERR_VALUE,
+                                            [TR_ERR_STATE] = PDI_ERR_STATE,
+                                            [TR_ERR_PLUGIN] = PDI_ERR_PLUGIN,
+                                            [TR_ERR_IO] = PDI_ERR_SYSTEM,
+                                            [TR_ERR_NOT_FOUND] = PDI_ERR_SYSTEM,
+                                            [TR_ERR_CORRUPT] = PDI_ERR_SYSTEM,
+                                            [TR_ERR_MEMORY] = PDI_ERR_SYSTEM,
+                                            [TR_PDI_PERMISSION] = PDI_ERR_PERMISSION,
+                                            [TR_PDI_TYPE] = PDI_ERR_TYPE,
+                                            [TR_PDI_INVALID_ACTION] = PDI_ERR_INVALIDACTION};
     if (status == TR_OK) return PDI_OK;
     if (status == TR_ERR_STATE && !PDI_tailrace())
         return PDI_raise(PDI_ERR_STATE, "PDI is not initialised; call PDI_init first");

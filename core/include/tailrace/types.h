@@ -30,6 +30,12 @@ typedef enum {
     TR_ERR_MEMORY
 } tr_status;
 
+/** Failures to which PDI gives statuses of their own. Only a handle from tr_init_pdi() returns
+ * them; any other gives TR_ERR_STATE, TR_ERR_VALUE and TR_ERR_STRATEGY in their place. */
+#define TR_PDI_PERMISSION ((tr_status)12)
+#define TR_PDI_TYPE ((tr_status)13)
+#define TR_PDI_INVALID_ACTION ((tr_status)14)
+
 /** What Tailrace may do with a buffer. OUT: the application's data goes out. IN: it is filled. */
 typedef enum { TR_NONE, TR_IN, TR_OUT, TR_INOUT } tr_mode;
 

@@ -191,8 +191,8 @@ static void calls_need_init_and_cycles_repeat(void **state) {
     FAILS(PDI_access("m", &(void *){NULL}, PDI_IN), PDI_ERR_STATE);
     FAILS(PDI_multi_expose("e", "m", &(int){0}, PDI_OUT, NULL), PDI_ERR_STATE);
     FAILS(PDI_finalize(), PDI_ERR_STATE);
-    FAILS(init_from("plugins: {decl_sion: ~}"), PDI_ERR_PLUGIN);
-    assert_non_null(strstr(PDI_errmsg(), "decl_sion"));
+    FAILS(init_from("include: absent.yml"), PDI_ERR_SYSTEM);
+    assert_non_null(strstr(PDI_errmsg(), "absent.yml"));
     FAILS(init_from("plugins: {my_cxx_plugin: ~}"), PDI_ERR_PLUGIN);
     assert_non_null(strstr(PDI_errmsg(), "my_cxx_plugin"));
     FAILS(init_from("own: 1\n\ndata:\n  x:   dubble\n"), PDI_ERR_SPECTREE);
