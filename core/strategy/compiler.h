@@ -25,6 +25,7 @@ struct tr_node {
     tr_node_kind kind;
     bool quoted;
     bool blamed;   /* An error was reported here. */
+    bool ignored;  /* A key that PDI passes over, and that is left out of converted text. */
     int height;    /* The levels of nesting below it. */
     size_t weight; /* The nodes in it, aliases expanded. */
     tr_where where;
@@ -84,6 +85,8 @@ typedef struct tr_compiler {
     /* Of a PDI file, which may use names that it does not declare. */
     tr_node *undeclared;     /* The section that such names are added to. */
     bool expects_undeclared; /* They draw a warning only if they look misspelt. */
+    bool ignores_keys;       /* Here PDI passes over a key that it does not know. */
+    tr_status pdi_status; /* What PDI_init gives for an error so far, if PDI has a status for it. */
     size_t symbol_capacity;
     tr_list other_types; /* Nodes that describe variables in files, and are only checked. */
 } tr_compiler;

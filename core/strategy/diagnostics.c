@@ -19,6 +19,11 @@ static const char *path_of(tr_compiler *c, const tr_node *node) {
 }
 
 static void add(tr_compiler *c, const tr_node *node, tr_diagnostic diagnostic) {
+    if (c->ignores_keys && strcmp(diagnostic.rule, "unknown-key") == 0) {
+        ((tr_node *)node)->ignored = true;
+        diagnostic.severity = TR_SEVERITY_WARNING;
+        diagnostic.message = TR_TEXT(c, "ignored, as in PDI: %s", diagnostic.message);
+    }
     bool is_error = diagnostic.severity == TR_SEVERITY_ERROR;
     /* One mistake under an anchor comes once for each alias, and must not crowd out the others. */
     if (is_error && ++c->error_count > MAX_ERRORS && node->blamed) return;

@@ -25,6 +25,13 @@ static bool emit_scalar(yaml_emitter_t *emitter, const tr_node *node) {
            yaml_emitter_emit(emitter, &event);
 }
 
+/* An item of a list goes with its only key. */
+static bool is_ignored(const tr_node *node, size_t i) {
+    if (node->kind == TR_NODE_MAP) return node->keys[i]->ignored;
+    const tr_node *item = node->items[i];
+    return item->kind == TR_NODE_MAP && item->count == 1 && item->keys[0]->ignored;
+}
+
 /* Below the sections, whatever fits on a line goes in brackets. */
 static bool emit(yaml_emitter_t *emitter, const tr_node *node, size_t depth) {
     if (node->kind == TR_NODE_SCALAR) return emit_scalar(emitter, node);
@@ -39,8 +46,9 @@ static bool emit(yaml_emitter_t *emitter, const tr_node *node, size_t depth) {
             &event, NULL, NULL, 1, flow ? YAML_FLOW_SEQUENCE_STYLE : YAML_ANY_SEQUENCE_STYLE);
     bool sound = yaml_emitter_emit(emitter, &event);
     for (size_t i = 0; sound && i < node->count; i++)
-        sound = (!map || emit_scalar(emitter, node->keys[i])) &&
-                emit(emitter, node->items[i], depth + 1);
+        if (!is_ignored(node, i))
+            sound = (!map || emit_scalar(emitter, node->keys[i])) &&
+                    emit(emitter, node->items[i], depth + 1);
     event = (yaml_event_t){.type = map ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT};
     return sound && yaml_emitter_emit(emitter, &event);
 }

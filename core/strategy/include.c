@@ -126,6 +126,7 @@ static void include(loader *l, tr_node *item, int depth) {
         tr_error_at(c, item, "bad-value", "%s has no subtree '%s'; write it as .key or .key[0]",
                     path, subtree);
     /* Without the file, every name that it declares would be reported as unknown. */
+    if (!root) c->pdi_status = TR_ERR_NOT_FOUND;
     if (!root) tr_stop(c);
     entry->open = true;
     add_root(l, root, depth + 1);
@@ -155,6 +156,7 @@ static void merge_entries(tr_compiler *c, section *into, const tr_node *map) {
             tr_error_at(c, map->keys[i], "duplicate-key",
                         "'%s' is also defined at %s:%d; keep one of them", first->text,
                         first->where.file, first->where.line);
+            if (strcmp(into->key->text, "types") == 0) c->pdi_status = TR_PDI_TYPE;
             continue;
         }
         tr_list_add(c, &into->keys, map->keys[i]);

@@ -94,7 +94,9 @@ void tr_compile_hooks(tr_compiler *c, const tr_node *plugins) {
         tr_setting *settings = TR_KEEP(c, tr_setting, 1);
         settings->key = info->name;
         size_t errors = c->error_count;
+        c->ignores_keys = c->strategy->from_pdi && strcmp(info->name, "pdi_fti") != 0;
         tr_read_plugin_options(c, info, plugins->items[i], settings);
+        c->ignores_keys = false;
         tr_error err;
         if (c->error_count == errors && info->check &&
             info->check(settings, NULL, TR_OPAQUE, -1, &err) != TR_OK)

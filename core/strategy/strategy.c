@@ -56,6 +56,7 @@ tr_status tr_strategy_compile(const tr_source *source, tr_strategy **strategy) {
     }
     tr_strategy_free(&owned->strategy);
     if (c.out_of_memory) return TR_ERR_MEMORY;
+    if (source->as_pdi && c.pdi_status != TR_OK) return c.pdi_status;
     return c.error_count == c.plugin_error_count ? TR_ERR_PLUGIN : TR_ERR_STRATEGY;
 }
 

@@ -52,7 +52,7 @@ static tr_declaration *find_symbol(tr_compiler *c, const tr_node *node, const ch
     if (found) return found;
     tr_guess guess = {.word = name};
     tr_guess_offer_names(c, &guess, &c->symbols);
-    if (c->undeclared && c->strategy->symbol_count < c->symbol_capacity) {
+    if (c->undeclared && *name && c->strategy->symbol_count < c->symbol_capacity) {
         tr_pdi_imply(c, node, &guess);
         declare(c, c->undeclared, c->undeclared->count - 1, false);
         return tr_names_find(&c->symbols, name);

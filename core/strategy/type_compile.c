@@ -166,6 +166,7 @@ static const builder *find_builder(const char *name) {
 static void check_keys(tr_compiler *c, const tr_node *node, const char *type,
                        const char *const *keys, setting_of_type place) {
     const tr_option *more = place == SYMBOL ? tr_symbol_option.fields : NULL;
+    c->ignores_keys = c->strategy->from_pdi;
     for (size_t i = 0; node->kind == TR_NODE_MAP && i < node->count; i++) {
         const char *key = node->keys[i]->text;
         const tr_option *field = tr_find_field(tr_type_option.fields, key);
@@ -191,6 +192,7 @@ static void check_keys(tr_compiler *c, const tr_node *node, const char *type,
         else
             tr_unknown_key(c, node->keys[i], tr_type_option.fields, more);
     }
+    c->ignores_keys = false;
 }
 
 static unsigned dims_reads(tr_dims dims) {
