@@ -37,11 +37,11 @@ def files(tmp_path):
 @pytest.mark.parametrize(
     ("right", "wrong", "line", "severity"),
     [
-        ("plugins", "plugin", 4, "error"),
+        ("plugins", "plugin", 4, "warning"),
         ("decl_hdf5", "decl_hfd5", 6, "error"),
         ("on_event", "on_events", 8, "error"),
         ("replace", "replcae", 10, "error"),
-        ("subtype", "sub_type", 11, "error"),
+        ("subtype", "sub_type", 11, "warning"),
         ("dataset_selection", "dataset_selecton", 13, "error"),
         ("start", "strat", 13, "error"),
         ("step", "setp", 7, "warning"),
@@ -76,10 +76,10 @@ def test_convert_gives_a_strategy_that_passes_the_check(tailrace):
 
 
 def test_convert_prints_nothing_after_an_error(tailrace):
-    Path("io.yml").write_text("plugins: {decl_sion: ~}")
+    Path("io.yml").write_text("plugins: {decl_sionlib: ~}")
     ran = tailrace("convert", "io.yml")
     assert (ran.status, ran.out) == (1, "")
-    assert "io.yml:1:11: error: the plugin decl_sion is not supported" in ran.err
+    assert "io.yml:1:11: error: unknown plugin 'decl_sionlib'" in ran.err
 
 
 def test_advice_counts_all_ranks_blocks_and_keeps_writes_synchronous(tailrace):

@@ -10,7 +10,8 @@ const char *const pdi_tuning_keys[] = {"layout", "hints",   "rearrange", "path",
 pdi_entry *pdi_entry_open(pdi_translation *t, tr_node *node, const char *plugin, size_t index,
                           const char *const *keys) {
     tr_compiler *c = t->c;
-    bool sound = pdi_check_keys(c, node, keys, pdi_tuning_keys);
+    bool strict = strcmp(plugin, "decl_hdf5") == 0;
+    bool sound = (strict ? pdi_check_keys : pdi_note_keys)(c, node, keys, pdi_tuning_keys);
     if (sound && !tr_node_get(node, "file"))
         tr_error_at(c, node, "missing-key", "`file` is missing; add it");
     if (!tr_node_get(node, "file")) return NULL;
@@ -26,14 +27,21 @@ pdi_entry *pdi_entry_open(pdi_translation *t, tr_node *node, const char *plugin,
     return entry;
 }
 
-static void list_transfer(tr_compiler *c, tr_list *list, tr_node *name, tr_node *details) {
+static void list_transfer(const pdi_entry *entry, const char *const *keys, tr_list *list,
+                          tr_node *name, tr_node *details) {
+    tr_compiler *c = entry->t->c;
     if (!tr_node_expect(c, name, TR_NODE_SCALAR)) return;
     if (details && details->kind == TR_NODE_SCALAR && !tr_node_is_empty(details)) {
-        tr_error_at(c, details, "wrong-type",
-                    "'%.200s' is taken for a data name, and needs a map of settings or nothing; if "
-                    "it is a setting, indent it under the data's name",
-                    name->text);
-        return;
+        if (pdi_is_one_of(name->text, keys) && !tr_names_find(&entry->t->symbols, name->text)) {
+            tr_warning_at(c, name, "no-effect",
+                          "`%s` is ignored here, as in PDI; indent it under a data's name",
+                          name->text);
+            return;
+        }
+        tr_warning_at(c, details, "no-effect",
+                      "'%.200s' is ignored, as in PDI; give '%.200s' a map of settings, or nothing",
+                      details->text, name->text);
+        details = NULL;
     }
     if (details && !tr_node_expect(c, details, TR_NODE_MAP)) return;
     pdi_transfer *transfer = TR_SCRATCH(c, pdi_transfer, 1);
@@ -42,18 +50,17 @@ static void list_transfer(tr_compiler *c, tr_list *list, tr_node *name, tr_node 
     tr_list_add(c, list, transfer);
 }
 
-tr_list pdi_read_transfers(const pdi_entry *entry, bool reading) {
-    tr_compiler *c = entry->t->c;
+tr_list pdi_read_transfers(const pdi_entry *entry, bool reading, const char *const *keys) {
     tr_node *all = tr_node_get(entry->node, reading ? "read" : "write");
     tr_list list = {0};
     for (size_t i = 0; i < tr_node_count(all); i++) {
         tr_node *item = tr_node_item(all, i);
-        if (item->kind != TR_NODE_MAP) list_transfer(c, &list, item, NULL);
+        if (item->kind != TR_NODE_MAP) list_transfer(entry, keys, &list, item, NULL);
         for (size_t k = 0; item->kind == TR_NODE_MAP && k < item->count; k++) {
             size_t count = tr_node_count(item->items[k]);
-            if (!count) list_transfer(c, &list, item->keys[k], NULL);
+            if (!count) list_transfer(entry, keys, &list, item->keys[k], NULL);
             for (size_t n = 0; n < count; n++)
-                list_transfer(c, &list, item->keys[k], tr_node_item(item->items[k], n));
+                list_transfer(entry, keys, &list, item->keys[k], tr_node_item(item->items[k], n));
         }
     }
     return list;
@@ -89,10 +96,30 @@ static void add_placed(pdi_entry *entry, pdi_transfer transfer, tr_node *declara
     pdi_add_transfer(entry, &transfer, reading);
 }
 
+/* PDI fails only when it comes to write such a name, and so does the transfer. */
+static bool is_ambiguous(const pdi_entry *entry, const tr_node *name) {
+    tr_compiler *c = entry->t->c;
+    const tr_node *first = NULL, *declared = entry->declared;
+    for (size_t i = 0; declared && i < declared->count; i++) {
+        if (!could_match(entry->patterns[i], name->text) ||
+            !matches(c, name, entry->patterns[i], name->text))
+            continue;
+        if (first) {
+            tr_warning_at(c, name, "conflict",
+                          "'%s' matches the declarations on lines %d and %d, so writing it will "
+                          "fail; make them differ",
+                          name->text, first->where.line, declared->keys[i]->where.line);
+            return true;
+        }
+        first = declared->keys[i];
+    }
+    return false;
+}
+
 void pdi_add_variable(pdi_entry *entry, pdi_transfer transfer, tr_node *stored, bool reading) {
     tr_compiler *c = entry->t->c;
     const tr_node *name = stored ? stored : transfer.name, *declared = entry->declared;
-    bool computed = stored && strchr(stored->text, '$');
+    bool computed = (stored && strchr(stored->text, '$')) || is_ambiguous(entry, name);
     tr_node *found = NULL, *candidates = pdi_list(c, name);
     pdi_put(c, transfer.native, "as", pdi_template(entry->t, stored));
     for (size_t i = 0; declared && i < declared->count; i++) {
@@ -103,10 +130,6 @@ void pdi_add_variable(pdi_entry *entry, pdi_transfer transfer, tr_node *stored, 
             pdi_append(c, candidates, text);
             add_placed(entry, transfer, declared->items[i], "matches", text, reading);
         } else if (matches(c, name, pattern, name->text)) {
-            if (found)
-                tr_error_at(c, name, "conflict",
-                            "'%s' matches the declarations on lines %d and %d; make them differ",
-                            name->text, found->where.line, declared->keys[i]->where.line);
             found = declared->items[i];
         }
     }

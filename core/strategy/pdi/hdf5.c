@@ -97,10 +97,18 @@ static void place(pdi_entry *entry, const pdi_transfer *transfer, tr_node *decla
         pdi_put(c, transfer->native, "into", into);
     } else if ((sized || moved) && tr_node_get(transfer->native, "unless_matches")) {
         pdi_put(c, transfer->native, "into", into); /* It fails if no declaration matches. */
-    } else if (sized || moved) {
-        tr_error_at(c, into, "missing-key",
-                    "a selection needs the shape of the whole dataset; declare it as an array "
-                    "under `datasets`");
+    } else if (sized) {
+        tr_warning_at(c, into, "missing-key",
+                      "a selection needs the shape of the whole dataset, so this write will fail; "
+                      "declare it as an array under `datasets`");
+        /* A transfer that depends on its name is checked only when it runs. */
+        if (!tr_node_get(transfer->native, "matches"))
+            pdi_put_word(c, transfer->native, "matches", ".*");
+        pdi_put(c, transfer->native, "into", into);
+    } else if (moved) {
+        tr_warning_at(
+            c, into, "no-effect",
+            "`start` is ignored, as in PDI; declare the dataset as an array under `datasets`");
     }
     if (dataset.kind != data.kind) pdi_put(c, transfer->native, "type", dataset.element);
     add_storage(entry, transfer, &dataset);
@@ -173,14 +181,14 @@ static void check_subfiling(tr_compiler *c, const tr_node *node) {
     const tr_node *count = detailed ? tr_node_get(node, "count") : node;
     const tr_node *choice = tr_node_get(node, "policy");
     if (!count || strcmp(count->text, "0") == 0) return;
-    if (choice && pdi_choose(c, choice, WORDS("STOP", "CONTINUE")) == 1)
+    if (!choice || pdi_choose(c, choice, WORDS("STOP", "CONTINUE")) != 0)
         tr_warning_at(c, node, "unsupported",
                       "`subfiling` is not supported, so one ordinary file is written; a stream "
                       "with `files: per_node` does the same job");
     else
         tr_error_at(c, node, "unsupported",
-                    "`subfiling` is not supported; remove it, add `policy: CONTINUE`, or write a "
-                    "stream with `files: per_node`");
+                    "`subfiling` is not supported, and its `policy` is STOP; remove that, or write "
+                    "a stream with `files: per_node`");
 }
 
 static void translate_entry(pdi_entry *entry) {
@@ -200,7 +208,7 @@ static void translate_entry(pdi_entry *entry) {
         chosen = (policy){"update", false}; /* What is to be read must stay. */
     put_policy(c, entry->extra[0], chosen);
     for (int reading = 0; reading < 2; reading++) {
-        tr_list transfers = pdi_read_transfers(entry, reading);
+        tr_list transfers = pdi_read_transfers(entry, reading, transfer_keys);
         for (size_t i = 0; i < transfers.count; i++)
             add_transfer(entry, transfers.items[i], reading);
     }

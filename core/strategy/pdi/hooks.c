@@ -114,6 +114,20 @@ static tr_node *translate_trace(const pdi_translation *t, tr_node *config, tr_no
     return trace;
 }
 
+static tr_node *translate_sion(pdi_translation *t, tr_node *config) {
+    config = pdi_value(t->c, config); /* A copy, which may be changed. */
+    for (const char *const *key = WORDS("outputs", "inputs"); *key; key++) {
+        tr_node *entries = tr_node_get(config, *key);
+        for (size_t i = 0; i < tr_node_count(entries); i++) {
+            tr_node *entry = tr_node_item(entries, i);
+            for (size_t k = 0; entry->kind == TR_NODE_MAP && k < entry->count; k++)
+                if (strcmp(entry->keys[k]->text, "file") == 0)
+                    entry->items[k] = pdi_template(t, entry->items[k]);
+        }
+    }
+    return config;
+}
+
 static tr_node *translate_hook(pdi_translation *t, const char *name, tr_node *config,
                                tr_node *logging) {
     if (strcmp(name, "trace") == 0) return translate_trace(t, config, logging);
@@ -123,23 +137,17 @@ static tr_node *translate_hook(pdi_translation *t, const char *name, tr_node *co
 }
 
 /* In the order in which PDI runs them. `mpi` is first, since the others may use its values. */
-static const char *const known[] = {"mpi",       "decl_netcdf", "decl_hdf5", "fti",
-                                    "json",      "pycall",      "serialize", "timer",
-                                    "user_code", "set_value",   "trace",     NULL};
+static const char *const known[] = {
+    "mpi",       "decl_netcdf", "decl_hdf5", "decl_sion", "fti",   "json", "pycall",
+    "serialize", "timer",       "user_code", "set_value", "trace", NULL};
 
 /* With a `plugin_path`, an unknown name may be an outside hook. */
 static bool refuse(tr_compiler *c, const tr_node *key, bool has_path) {
     tr_guess guess = {.word = key->text};
     for (size_t i = 0; known[i]; i++) tr_guess_offer(&guess, known[i]);
-    if (strcmp(key->text, "decl_sion") == 0)
-        tr_error_at(c, key, "unsupported",
-                    "the plugin decl_sion is not supported; use decl_hdf5, or a stream with "
-                    "`files: per_node`");
-    else if (!has_path)
-        tr_unknown(c, key, "unknown-plugin", "plugin", &guess,
-                   "PDI's C++ plugins cannot be loaded, so write it as a Tailrace hook");
-    else
-        return false;
+    if (has_path) return false;
+    tr_unknown(c, key, "unknown-plugin", "plugin", &guess,
+               "PDI's C++ plugins cannot be loaded, so write it as a Tailrace hook");
     c->plugin_error_count++;
     return true;
 }
@@ -155,6 +163,8 @@ tr_node *pdi_translate_plugins(pdi_translation *t, const tr_node *plugins, tr_no
             pdi_translate_hdf5(t, config);
         else if (strcmp(*name, "decl_netcdf") == 0)
             pdi_translate_netcdf(t, config);
+        else if (strcmp(*name, "decl_sion") == 0)
+            pdi_put(c, hooks, "pdi_sion", translate_sion(t, without_logging(t, config)));
         else if (strcmp(*name, "fti") == 0)
             pdi_put(c, hooks, "pdi_fti", pdi_translate_fti(t, without_logging(t, config)));
         else

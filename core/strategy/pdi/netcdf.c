@@ -7,6 +7,8 @@
 static const char *const entry_keys[] = {"file",    "on_event",  "when",  "communicator",
                                          "groups",  "variables", "write", "read",
                                          "deflate", "logging",   NULL};
+static const char *const transfer_keys[] = {"variable", "when", "variable_selection", "size_of",
+                                            NULL};
 static const char *const variable_keys[] = {"dimensions", "attributes", "deflate", "chunking",
                                             NULL};
 
@@ -65,7 +67,7 @@ static bool has_unlimited(const pdi_shape *shape) {
 static void add_selection(tr_compiler *c, const pdi_transfer *transfer, const pdi_shape *data,
                           const pdi_shape *variable, bool typed, bool reading) {
     tr_node *selection = tr_node_get(transfer->details, "variable_selection");
-    if (selection) pdi_check_keys(c, selection, WORDS("start", "subsize"), NULL);
+    if (selection) pdi_note_keys(c, selection, WORDS("start", "subsize"), NULL);
     if (!selection && (!typed || variable->ndims <= 0)) return;
     tr_node *into = pdi_map(c, selection ? selection : transfer->details);
     tr_node *size = tr_node_get(selection, "subsize");
@@ -115,7 +117,7 @@ static void declare_variables(pdi_entry *entry) {
         if (type)
             tr_list_add(c, &c->other_types, type);
         else
-            pdi_check_keys(c, variable, variable_keys, WORDS("type"));
+            pdi_note_keys(c, variable, variable_keys, WORDS("type"));
     }
 }
 
@@ -126,7 +128,7 @@ static void add_group_attributes(const pdi_entry *entry, bool reading) {
     for (size_t i = 0; groups && i < groups->count; i++) {
         const char *path = groups->keys[i]->text + strspn(groups->keys[i]->text, "/");
         bool closed = !*path || path[strlen(path) - 1] == '/';
-        pdi_check_keys(c, groups->items[i], WORDS("attributes"), NULL);
+        pdi_note_keys(c, groups->items[i], WORDS("attributes"), NULL);
         add_attributes(c, attributes, TR_TEXT(c, "%s%s", path, closed ? "" : "/"), groups->items[i],
                        reading);
     }
@@ -136,7 +138,7 @@ static void add_group_attributes(const pdi_entry *entry, bool reading) {
 static void add_transfer(pdi_entry *entry, pdi_transfer *transfer, bool reading) {
     tr_compiler *c = entry->t->c;
     const tr_node *details = transfer->details;
-    pdi_check_keys(c, details, WORDS("variable", "when", "variable_selection", "size_of"), NULL);
+    pdi_note_keys(c, details, transfer_keys, NULL);
     transfer->native = pdi_map(c, details);
     transfer->when = pdi_get(c, details, "when", TR_NODE_SCALAR);
     pdi_put(c, transfer->native, "size_of", tr_node_get(details, "size_of"));
@@ -157,7 +159,7 @@ void pdi_translate_netcdf(pdi_translation *t, tr_node *config) {
         pdi_put_word(t->c, entry->extra[0], "exists", "update");
         for (int reading = 0; reading < 2; reading++) {
             add_group_attributes(entry, reading);
-            tr_list transfers = pdi_read_transfers(entry, reading);
+            tr_list transfers = pdi_read_transfers(entry, reading, transfer_keys);
             for (size_t k = 0; k < transfers.count; k++)
                 add_transfer(entry, transfers.items[k], reading);
         }

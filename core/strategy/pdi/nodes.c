@@ -99,6 +99,14 @@ bool pdi_check_keys(tr_compiler *c, const tr_node *map, const char *const *keys,
     return c->error_count == errors;
 }
 
+bool pdi_note_keys(tr_compiler *c, const tr_node *map, const char *const *keys,
+                   const char *const *more) {
+    c->ignores_keys = true;
+    bool sound = pdi_check_keys(c, map, keys, more);
+    c->ignores_keys = false;
+    return sound;
+}
+
 tr_node *pdi_get(tr_compiler *c, const tr_node *map, const char *key, tr_node_kind kind) {
     tr_node *value = tr_node_get(map, key);
     return value && tr_node_expect(c, value, kind) ? value : NULL;

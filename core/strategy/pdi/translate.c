@@ -24,10 +24,10 @@ tr_node *tr_pdi_recognize(tr_compiler *c, tr_node *root) {
     return c->strategy->from_pdi && part && !tr_node_get(root, "plugins") ? part : root;
 }
 
-/* The tree may be the application's whole input, so an unknown key is an error only when it looks
- * like a missing section. */
-static void judge_unknown_key(tr_compiler *c, const tr_node *root, const tr_node *key,
-                              const tr_node *value) {
+/* The tree may be the application's whole input, so an unknown key is remarked on only when it
+ * looks like one of PDI's. Leaving out `servers` would change what the ranks do, so that is an
+ * error. */
+static void judge_unknown_key(tr_compiler *c, const tr_node *key, const tr_node *value) {
     tr_guess guess = {.word = key->text};
     for (size_t i = 0; sections[i]; i++) tr_guess_offer(&guess, sections[i]);
     for (size_t i = 0; settings[i]; i++) tr_guess_offer(&guess, settings[i]);
@@ -39,11 +39,10 @@ static void judge_unknown_key(tr_compiler *c, const tr_node *root, const tr_node
     bool close = guess.best && guess.distance <= (strlen(guess.best) > 6 ? 2U : 1U);
     if (!close) guess.best = NULL;
     bool section = close && pdi_is_one_of(guess.best, sections);
-    if (remedy || (section && value->kind == TR_NODE_MAP && !tr_node_get(root, guess.best)))
+    c->ignores_keys = strcmp(key->text, "servers") != 0;
+    if (remedy || (close && (!section || value->kind == TR_NODE_MAP)))
         tr_unknown(c, key, "unknown-key", "key", &guess, remedy);
-    else if (close && (!section || value->kind == TR_NODE_MAP))
-        tr_warning_at(c, key, "unknown-key", "the key '%s' is ignored; did you mean '%s'?",
-                      key->text, guess.best);
+    c->ignores_keys = false;
 }
 
 tr_node *tr_pdi_select_keys(tr_compiler *c, const tr_node *root, bool included) {
@@ -54,7 +53,7 @@ tr_node *tr_pdi_select_keys(tr_compiler *c, const tr_node *root, bool included) 
         if (pdi_is_one_of(key, sections) || pdi_is_one_of(key, settings))
             pdi_put_key(c, kept, root->keys[i], root->items[i]);
         else
-            judge_unknown_key(c, root, root->keys[i], root->items[i]);
+            judge_unknown_key(c, root->keys[i], root->items[i]);
     }
     return kept;
 }

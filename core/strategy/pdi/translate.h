@@ -36,6 +36,9 @@ bool pdi_is_one_of(const char *word, const char *const *words);
 /* Report what is not a map, and keys in neither list. `more` may be NULL. */
 bool pdi_check_keys(tr_compiler *c, const tr_node *map, const char *const *keys,
                     const char *const *more);
+/* The same where PDI passes over other keys, which then draw a warning. */
+bool pdi_note_keys(tr_compiler *c, const tr_node *map, const char *const *keys,
+                   const char *const *more);
 /* A key's value if it is given and of this kind; another kind is reported. */
 tr_node *pdi_get(tr_compiler *c, const tr_node *map, const char *key, tr_node_kind kind);
 /* The position of a word among `words`, in any letter case. -1 after reporting another. */
@@ -96,8 +99,9 @@ typedef struct pdi_entry {
 /* NULL after an error. */
 pdi_entry *pdi_entry_open(pdi_translation *t, tr_node *node, const char *plugin, size_t index,
                           const char *const *keys);
-/* The transfers under `write` or `read`, as pdi_transfer, with `name` and `details` set. */
-tr_list pdi_read_transfers(const pdi_entry *entry, bool reading);
+/* The transfers under `write` or `read`, as pdi_transfer, with `name` and `details` set. `keys` are
+ * those of a transfer. */
+tr_list pdi_read_transfers(const pdi_entry *entry, bool reading, const char *const *keys);
 void pdi_add_transfer(pdi_entry *entry, const pdi_transfer *transfer, bool reading);
 /* Add a transfer of the variable `stored` (NULL: named as the data). A name that is known only at
  * run time gives one transfer for each declaration that it could match. */

@@ -122,7 +122,7 @@ tr_node *pdi_logging(const pdi_translation *t, const tr_node *origin, tr_node *n
                      bool core) {
     tr_compiler *c = t->c;
     if (node && node->kind != TR_NODE_SCALAR)
-        pdi_check_keys(c, node, WORDS("level", "pattern", "output"), NULL);
+        pdi_note_keys(c, node, WORDS("level", "pattern", "output"), NULL);
     tr_node *logging = pdi_map(c, node ? node : origin);
     tr_node *level = level_of(node) ? level_of(node) : level_of(outer);
     pdi_put(c, logging, "level",
@@ -133,7 +133,7 @@ tr_node *pdi_logging(const pdi_translation *t, const tr_node *origin, tr_node *n
                            t->has_mpi ? "[MPI ${MPI_COMM_WORLD_rank:06d}]" : "");
     pdi_put(c, logging, "pattern", pattern);
     tr_node *output = tr_node_get(node, "output"), *file = tr_node_get(output, "file");
-    if (output) pdi_check_keys(c, output, WORDS("file", "console"), NULL);
+    if (output) pdi_note_keys(c, output, WORDS("file", "console"), NULL);
     pdi_put(c, logging, "file", file);
     if (output || core)
         pdi_put_word(c, logging, "console",

@@ -421,20 +421,17 @@ def test_a_pdi_file_may_add_streams_and_tuning(ranks):
 def test_refusals_at_init(job):
     for entry, words in {
         "{write: [n]}": "`file` is missing",
-        "{file: a.h5, write: {n: 3}}": "'n' is taken for a data name",
         "{file: a.h5, write: {n: {datset: m}}}": "did you mean 'dataset'",
         "{file: a.h5, write: {n: {attribute: g, dataset: m}}}": "unknown key 'dataset'",
         "{file: a.h5, write: {n: {mpio: both}}}": "COLLECTIVE or INDEPENDENT",
-        "{file: a.h5, write: {grid: {dataset_selection: {start: [1, 1]}}}}": "under `datasets`",
-        "{file: a.h5, write: [n], datasets: {n: int, '.': int}}": "matches the declarations",
         "{file: a.h5, write: [n], datasets: {'(': int}}": "not a regular expression",
         "{file: a.h5, write: [n], communicator: $grid}": "not a communicator",
         "{file: a.h5, write: [n], communicator: $MPI_COMM_WORLD}": "add `mpi:`",
         "{file: a.h5, on_event: e, write: {n: {communicator: $n}}}": "move it up",
-        "{file: a.h5, write: [n], subfiling: 2}": "`subfiling` is not supported",
+        "{file: a.h5, write: [n], subfiling: {count: 2, policy: STOP}}": "is not supported",
     }.items():
         start(job, entry, fails=Status.STRATEGY, match=words)
-    start(job, "{file: a.h5, write: [n], subfiling: {count: 2, policy: CONTINUE}}")
+    start(job, "{file: a.h5, write: [n], subfiling: 2}")
     job.metadata(n=1)
     finish(job)
     assert contents("a.h5") == {"n": 1}

@@ -155,11 +155,9 @@ def test_what_is_not_written_has_the_fill_value(tmp_path, ranks):
     assert (stored[6 * ranks :] == netCDF4.default_fillvals["f8"]).all()
 
 
-def test_sizes_and_keys_are_checked(tmp_path):
+def test_sizes_are_checked(tmp_path):
     job = Job(tmp_path, ranks=None)
     entry = DECLARATIONS + "  decl_netcdf: {file: a.nc, %s}"
-    job.init(entry % "write: n, variable: {n: int}", fails=Status.STRATEGY, match="'variables'")
-    job.init(entry % "write: {n: {varaible: m}}", fails=Status.STRATEGY, match="'variable'")
     shared = "variables: {sizes: {dimensions: [x]}, grid: {dimensions: [y, x]}}"
     job.init(entry % f"{shared}, write: [sizes, grid], read: {{grid: {{variable: sizes}}}}")
     job.expose("sizes", [1, 2])

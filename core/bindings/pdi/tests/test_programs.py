@@ -9,6 +9,7 @@ from pathlib import Path
 from string import Template
 
 import h5py
+import netCDF4
 import pytest
 from harness import launch
 
@@ -43,6 +44,88 @@ def program(tmp_path):
         return launch(["./main"], tmp_path, **how)
 
     return run
+
+
+def test_what_pdi_ignores_draws_a_warning_and_the_rest_runs(program, tmp_path):
+    result = program(
+        """
+        plugin: {trace: ~}
+        metadata: {m: int}
+        data: {x: {type: array, subtype: int, size: 2, colour: red}}
+        plugins:
+          set_value: {on_init: [expose: [m: 3], exspose: [m: 4]], on_tuesday: []}
+          decl_hdf5:
+            - {file: a.h5, write: {mpio: INDEPENDENT, x: yes}}
+            - {file: b.h5, write: {x: {dataset: 'x$m', dataset_selection: {start: 1}}}}
+          decl_netcdf:
+            file: a.nc
+            variable: {x: double}
+            variables: {x: {type: array, subtype: int, size: 2, group: g}}
+            write: {x: {varaible: y}}
+        """,
+        'PDI_expose("x", (int[]){5, 6}, PDI_OUT);',
+    )
+    warnings = [line for line in (result.stdout + result.stderr).splitlines() if "warning" in line]
+    expected = [
+        (2, "unknown key 'plugin'; did you mean 'plugins'?"),
+        (4, "unknown key 'colour'"),
+        (6, "unknown key 'exspose'; did you mean 'expose'?"),
+        (6, "unknown key 'on_tuesday'"),
+        (8, "`mpio` is ignored here"),
+        (8, "'yes' is ignored"),
+        (9, "`start` is ignored"),
+        (12, "unknown key 'variable'; did you mean 'variables'?"),
+        (13, "unknown key 'group'"),
+        (14, "unknown key 'varaible'; did you mean 'variable'?"),
+    ]
+    for warning, (line, words) in zip(warnings, expected, strict=True):
+        assert f"io.yml:{line}:" in warning and words in warning and "as in PDI" in warning
+    with h5py.File(tmp_path / "a.h5") as a, h5py.File(tmp_path / "b.h5") as b:
+        assert list(a["x"]) == list(b["x3"]) == [5, 6]
+    with netCDF4.Dataset(tmp_path / "a.nc") as file:
+        assert (file["x"].dtype, list(file["x"][:]), file.groups) == ("i4", [5, 6], {})
+
+
+def test_errors_have_pdis_statuses_and_a_program_may_have_its_own_access(program, tmp_path):
+    (tmp_path / "types.yml").write_text("types: {t: int}")
+    result = program(
+        """
+        data: {twice: int, placed: {type: array, subtype: int, size: 2}, i: int32, l: int64}
+        plugins:
+          decl_hdf5:
+            file: a.h5
+            datasets: {'tw.*': int, '.*ice': int}
+            write: {twice: ~, placed: {dataset_selection: {start: 1, size: 2}}}
+          decl_netcdf:
+            - {file: a.nc, write: i}
+            - {file: a.nc, read: {l: {variable: i}}}
+        """,
+        """
+        PDI_errhandler(PDI_NULL_HANDLER);
+        long l = -1;
+        printf("%d ", PDI_expose("twice", &rank, PDI_OUT) == PDI_ERR_INVALIDACTION);
+        printf("%d ", PDI_expose("placed", (int[]){1, 2}, PDI_OUT) == PDI_ERR_SPECTREE);
+        printf("%d ", PDI_expose("i", &rank, PDI_OUT) == PDI_OK);
+        printf("%d ", PDI_expose("l", &l, PDI_IN) == PDI_ERR_TYPE && l == -1);
+        PDI_finalize();
+        printf("%d ", init("{include: types.yml, types: {t: int}}") == PDI_ERR_TYPE);
+        printf("%d ", init("include: {file: types.yml, subtree: .no}") == PDI_ERR_SYSTEM);
+        """,
+        """
+        static int starting_mpi = 1; /* MPI calls it too. */
+        int access(void) { return starting_mpi ? -1 : puts("the program's own access()"); }
+        static PDI_status_t init(const char *text) {
+            PC_tree_t tree = PC_parse_string(text);
+            PDI_status_t status = PDI_init(tree);
+            PC_tree_destroy(&tree);
+            return status;
+        }
+        """,
+        joins="!(starting_mpi = 0)",
+        end="starting_mpi = 1; MPI_Finalize();",
+    )
+    assert result.stdout.splitlines()[-1].split() == ["1"] * 6
+    assert "own access" not in result.stdout and not (tmp_path / "a.h5").exists()
 
 
 def test_the_order_of_triggers_and_the_trace(program, tmp_path):

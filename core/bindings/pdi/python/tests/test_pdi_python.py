@@ -130,8 +130,8 @@ def test_failures_are_raised_and_spare_the_process(run, tmp_path):
             pdi.event("early")
         with fails("Invalid entry"):
             pdi.init("a: [")
-        with fails("decl_sion"):
-            pdi.init("plugins: {decl_sion: }")
+        with fails("decl_sionlib"):
+            pdi.init("plugins: {decl_sionlib: }")
         pdi.init("plugins: {decl_hdf5: {file: x.h5, on_event: save, write: [x]}}")
         with fails("cannot fill this int"):
             pdi.expose("x", 1, pdi.IN)
