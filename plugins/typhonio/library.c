@@ -1,9 +1,10 @@
-/* TyphonIO lets no caller choose how it uses HDF5, so the linker sends five of its calls here.
+/* TyphonIO lets no caller choose how it uses HDF5, so the linker sends six of its calls here.
  *
  * - It ignores most of HDF5's failures, a failed write among them, and turns their printing off.
  *   Here they all reach a handler.
  * - It opens every file through MPI-IO and in HDF5's newest format, which a kill leaves unreadable.
  *   Here a file gets the oldest format, and one process changes it through a journal.
+ * - It syncs a file to the disk whenever it closes it, which only a durable stream is to wait for.
  * - It calls H5close() with its last file, which would close the application's files too. */
 #include "typhonio/library.h"
 
@@ -14,21 +15,31 @@
 /* The linker gives the wrappers no context. It is NULL outside the backend's calls. */
 static _Thread_local tio_calls *current;
 
+/* TyphonIO starts to write at once, and a failure on one rank would leave the others waiting. */
+static hid_t adopt(hid_t opened) {
+    MPI_File *file = NULL;
+    if (opened >= 0 && current->parallel &&
+        H5Fget_vfd_handle(opened, current->access, (void **)&file) >= 0)
+        tr_hold_mpi_errors(*file);
+    return current->opening->hdf5 = opened;
+}
+
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names. */
 hid_t __real_H5Fcreate(const char *path, unsigned flags, hid_t creation, hid_t access);
 hid_t __real_H5Fopen(const char *path, unsigned flags, hid_t access);
 herr_t __real_H5Pset_dxpl_mpio(hid_t transfer, H5FD_mpio_xfer_t mode);
 herr_t __real_H5Eset_auto2(hid_t stack, H5E_auto2_t handler, void *context);
+herr_t __real_H5Fflush(hid_t file, H5F_scope_t scope);
 herr_t __real_H5close(void);
 
 hid_t __wrap_H5Fcreate(const char *path, unsigned flags, hid_t creation, hid_t access) {
     if (!current || !current->opening) return __real_H5Fcreate(path, flags, creation, access);
-    return current->opening->hdf5 = __real_H5Fcreate(path, flags, creation, current->access);
+    return adopt(__real_H5Fcreate(path, flags, creation, current->access));
 }
 
 hid_t __wrap_H5Fopen(const char *path, unsigned flags, hid_t access) {
     if (!current || !current->opening) return __real_H5Fopen(path, flags, access);
-    return current->opening->hdf5 = __real_H5Fopen(path, flags, current->access);
+    return adopt(__real_H5Fopen(path, flags, current->access));
 }
 
 /* HDF5 refuses a collective transfer to a file that is not open through MPI-IO. */
@@ -38,6 +49,10 @@ herr_t __wrap_H5Pset_dxpl_mpio(hid_t transfer, H5FD_mpio_xfer_t mode) {
 
 herr_t __wrap_H5Eset_auto2(hid_t stack, H5E_auto2_t handler, void *context) {
     return current ? 0 : __real_H5Eset_auto2(stack, handler, context);
+}
+
+herr_t __wrap_H5Fflush(hid_t file, H5F_scope_t scope) {
+    return !current || current->durable ? __real_H5Fflush(file, scope) : 0;
 }
 
 herr_t __wrap_H5close(void) { return current ? 0 : __real_H5close(); }
@@ -88,7 +103,11 @@ static hid_t make_access(const tr_open *how, tr_hdf5_io *io, tio_handle *handle)
     *handle = (tio_handle){.id = TIO_NULL, .hdf5 = H5I_INVALID_HID};
     if (io) handle->driver = tr_hdf5_install_driver(access, io);
     handle->has_driver = io && handle->driver >= 0;
-    if (!io && how->comm != MPI_COMM_NULL) H5Pset_fapl_mpio(access, how->comm, how->hints);
+    if (!io && how->comm != MPI_COMM_NULL) {
+        H5Pset_fapl_mpio(access, how->comm, how->hints);
+        /* Otherwise a rank whose write of metadata fails skips the barrier that follows. */
+        H5Pset_coll_metadata_write(access, true);
+    }
     H5Pset_file_locking(access, false, true);
     H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
     hsize_t alignment = how->alignment > 0 ? (hsize_t)how->alignment : 1;
@@ -99,6 +118,7 @@ static hid_t make_access(const tr_open *how, tr_hdf5_io *io, tio_handle *handle)
 bool tio_open(tio_calls *calls, const tr_open *how, tr_hdf5_io *io, tio_handle *handle) {
     calls->access = make_access(how, io, handle);
     calls->parallel = !io && how->comm != MPI_COMM_NULL;
+    calls->durable = how->durable;
     calls->opening = handle;
     MPI_Comm comm = calls->parallel ? how->comm : MPI_COMM_SELF;
     int rank;
@@ -113,10 +133,6 @@ bool tio_open(tio_calls *calls, const tr_open *how, tr_hdf5_io *io, tio_handle *
         handle->is_open = result == TIO_SUCCESS;
         tio_check(calls, result);
     }
-    MPI_File *file = NULL;
-    if (handle->is_open && calls->parallel &&
-        H5Fget_vfd_handle(handle->hdf5, calls->access, (void **)&file) >= 0)
-        tr_hold_mpi_errors(*file);
     calls->opening = NULL;
     H5Pclose(calls->access);
     return h5_agree(&calls->h5, calls->parallel ? comm : MPI_COMM_NULL);

@@ -21,6 +21,7 @@ typedef struct tio_calls {
     /* While a file is being opened. */
     tio_handle *opening;
     hid_t access;
+    bool durable;
     bool parallel;
 } tio_calls;
 
