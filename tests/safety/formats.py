@@ -6,7 +6,9 @@ from conformance.variants import VARIANTS
 from harness import needs_plugin
 from harness.rows import share_out, strategy, values
 
-MAIN = ("hdf5-direct", "pnetcdf-direct", "netcdf-direct", "mpiio-direct", "adios2")
+MAIN = (
+    "hdf5-direct", "pnetcdf-direct", "netcdf-direct", "mpiio-direct", "adios2", "typhonio-direct",
+)  # fmt: skip
 
 
 def formats(*names, large=()):
@@ -23,6 +25,9 @@ def formats(*names, large=()):
 
 
 every_format = formats(*VARIANTS)
+with_equal_records = formats(
+    *(name for name, variant in VARIANTS.items() if not variant.can & {"no-append", "varies"})
+)
 
 
 class History:

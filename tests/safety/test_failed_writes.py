@@ -9,10 +9,10 @@ import pytest
 from harness import Job, Status, preload
 from harness.rows import files_in, share_out, stored, strategy, values
 
-from safety.formats import History, every_format, formats
+from safety.formats import MAIN, History, formats, with_equal_records
 
 
-@every_format
+@with_equal_records
 def test_a_refused_rewind_keeps_every_record(tmp_path, variant):
     history, job = History(variant), Job(tmp_path, 2)
     save = history.begin(job)
@@ -76,7 +76,8 @@ LIBRARIES = ("hdf5-library", "netcdf-library", "netcdf-cdf2", "pnetcdf-library",
 
 
 @formats(
-    "netcdf-direct", "adios2", large=("hdf5-direct", "pnetcdf-direct", "mpiio-direct", *LIBRARIES)
+    *("netcdf-direct", "adios2", "typhonio-direct"),
+    large=("hdf5-direct", "pnetcdf-direct", "mpiio-direct", *LIBRARIES),
 )
 @pytest.mark.parametrize("earlier", [0, 1, 2])
 @pytest.mark.parametrize(("rank", "code"), [(0, errno.EIO), (1, errno.EDQUOT)])
@@ -101,7 +102,7 @@ def test_one_ranks_failed_append_fails_on_all(tmp_path, variant, earlier, rank, 
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
-@formats()
+@formats(*MAIN, "sionlib", "typhonio-library")
 def test_only_a_replacement_is_synced_before_it_gets_its_name(tmp_path, variant):
     job, name = Job(tmp_path, 2), f"u{variant.suffix}"
     job.init(strategy(save=variant.settings | SPREAD | {"file": name}))

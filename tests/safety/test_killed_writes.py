@@ -12,11 +12,13 @@ from safety.formats import History, formats
 
 NEVER = 1_000_000
 SLOW = ("hdf5-library", "netcdf-library", "netcdf-cdf2", "pnetcdf-direct", "pnetcdf-library")
+SITE = ("typhonio-direct",)
 
 
 def ranks_for(variant):
     """A launch without MPI is ten times as quick."""
-    return 2 if variant.backend == "pnetcdf" or variant.name.endswith("library") else None
+    needs_mpi = variant.backend in ("pnetcdf", "typhonio") or variant.name.endswith("library")
+    return 2 if needs_mpi else None
 
 
 def killed(directory, ranks, script, rank=0):
@@ -68,7 +70,7 @@ def check_appends(directory, history, ranks, before, rank=0):
     assert sorted(found, key=len) == found, "a later kill left fewer records"
 
 
-@formats("hdf5-direct", "netcdf-direct", "mpiio-direct", "adios2", large=SLOW)
+@formats("hdf5-direct", "netcdf-direct", "mpiio-direct", "adios2", large=(*SLOW, *SITE))
 @pytest.mark.parametrize("before", [0, pytest.param(63, marks=pytest.mark.large)])
 def test_appends_keep_every_finished_record(tmp_path, variant, before):
     check_appends(tmp_path, History(variant), ranks_for(variant), before)
@@ -88,7 +90,7 @@ def test_so_do_appends_from_two_ranks(tmp_path, variant, rank):
     check_appends(tmp_path, history, 2, 1, rank)
 
 
-@formats("netcdf-direct", "adios2", large=("hdf5-direct", "mpiio-direct", *SLOW))
+@formats("netcdf-direct", "adios2", large=("hdf5-direct", "mpiio-direct", *SLOW, *SITE))
 @pytest.mark.parametrize("restored", [2, pytest.param(-1, marks=pytest.mark.large)])
 def test_a_restart_keeps_the_records_up_to_its_checkpoint(tmp_path, variant, restored):
     history, ranks = History(variant), ranks_for(variant)
