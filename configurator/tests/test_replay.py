@@ -31,18 +31,26 @@ def files(outcome, stream):
     return sorted(Path(outcome["directory"], "data", stream).iterdir())
 
 
+@pytest.mark.parametrize("backend", ["hdf5", "typhonio"])
 @pytest.mark.parametrize(
     ("name", "scale"),
     [("run-a", 0.002), ("run-b", 0.002), ("run-c", 0.001), ("run-d", 0.002), ("run-e", 0.002)],
 )
-def test_the_published_runs_give_their_sizes(replay, name, scale):
-    outcome, run = replay(name, f"--scale={scale}", "--keep", "--no-sync"), load_workload(name)
+def test_the_published_runs_give_their_sizes(replay, needs_plugin, name, scale, backend):
+    needs_plugin(backend)
+    options = ["--keep", "--no-sync"]
+    if backend == "typhonio":
+        # Each state has about 28 kB of headers, for which the smallest must have room.
+        scale = max(scale, 130e3 / min(load_workload(name).sizes("visualization")))
+        strategy = save("s.yaml", f"streams: {{any: {{backend: {backend}}}}}")
+        options += ["--strategy", strategy, "--verify"]
+    outcome, run = replay(name, f"--scale={scale}", *options), load_workload(name)
     pairs = zip(files(outcome, "checkpoint"), run.sizes("checkpoint"), strict=True)
     errors = [abs(file.stat().st_size / (size * scale) - 1) for file, size in pairs]
     assert fmean(errors) <= 0.001 and max(errors) <= 0.01
     (frames,) = files(outcome, "visualization")
     assert frames.stat().st_size == pytest.approx(
-        sum(run.sizes("visualization")) * scale, rel=0.005
+        sum(run.sizes("visualization")) * scale, rel=0.005 if backend == "hdf5" else 0.015
     )
     shown = outcome["fidelity"]
     assert [row["events"] for row in shown] == [len(run.sizes(stream)) for stream in run.streams]
@@ -86,12 +94,27 @@ def test_every_kind_of_stream_verifies_and_moves_its_volume_on_any_rank_count(re
     assert outcome["reads_maybe_cached"]
 
 
-@pytest.mark.parametrize("backend", ["pnetcdf", "netcdf", "mpiio", "adios2"])
+@pytest.mark.parametrize("backend", ["pnetcdf", "netcdf", "mpiio", "adios2", "sionlib", "typhonio"])
 def test_every_kind_of_stream_verifies_with_each_backend(replay, needs_plugin, backend):
     needs_plugin(backend)
     strategy = save("s.yaml", f"streams: {{any: {{backend: {backend}}}}}")
     outcome = replay(SAMPLE, "--strategy", strategy, "--verify")
     assert outcome["bytes_written"] == pytest.approx(700_000 + 3.25 * MIB, rel=1e-3)
+
+
+def test_typhonio_states_keep_their_own_sizes(replay, needs_plugin):
+    needs_plugin("typhonio")
+    streams = "{a: {kind: append, at: [1, 2, 3], sizes: [8000, 800, 80000], format: typhonio}}"
+    outcome = replay(workload(streams, "steps: 3"), "--keep", "--verify")
+    with pytest.importorskip("h5py").File(files(outcome, "a")[0]) as file:
+        stored = [file[f"state_{k:06d}/mesh_0/v0/TIO_DATA"].nbytes for k in range(3)]
+    assert stored == [8000, 800, 80000]
+
+
+def test_a_scale_too_small_for_the_formats_headers_draws_a_note(replay):
+    outcome = replay(workload("{a: {size: 1000, with_headers: true}}"))
+    assert outcome["fidelity"][0]["file_bytes"] > 1250
+    assert any("hdf5's headers do not fit" in note for note in outcome["notes"])
 
 
 def test_the_decomposition_does_not_change_the_file(replay):

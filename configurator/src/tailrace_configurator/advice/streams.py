@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tailrace_configurator.advice.choice import Choice, choose, leave
 from tailrace_configurator.rules.base import change
 from tailrace_configurator.strategy.options import LEVEL_KEYS, backend_can
-from tailrace_configurator.strategy.plan import Output, Plan
+from tailrace_configurator.strategy.plan import WITH_OWN_WRITERS, Output, Plan
 from tailrace_configurator.strategy.suitable import (
     affordable_staging,
     suitable_io_ranks,
@@ -58,7 +58,7 @@ def _io_ranks(output: Output) -> Choice | None:
     rearrange, suitable = output.settings["rearrange"], suitable_io_ranks(output)
     if output.split and not output.alone:
         return leave(rearrange, "each file has one I/O rank")
-    if not suitable or output.backend == "adios2":
+    if not suitable or output.backend in WITH_OWN_WRITERS:
         return None
     if rearrange["method"].text == "none":
         return leave(rearrange, "kept as it is written: each rank writes its own data")

@@ -5,8 +5,8 @@ import re
 from tailrace_configurator.errors import InputError
 from tailrace_configurator.profiles.profile import Profile
 
-# conda-forge has no FTI.
-ABSENT_FROM_IMAGE = frozenset({"fti"})
+# conda-forge has no FTI, SIONlib or TyphonIO.
+ABSENT_FROM_IMAGE = frozenset({"fti", "pdi_sion", "sionlib", "typhonio"})
 
 
 def mpi_abi(site: Profile) -> str | None:

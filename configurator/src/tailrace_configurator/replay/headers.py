@@ -55,4 +55,5 @@ def with_room_for_headers(replay: Replay, launcher: Sequence[str], directory: Pa
         replay = replace(replay, unpadded=padded)
         added = _probe(replay, launcher, directory)
     fitting = {n: each for n, each in added.items() if 0 < each <= _LARGEST_SHARE * smallest[n]}
-    return replace(replay, header_bytes=fitting)
+    swamped = frozenset(name for name, each in added.items() if each > 0 and name not in fitting)
+    return replace(replay, header_bytes=fitting, swamped=swamped)

@@ -12,7 +12,8 @@ from tailrace_configurator.strategy.options import backend_can, option_tables
 from tailrace_configurator.workloads.model import MAX_EVENT_BYTES, Stream, Workload
 
 Form = Literal["files", "records", "stack"]
-"""A file for each event; equal records appended to one file; unequal states in one array."""
+"""A file for each event; records appended to one file; unequal states in one array."""
+_WITH_UNEQUAL_RECORDS = ("typhonio",)
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Replay:
     """What the format adds to each event, for the streams whose sizes include it."""
     unpadded: frozenset[str] = frozenset()
     """Appended streams whose states are so small that padding each would spoil the total."""
+    swamped: frozenset[str] = frozenset()
+    """Streams whose events are too small to leave room for what the format adds."""
 
     def wanted_sizes(self, name: str) -> list[float]:
         return [size * self.scale for size in self.workload.sizes(name)]
@@ -75,12 +78,15 @@ def _all_ranks_hold_data(replay: Replay, name: str) -> bool:
     return active_share(replay.workload, shape) == 1 and spare * columns > 2 * replay.ranks
 
 
+def _is_known(backend: str) -> bool:
+    return any(plugin.name == backend for plugin in option_tables().plugins)
+
+
 def _fitting_settings(replay: Replay, name: str) -> tuple[Settings, list[str]]:
     settings, notes = dict(replay.style.streams[name]), []
     files, backend = settings.get("files", "shared"), str(settings["backend"])
-    known = any(plugin.name == backend for plugin in option_tables().plugins)
     own = files != "shared" and files == replay.workload.shape_of(name).files
-    unsplit = known and not backend_can(backend, "split")
+    unsplit = _is_known(backend) and not backend_can(backend, "split")
     if unsplit and files == "per_rank" and _all_ranks_hold_data(replay, name):
         del settings["files"]
         settings["communicator"] = "self"
@@ -109,7 +115,12 @@ def _lay_out_source(replay: Replay, name: str) -> Layout:
     if max(sizes) > MAX_EVENT_BYTES:
         raise UsageError(f"at this scale an event of {name} is over 1 EiB; lower --scale")
     form: Form = "records" if shape.kind == "append" else "files"
-    if form == "records" and max(sizes) - min(sizes) > max(replay.scale, 1e-6 * max(sizes)):
+    backend = str(settings["backend"])
+    if form == "records" and _is_known(backend) and not backend_can(backend, "append"):
+        form = "files"
+        notes.append(f"{name}'s states get a file each, as {backend} cannot append")
+    equal = form == "records" and backend not in _WITH_UNEQUAL_RECORDS
+    if equal and max(sizes) - min(sizes) > max(replay.scale, 1e-6 * max(sizes)):
         if _can_stack(shape, settings):
             form = "stack"
         else:
@@ -117,10 +128,15 @@ def _lay_out_source(replay: Replay, name: str) -> Layout:
     elif name in replay.unpadded and _can_stack(shape, settings):
         form = "stack"
         notes.append(f"{name}'s states fill one array, as records this small would be padded")
-    if form == "records":
+    if form == "records" and equal:
         sizes = [sum(sizes) / len(sizes)] * len(sizes)
     holders = max(round(replay.ranks * active_share(replay.workload, shape)), 1)
     shapes = make_shapes(shape, sizes, holders, form == "stack")
+    if name in replay.swamped:
+        notes.append(
+            f"{name} comes out too large, as {backend}'s headers do not fit in its events "
+            "at this scale; raise --scale"
+        )
     if shapes.variables != shape.variables:
         notes.append(f"{name} is one variable, as it is too small for {shape.variables:,}")
     if shape.decomposition == "interleaved" and max(rows for rows, _ in shapes.extents) == 1:

@@ -17,7 +17,9 @@ from tailrace_configurator.strategy.sizes import Variable, measure
 
 BUFFERS_PER_IO_RANK = 4
 """Two that are written in turns, one that receives and one that sends."""
-_WITHOUT_MPIIO = ("adios2", "null")
+_WITHOUT_MPIIO = ("adios2", "sionlib", "null")
+WITH_OWN_WRITERS = ("adios2", "sionlib")
+"""These libraries take every rank's data as it is, and split files in their own way."""
 
 
 def _total(variables: Iterable[tuple[Variable, int | None]]) -> int | None:
@@ -232,8 +234,9 @@ class Output:
 
     @cached_property
     def split(self) -> bool:
-        """Into subfiles under an index, each with one I/O rank. ADIOS2 has its own way."""
-        return (self.settings["files"].text or "shared") != "shared" and self.backend != "adios2"
+        """Into subfiles under an index, each with one I/O rank."""
+        several = (self.settings["files"].text or "shared") != "shared"
+        return several and self.backend not in WITH_OWN_WRITERS
 
     @cached_property
     def io_ranks(self) -> int | None:
