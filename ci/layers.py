@@ -34,7 +34,7 @@ PRIVATE = {
 }
 LAYERS = {*STREAM_LAYER, "json", "strategy", "checkpoint", "runtime"}
 WITHOUT_MPI = ("core/base", "core/strategy", "core/plan")
-FORMAT_LIBRARIES = re.compile(r"(hdf5|H5\w+|p?netcdf\w*|adios2\w*|fti)\.h")
+FORMAT_LIBRARIES = re.compile(r"(hdf5|H5\w+|p?netcdf\w*|adios2\w*|fti|sion\w*|typhonio)\.h")
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)', re.MULTILINE)
 DEFINITION = re.compile(r"^(?!static|typedef)\w[\w *]*?\b(tr_\w+)\([^;{]*\) \{", re.MULTILINE)
 COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)

@@ -61,8 +61,9 @@ def main() -> None:
         found = metadata.distribution(name)
         prefix = Path(str(found.locate_file(""))).parents[2]  # Above lib/pythonX.Y/site-packages.
         packages[f"py-{name}"] = external(f"py-{name}@{found.version}", prefix)
-    if fti := os.environ.get("FTI_ROOT"):
-        packages["fti"] = external("fti@1.6", fti)
+    for name, version in (("fti", "1.6"), ("sionlib", "1.7.6"), ("typhonio", "1.6_CMake")):
+        if root := os.environ.get(f"{name.upper()}_ROOT"):
+            packages[name] = external(f"{name}@{version}", root)
     json.dump({"packages": packages}, sys.stdout, indent=2)
 
 

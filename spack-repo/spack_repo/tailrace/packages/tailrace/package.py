@@ -14,6 +14,8 @@ PLUGINS = (
     ("pnetcdf", False, "PnetCDF backend"),
     ("netcdf", False, "netCDF-4 backend"),
     ("adios2", False, "ADIOS2 backend"),
+    ("sionlib", False, "SIONlib backend"),
+    ("typhonio", False, "TyphonIO backend"),
     ("mpiio", True, "backend for raw binary files"),
     ("null", True, "backend that discards its data"),
     ("json", True, "hook that writes values as JSON"),
@@ -86,6 +88,10 @@ class Tailrace(CMakePackage):
         depends_on("netcdf-c@4.9: +mpi")
         depends_on("hdf5@1.10.7: +mpi")
     depends_on("adios2@2.9: +mpi +pic", when="+adios2")
+    depends_on("sionlib@1.7", when="+sionlib")
+    with when("+typhonio"):
+        depends_on("typhonio")
+        depends_on("hdf5@1.10.7: +mpi")
     depends_on("fti@1.6", when="+fti")
     with when("+python"):
         extends("python")
@@ -101,12 +107,14 @@ class Tailrace(CMakePackage):
         args += [
             self.define_from_variant("TAILRACE_PLUGIN_MPI", "mpi_hook"),
             self.define_from_variant("TAILRACE_PLUGIN_PDI_FTI", "pdi"),
+            self.define("TAILRACE_PLUGIN_PDI_SION", self.spec.satisfies("+pdi +sionlib")),
             self.define("BUILD_TESTING", self.run_tests),
             self.define("CMAKE_INSTALL_LIBDIR", "lib"),
             self.define("MPI_C_COMPILER", self.spec["mpi"].mpicc),
         ]
-        if self.spec.satisfies("+fti"):
-            args.append(self.define("FTI_ROOT", self.spec["fti"].prefix))
+        for name in ("fti", "sionlib", "typhonio"):
+            if self.spec.satisfies(f"+{name}"):
+                args.append(self.define(f"{name.upper()}_ROOT", self.spec[name].prefix))
         if self.spec.satisfies("+python"):
             args.append(self.define("TAILRACE_PYTHON_DIR", python_platlib))
         if not self.spec.satisfies("site=none") and not self.site_defaults:
@@ -141,7 +149,8 @@ class Tailrace(CMakePackage):
 
     def test_doctor(self) -> None:
         """load every plugin, and write and verify a file with each backend"""
-        if not any(self.spec.satisfies(f"+{name}") for name, *_ in PLUGINS[:5]):
+        writers = [name for name, _, what in PLUGINS if "backend" in what and name != "null"]
+        if not any(self.spec.satisfies(f"+{name}") for name in writers):
             raise SkipTest("Needs a backend that writes files")
         check_outputs("all is well", self._launch(self.prefix.bin.join("tailrace-doctor")))
 
