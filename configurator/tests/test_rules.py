@@ -1,5 +1,8 @@
+import re
+
 import pytest
 from rule_cases import CASES, layout
+from rule_findings import FINDINGS
 from strategies import checkpoint, content, job, site, stream
 
 from tailrace_configurator.check import check
@@ -15,7 +18,7 @@ def findings(rule, text, site=site(), job=job()):  # noqa: B008 (both are frozen
 
 
 def test_every_rule_has_its_cases_a_reason_and_a_source():
-    assert sorted(rule.name for rule in RULES) == sorted(CASES)
+    assert sorted(rule.name for rule in RULES) == sorted(CASES) == sorted(FINDINGS)
     assert all(rule.reason and rule.source for rule in RULES)
 
 
@@ -23,8 +26,13 @@ def test_every_rule_has_its_cases_a_reason_and_a_source():
 def test_a_rule_fires_and_its_fix_silences_it(rule):
     bad = CASES[rule][0]
     found = findings(rule, **bad)
-    assert found
-    assert all("; " in finding.message and finding.line >= 1 for finding in found)
+    severity, path, cause, remedy = FINDINGS[rule]
+    first = found[0]
+    assert (first.severity, first.path) == (severity, path)
+    assert cause in first.message.partition("; ")[0] and remedy in first.message.partition("; ")[2]
+    # A key that the strategy lacks is blamed on its stream, and the job on the first line.
+    keys = re.findall(r"(\w+):", bad["text"].splitlines()[first.line - 1])
+    assert set(keys) & set(path.split(".")) if path else first.line == 1
     if edits := [edit for finding in found if finding.fix for edit in finding.fix.edits]:
         mended = apply_edits(bad["text"], edits)
         assert findings(rule, **bad | {"text": mended}) == []

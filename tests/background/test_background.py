@@ -182,9 +182,12 @@ def test_every_backend_and_setting_comes_back(tmp_path, mode):
         for number, rank in enumerate(job.clients):
             assert np.array_equal(read.arrays[rank], job.part(1)(number)), file
     effective = {file: job.report()["streams"][file[0]]["effective"] for file in settings}
+    reasons = {"a.h5": "library path", "d.h5": "MPI-IO", "h.bp": "library path"}
     for file, facts in effective.items():
-        assert facts["async"] == mode or (mode == "thread" and "async" in facts["notes"]), file
-    assert (effective["a.h5"]["async"] == "off") == (mode == "thread")
+        reason = reasons.get(file) if mode == "thread" else None
+        assert facts["async"] == ("off" if reason else mode), file
+        note = facts.get("notes", {}).get("async")
+        assert reason in note if reason else note is None, file
 
 
 @pytest.mark.skipif(SANITIZED, reason="sanitizers hold freed memory")
