@@ -41,6 +41,7 @@ static bool join_last(tr_boxes *boxes) {
     int axis = 0;
     while (axis < boxes->ndims && start[axis] == next[axis] && size[axis] * next_size[axis] == 1)
         axis++;
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the caller has two boxes. */
     if (axis == boxes->ndims || start[axis] + size[axis] != next[axis]) return false;
     for (int d = axis + 1; d < boxes->ndims; d++)
         if (start[d] != next[d] || size[d] != next_size[d]) return false;
@@ -122,6 +123,7 @@ static tr_status copy_common(const tr_box_source *source, size_t from, const tr_
             source->fetch(source->context, from, position_in(source->boxes, from, index) * bytes,
                           data + position_in(wanted, to, index) * bytes, run_bytes, err);
         int d = outer - 1;
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): `ndims` was checked on entry. */
         for (; d >= 0 && ++index[d] == common->high[d]; d--) index[d] = common->low[d];
         if (rc != TR_OK || d < 0) return rc;
     }

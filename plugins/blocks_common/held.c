@@ -29,17 +29,18 @@ tr_status tr_held_begin(tr_held *held, const tr_schema *schema, tr_error *err) {
 
 static bool keep(tr_held_values *values, char *data, size_t bytes, bool lasting) {
     if (bytes == 0) return true;
-    if (lasting && values->bytes == 0) values->data = data;
+    bool owned = values->capacity > 0;
+    if (!owned && lasting && values->bytes == 0) values->data = data;
     size_t needed = values->bytes + bytes;
-    if (!values->capacity && lasting && values->data + values->bytes == data) {
+    if (!owned && lasting && values->data + values->bytes == data) {
         values->bytes = needed;
         return true;
     }
     if (needed > values->capacity) {
         size_t capacity = needed + values->bytes / 2;
-        char *larger = realloc(values->capacity ? values->data : NULL, capacity);
+        char *larger = owned ? realloc(values->data, capacity) : malloc(capacity);
         if (!larger) return false;
-        if (!values->capacity && values->bytes) memcpy(larger, values->data, values->bytes);
+        if (!owned && values->bytes) memcpy(larger, values->data, values->bytes);
         values->data = larger;
         values->capacity = capacity;
     }

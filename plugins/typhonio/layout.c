@@ -58,6 +58,7 @@ bool tio_fold_box(const tio_folding *f, const int64_t *start, const int64_t *siz
         first[d] = start[merged + d];
         length[d] = size[merged + d];
     }
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a folding has 1 to 3 dimensions. */
     first[f->ndims - 1] *= f->parts;
     length[f->ndims - 1] *= f->parts;
     for (int64_t n = 0, count = tr_element_count(merged, size); n < count; n++) {

@@ -24,8 +24,8 @@ class Variant:
 
 # wide: unsigned and 64-bit integers. empty: length 0 anywhere. late: a variable that first appears
 # in a later record. cf: the file is netCDF. both: so are two backends. main: also
-# runs the cases that need many ranks. varies: records may differ in shape. no-append: a case ends at
-# its first append, which must be refused.
+# runs the cases that need many ranks. varies: records may differ in shape. no-append: a case ends
+# at its first append, which must be refused.
 ALL = {"wide", "complex", "struct", "groups", "empty", "late", "update", "split"}
 HDF5 = ALL | {"deflate", "zstd"}
 CLASSIC = {"late", "update", "cf"}

@@ -130,9 +130,15 @@ int64_t pdi_constant(tr_compiler *c, const tr_node *node, int64_t absent) {
     tr_expr *expr = NULL;
     tr_error err;
     int64_t value;
-    if (tr_parse_operation(&c->scratch, &origin, &expr, &err) == TR_OK && tr_constant(expr, &value))
-        return value;
-    tr_error_at(c, node, "unsupported", "`%s` must be a constant here; write the number itself",
-                node->key ? node->key : "this");
-    return absent;
+    const char *key = node->key ? node->key : "this";
+    if (tr_parse_operation(&c->scratch, &origin, &expr, &err) != TR_OK) {
+        tr_error_at(c, node, "bad-value", "`%s` must be a number; write one, such as 1", key);
+        return absent;
+    }
+    if (tr_constant(expr, &value)) return value;
+    /* None of these settings changes the values that are stored. */
+    tr_warning_at(c, node, "unsupported",
+                  "`%s` is fixed before the run, so it is taken to be 1; write the number itself",
+                  key);
+    return 1;
 }

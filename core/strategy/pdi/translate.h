@@ -43,7 +43,8 @@ bool pdi_note_keys(tr_compiler *c, const tr_node *map, const char *const *keys,
 tr_node *pdi_get(tr_compiler *c, const tr_node *map, const char *key, tr_node_kind kind);
 /* The position of a word among `words`, in any letter case. -1 after reporting another. */
 int pdi_choose(tr_compiler *c, const tr_node *node, const char *const *words);
-/* A number or truth value that must be known now. `absent` if `node` is NULL, or after an error. */
+/* A number or truth value that must be known now, and is 1 with a warning if it is not. `absent` if
+ * `node` is NULL, or after an error. */
 int64_t pdi_constant(tr_compiler *c, const tr_node *node, int64_t absent);
 
 /* values.c: where PDI reads a scalar differently. Each gives NULL for NULL. */

@@ -270,6 +270,7 @@ def test_the_type_wins_over_the_transfer_and_that_over_the_file(job):
             - {dataset: own, chunking: [3, 2], deflate: 5, fletcher: 1}
             - {dataset: typed, chunking: [3, 2], deflate: 5}
             - {dataset: plain, chunking: [2, 2], deflate: -1}
+            - {dataset: computed, chunking: [2, 2], deflate: $n + 4, fletcher: $n}
             - {dataset: part, chunking: [6, 1], dataset_selection: {start: [$step, 0]}}
         """,
     )
@@ -283,6 +284,7 @@ def test_the_type_wins_over_the_transfer_and_that_over_the_file(job):
             "own": ((3, 2), 5, True),
             "typed": ((1, 4), 9, False),
             "plain": ((2, 2), None, False),
+            "computed": ((2, 2), 1, True),
             "part": ((6, 1), 1, False),
         }
         assert all((file[name][()] == -GRID).all() for name in ("file", "own", "typed", "plain"))

@@ -42,7 +42,8 @@ int main(int argc, char **argv) {
     char name = writes * 'x';
     sion_int64 chunk = bytes;
     sion_int32 block = -1;
-    int id = sion_paropen_mpi("keyed.sion", argv[1], &files, comm, &comm, &chunk, &block, &rank, 0, 0);
+    int id = sion_paropen_mpi("keyed.sion", argv[1], &files, comm, &comm, &chunk, &block,
+                              &rank, 0, 0);
     void *values[] = {&length, &name, &bytes, x};
     size_t sizes[] = {8, 1, 8, sizeof x};
     if (!writes && sion_seek_key(id, key, 0, 0) != SION_SUCCESS) return 1;
