@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "file/discovery.h"
+#include "file/locking.h"
 #include "file/method.h"
 #include "file/report.h"
 #include "file/serialize.h"
@@ -161,5 +162,7 @@ tr_status tr_output_create(tr_output *o, const tr_request *request, tr_status rc
     rc = tr_group_agree(o->openers, rc, err);
     if (rc == TR_OK && !o->opened) rc = open_file(o, err);
     if (rc == TR_OK) rc = o->backend->define(o->file, &o->file_schema, err);
+    /* A backend that opens the file for each record is the first to miss it. */
+    if (rc != TR_OK && tr_appended_check(o->access, err) != TR_OK) rc = TR_ERR_IO;
     return rc == TR_OK && !o->choice.library_because ? locate(o, request, locations, err) : rc;
 }
