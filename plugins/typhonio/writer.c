@@ -11,12 +11,7 @@
 static tr_status open_journal(tio_file *file, tr_error *err) {
     const tr_setting *locking = tr_setting_at(file->how.options, "locking");
     file->io = (tr_hdf5_io){0};
-    tr_status rc =
-        tr_journal_open(&file->io.journal, &file->how, !locking->text || locking->integer, err);
-    if (rc != TR_ERR_NOT_FOUND || file->how.mode != TR_OPEN_UPDATE) return rc;
-    return tr_fail(err, TR_ERR_IO,
-                   "the file or its folder was removed while records were being appended, so the "
-                   "earlier ones are not there; leave both alone while the job runs");
+    return tr_journal_open(&file->io.journal, &file->how, !locking->text || locking->integer, err);
 }
 
 /* Commit what the journal holds if `rc` is good, and otherwise take it back. */
