@@ -10,6 +10,7 @@
 #include "file/matching.h"
 #include "file/method.h"
 #include "file/replicate.h"
+#include "file/shard_driver.h"
 #include "file/subfile_reader.h"
 
 typedef struct reading {
@@ -20,6 +21,7 @@ typedef struct reading {
     int64_t *records;     /* For the library. */
     tr_operand *replicas; /* For tr_replicate(). */
     bool risky;           /* Some values may not fit their memory. */
+    bool on_gpu;          /* Some rank's memory is a GPU's, so any copy to it may fail. */
 } reading;
 
 /* Local. All that can fail before any data moves. */
@@ -42,11 +44,15 @@ static tr_status plan(reading *r, tr_error *err) {
     bool changed = false;
     tr_stats_enter(a->stats, TR_PHASE_PLAN);
     tr_status rc = prepare(r, &changed, err);
-    int64_t votes[] = {rc != TR_OK, changed, r->risky};
+    TR_EACH_ITEM(item, r->request) r->on_gpu |= item->view.device != NULL;
+    for (size_t i = 0; i < r->request->attribute_request_count; i++)
+        r->on_gpu |= r->request->attribute_requests[i].view.device != NULL;
+    int64_t votes[] = {rc != TR_OK, changed, r->risky, r->on_gpu};
     tr_group_max(a->group, votes, TR_COUNT(votes));
     if (votes[0] || rc != TR_OK) return tr_group_agree(a->group, rc, err);
     r->request->changed = votes[1];
     r->risky = votes[2];
+    r->on_gpu = votes[3];
     rc = tr_analysis_update(a, r->request, err);
     if (rc != TR_OK) return rc;
     tr_workload work = tr_request_workload(a, r->request);
@@ -78,6 +84,17 @@ static tr_status read_directly(reading *r, bool *touched, tr_error *err) {
     return rc;
 }
 
+static tr_status read_shards(reading *r, bool *touched, tr_error *err) {
+    const char *path = r->request->path;
+    tr_shard_driver shards;
+    tr_shard_driver_begin(&shards, r->input.access, r->request,
+                          (tr_open){.path = path, .name = path, .mode = TR_OPEN_READ}, NULL);
+    tr_status rc = tr_passes_run(&r->passes, NULL, &shards.driver, TR_OK, err);
+    *touched = shards.driver.used;
+    tr_shard_driver_end(&shards);
+    return rc;
+}
+
 static tr_status read_through_library(reading *r, bool *touched, tr_error *err) {
     const tr_input *input = &r->input;
     *touched = input->openers;
@@ -101,14 +118,23 @@ static tr_status move(reading *r, unsigned how, tr_error *err) {
     tr_file_access *a = r->input.access;
     bool touched = false;
     tr_items_bind(r->request, how);
-    tr_status rc = r->input.has_parts                 ? read_subfiles(r, &touched, err)
-                   : r->passes.choice.library_because ? read_through_library(r, &touched, err)
-                                                      : read_directly(r, &touched, err);
+    tr_status rc = r->input.has_parts                      ? read_subfiles(r, &touched, err)
+                   : r->passes.choice.library_because      ? read_through_library(r, &touched, err)
+                   : tr_access_traits(a) & TR_KEEPS_SHARDS ? read_shards(r, &touched, err)
+                                                           : read_directly(r, &touched, err);
     tr_total all = {touched, rc != TR_OK};
     tr_group_total(a->group, &all, 1);
     if (all.max || rc != TR_OK) return tr_group_agree(a->group, rc, err);
     if (a->group->rank == 0) tr_stats_number(a->stats, "rearrange.io_ranks", tr_max(1, all.sum));
     return TR_OK;
+}
+
+/* On the host none of this fails, since the conversions have been tried. */
+static tr_status distribute(reading *r, tr_error *err) {
+    const tr_file_access *a = r->input.access;
+    tr_status rc = tr_replicate(a, r->request, r->replicas, err);
+    if (rc == TR_OK) rc = tr_input_deliver(&r->input, r->request, 0, err);
+    return r->on_gpu ? tr_group_agree(a->group, rc, err) : rc;
 }
 
 tr_status tr_request_read(tr_file_access *a, tr_request *request, tr_status rc, tr_error *err) {
@@ -120,8 +146,7 @@ tr_status tr_request_read(tr_file_access *a, tr_request *request, tr_status rc, 
     if (rc == TR_OK) rc = plan(&r, err);
     if (rc == TR_OK && r.risky) rc = move(&r, TR_CONVERT_EXACTLY | TR_CONVERT_DRY, err);
     if (rc == TR_OK) rc = move(&r, TR_CONVERT_EXACTLY, err);
-    if (rc == TR_OK) tr_replicate(a, request, r.replicas);
-    if (rc == TR_OK) rc = tr_input_deliver(&r.input, request, 0, err); /* It has been tried. */
+    if (rc == TR_OK) rc = distribute(&r, err);
     tr_stats_enter(a->stats, TR_PHASE_CLOSE);
     tr_input_close(&r.input);
     return rc == TR_OK ? rc : tr_fail_within(err, "%s", request->path);

@@ -29,7 +29,7 @@ TR_API tr_status tr_finalize(tr_io *io);
 
 /** Lend @p buffer under @p name until tr_reclaim(). Its sizes are evaluated now, and nothing is
  *  copied. After a failure nothing is lent. A name that is already shared may be shared again: the
- *  newest share counts. */
+ *  newest share counts. The buffer may be in CUDA's or HIP's device memory. */
 TR_API tr_status tr_share(tr_io *io, const char *name, void *buffer, tr_mode mode);
 
 /** Take back the newest share of @p name. Metadata is copied now and remembered. */
@@ -114,12 +114,27 @@ typedef struct tr_buffer {
     /** Frees the buffer after tr_release(); NULL means free(). */
     void (*deleter)(void *buffer, void *context);
     void *context;
-    tr_space space; /**< TR_DEVICE is refused. */
+    /** GPU memory is recognised either way. With TR_DEVICE, any other address is an error. */
+    tr_space space;
     unsigned flags;
     /** Why a binding cannot lend the buffer, or NULL. The share fails with this text, and the rank
      *  still joins whatever it triggers. */
     const char *refusal;
 } tr_buffer;
+
+/** The most dimensions that a block may have. */
+#define TR_MAX_BLOCK_DIMS 7
+
+/** One block of a `type: blocks` variable, ghost cells included. In place of bare pointers, a
+ *  caller may share a row of these as TR_RECORD elements, and each is then checked. */
+typedef struct tr_block_buffer {
+    void *data;
+    tr_kind element;
+    int rank;
+    int64_t element_bytes;
+    int64_t shape[TR_MAX_BLOCK_DIMS];   /**< Slowest dimension first. */
+    int64_t strides[TR_MAX_BLOCK_DIMS]; /**< In bytes. */
+} tr_block_buffer;
 
 /** tr_share() with a description, which is checked against the strategy and types a name declared
  *  as `any`. */

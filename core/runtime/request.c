@@ -1,6 +1,7 @@
 /* Evaluating a stream as a whole: its file, attributes and transfers. */
 #include "runtime/evaluate.h"
 
+#include "runtime/device.h"
 #include "strategy/describe.h"
 
 #include <stdlib.h>
@@ -13,8 +14,9 @@ tr_request tr_request_begin(tr_io *io) {
 }
 
 /* Without an `object`, a name "a/b" is attribute b of object a. */
-static tr_status make_wanted(tr_arena *arena, const char *object, const char *name, tr_value value,
+static tr_status make_wanted(tr_io *io, const char *object, const char *name, tr_value value,
                              tr_attribute_request *wanted, tr_error *err) {
+    tr_arena *arena = &io->request_arena;
     const char *slash = object ? NULL : strrchr(name, '/');
     wanted->name = slash ? slash + 1 : name;
     wanted->object =
@@ -23,7 +25,8 @@ static tr_status make_wanted(tr_arena *arena, const char *object, const char *na
     if (!value.writable)
         return tr_fail(err, TR_ERR_STATE,
                        "its value is not shared for input; use tr_import or tr_exchange");
-    return tr_view_make(arena, value.data, value.type, NULL, NULL, &wanted->view, err);
+    tr_status rc = tr_view_make(arena, value.data, value.type, NULL, NULL, &wanted->view, err);
+    return rc == TR_OK ? tr_view_find_device(&io->gpus, &wanted->view, err) : rc;
 }
 
 static tr_status want(tr_io *io, const tr_stream_spec *spec, const char *object,
@@ -33,11 +36,11 @@ static tr_status want(tr_io *io, const tr_stream_spec *spec, const char *object,
         const tr_setting *a = &attributes->items[i];
         tr_value value;
         tr_status rc = tr_expr_value(a->expr, &io->scope, &io->request_arena, &value, err);
+        if (rc == TR_OK) tr_host_copy_trace(io, &value);
         if (rc == TR_OK && !value.writable && spec->lenient) continue;
         const char *key = NULL;
         if (rc == TR_OK) rc = tr_attribute_name(io, a, &key, err);
-        if (rc == TR_OK)
-            rc = make_wanted(&io->request_arena, object, key, value, &wanted[(*count)++], err);
+        if (rc == TR_OK) rc = make_wanted(io, object, key, value, &wanted[(*count)++], err);
         if (rc != TR_OK) return tr_fail_within(err, "attribute '%s'", a->key);
     }
     return TR_OK;
@@ -55,7 +58,8 @@ static void take_owned(tr_io *io, tr_request *request) {
     for (tr_item *item = request->items; item < request->items + request->item_count; item++) {
         tr_name *name = tr_registry_find(&io->names, item->symbol);
         if (name->depth == 0 || !name->shared[name->depth - 1].exported ||
-            name->shared[name->depth - 1].shape->type->kind == TR_POINTER)
+            name->shared[name->depth - 1].shape->type->kind == TR_POINTER ||
+            name->symbol->global.kind == TR_GLOBAL_BLOCKS)
             continue;
         if (!request->context)
             request->context = calloc(request->item_count + 1, sizeof(tr_owned_buffer *));
@@ -169,10 +173,10 @@ static tr_status add_attribute(tr_io *io, const tr_transfer *transfer, tr_attrib
     if (rc == TR_OK) rc = tr_expr_text(transfer->attribute, &io->scope, request->arena, &name, err);
     if (rc != TR_OK) return tr_fail_within(err, "'%s'", io->slots[transfer->slot]->text);
     name += strspn(name, "/");
-    rc = wanted ? make_wanted(request->arena, NULL, name, value,
-                              &wanted[request->attribute_request_count++], err)
-                : tr_attribute_make(request->arena, name, value, TR_OPAQUE,
-                                    &made[request->attribute_count++], err);
+    rc = wanted
+             ? make_wanted(io, NULL, name, value, &wanted[request->attribute_request_count++], err)
+             : tr_attribute_make(request->arena, name, value, TR_OPAQUE,
+                                 &made[request->attribute_count++], err);
     return rc == TR_OK ? rc : tr_fail_within(err, "attribute '%s'", name);
 }
 
@@ -182,25 +186,26 @@ static tr_status add_item(tr_io *io, const tr_stream_spec *spec, const tr_evalua
     tr_status rc = how->make ? how->make(how->context, transfer, item, err)
                              : tr_item_evaluate(io, transfer, spec->reading, how->group,
                                                 spec->ranks != TR_RANKS_SELF, item, err);
+    item->origin = transfer;
     if (spec->lenient) item->variable.flags |= TR_VARIABLE_ADAPTS;
-    if (transfer->once && (spec->append || spec->reading))
+    /* A reader that joins a stream of steps late needs such a variable too. */
+    if (transfer->once && (spec->append || spec->reading) && !(spec->backend->traits & TR_STREAMS))
         item->variable.flags |= TR_VARIABLE_FIXED;
     if (transfer - spec->transfers == spec->key_transfer) request->key = item;
     return rc;
 }
 
-/* `origins` holds each item's transfer. */
 static tr_status complete_write(tr_io *io, const tr_stream_spec *spec, const tr_evaluation *how,
-                                const tr_transfer *const *origins, tr_request *request,
-                                tr_error *err) {
+                                tr_request *request, tr_error *err) {
     size_t count = request->item_count;
     tr_status rc = tr_conventions_apply(spec, request, err);
     if (rc == TR_OK && how->owned_buffers) take_owned(io, request);
-    for (size_t i = 0; rc == TR_OK && i < count; i++)
-        if (origins[i]->precision)
-            rc = tr_precision_apply(io, origins[i],
-                                    &how->largest_errors[origins[i] - spec->transfers], request,
-                                    &request->items[i], err);
+    for (tr_item *item = request->items; rc == TR_OK && item < request->items + count; item++) {
+        const tr_transfer *transfer = item->origin;
+        if (transfer->precision)
+            rc = tr_precision_apply(io, transfer, &how->largest_errors[transfer - spec->transfers],
+                                    request, item, err);
+    }
     return rc;
 }
 
@@ -212,11 +217,10 @@ tr_status tr_request_evaluate(tr_io *io, const tr_stream_spec *spec, const tr_ev
     tr_attribute_request *wanted =
         TR_NEW(request->arena, tr_attribute_request, spec->reading ? attributes : 0);
     tr_attribute *made = TR_NEW(request->arena, tr_attribute, spec->reading ? 0 : attributes);
-    const tr_transfer **origins = TR_NEW(request->arena, const tr_transfer *, spec->transfer_count);
     request->attribute_requests = wanted;
     request->attributes = made;
     request->items = TR_NEW(request->arena, tr_item, spec->transfer_count + TR_ADDED_ITEMS);
-    tr_status rc = request->items && wanted && made && origins ? TR_OK : tr_fail_memory(err);
+    tr_status rc = request->items && wanted && made ? TR_OK : tr_fail_memory(err);
     for (size_t i = 0; rc == TR_OK && i < spec->transfer_count; i++) {
         const tr_transfer *transfer = &spec->transfers[i];
         int64_t selected = 1;
@@ -229,7 +233,6 @@ tr_status tr_request_evaluate(tr_io *io, const tr_stream_spec *spec, const tr_ev
             rc = add_attribute(io, transfer, spec->reading ? wanted : NULL, made, request, err);
             continue;
         }
-        origins[request->item_count] = transfer;
         rc = add_item(io, spec, how, transfer, request, err);
         if (rc == TR_OK && spec->reading)
             rc = want(io, spec, request->items[request->item_count - 1].variable.name,
@@ -241,8 +244,7 @@ tr_status tr_request_evaluate(tr_io *io, const tr_stream_spec *spec, const tr_ev
         return tr_fail(err, TR_ERR_VALUE,
                        "every record needs its key; remove the key's own `when`");
     rc = evaluate_file(io, spec, wanted, made, request, err);
-    return rc == TR_OK && !spec->reading ? complete_write(io, spec, how, origins, request, err)
-                                         : rc;
+    return rc == TR_OK && !spec->reading ? complete_write(io, spec, how, request, err) : rc;
 }
 
 tr_item *tr_request_add(tr_request *request, const char *name, tr_kind kind, const void *values,

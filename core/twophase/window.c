@@ -31,7 +31,8 @@ static tr_block block_of(const tr_open_window *o, const tr_window_part *part, ch
                       .positions = part->indices,
                       .data = data,
                       .head = writing ? part->head : 0,
-                      .tail = writing ? part->tail : 0};
+                      .tail = writing ? part->tail : 0,
+                      .trimmed = part->region->gaps == TR_GAPS_TRIMMED};
 }
 
 /* List the blocks, if the application holds each part of the window just as the file does. */
@@ -46,31 +47,26 @@ static bool list_in_place(tr_open_window *o) {
     tr_window_walk walk = parts_of(o);
     for (tr_window_part part; tr_window_next(&walk, &part); slice++) {
         char *data = tr_transfer_in_place(o->transfer, slice);
-        if (!data || slice->variable != part.region->variable ||
-            tr_length(slice->positions) != tr_length(part.indices))
+        int64_t length = tr_length(slice->positions);
+        bool borrows =
+            !data && window->parts == 1 && tr_transfer_borrowable(o->transfer, slice) == length;
+        if ((!data && !borrows) || slice->variable != part.region->variable ||
+            length != tr_length(part.indices))
             return false;
+        if (borrows) o->borrowed = slice;
         *block = block_of(o, &part, data);
-        block++->lasting = true;
+        block++->lasting = !borrows;
     }
     return true;
-}
-
-static void fill(char *data, int64_t count, const void *element, int64_t bytes) {
-    if (!element) {
-        memset(data, 0, (size_t)(count * bytes));
-        return;
-    }
-    memcpy(data, element, (size_t)bytes);
-    for (int64_t done = 1; done < count; done *= 2)
-        memcpy(data + done * bytes, data, (size_t)(tr_min(done, count - done) * bytes));
 }
 
 static void fill_gaps(const tr_open_window *o) {
     tr_window_walk walk = parts_of(o);
     for (tr_window_part part; tr_window_next(&walk, &part);)
-        if (part.region->gaps == TR_GAPS_FILLED)
-            fill(o->data + bytes_of(&part).first, tr_length(part.indices),
-                 o->transfer->operands[part.region->variable].fill, part.region->element_bytes);
+        if (part.region->gaps == TR_GAPS_FILLED || part.region->gaps == TR_GAPS_TRIMMED)
+            tr_fill_elements(o->data + bytes_of(&part).first, tr_length(part.indices),
+                             o->transfer->operands[part.region->variable].fill,
+                             part.region->element_bytes);
 }
 
 /* Only the grains between the first byte that is wanted and the last. */
@@ -258,6 +254,8 @@ void tr_window_close(tr_open_window *o) {
         find_memory(o);
         if (t->status == TR_OK) fill_gaps(o);
     }
+    /* Only now, since this rank has used the pinned memory as a source for other windows. */
+    if (o->borrowed) o->blocks->data = tr_transfer_borrow(t, o->borrowed);
     if (t->purpose == TR_WRITING || t->purpose == TR_FILLING)
         tr_transfer_blocks(t, o->blocks, o->data ? list_blocks(o) : o->window->parts);
     tr_window_walk walk = parts_of(o);

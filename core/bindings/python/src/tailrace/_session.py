@@ -13,6 +13,7 @@ import numpy as np
 from tailrace._buffers import Loan, lend, refusal
 from tailrace._errors import Error, StateError, check
 from tailrace._library import Failure, Mode, Options, Type, Value, lib
+from tailrace._mpi import require_same_mpi
 from tailrace._views import dtype_of, element_of, shape_of, view
 
 if TYPE_CHECKING:
@@ -152,8 +153,9 @@ class Session:
         """
         check(lib.tr_access(self.handle, name.encode(), ctypes.c_void_p(), mode))
         try:
-            value = Value()
-            lib.tr_value_of(self.handle, name.encode(), value, Failure())
+            value, failure = Value(), Failure()
+            if lib.tr_value_of(self.handle, name.encode(), value, failure):
+                check(lib.tr_raise(self.handle, failure))
             yield view(value.data, value.type[0], bool(mode & Mode.OUT))
         finally:
             check(lib.tr_release(self.handle, name.encode()))
@@ -189,6 +191,7 @@ def init(
     if comm is not None:
         from mpi4py import MPI
 
+        require_same_mpi(MPI.Get_library_version())
         comm = MPI.Intracomm(
             comm
         )  # Tailrace may replace the handle, so not in the caller's object.
