@@ -13,6 +13,7 @@ PLUGINS = {path.parent.name for path in ROOT.glob("plugins/*/options.c")}
 # What each variant must bring, beyond the libraries of the core.
 LIBRARIES = {
     "hdf5": {"hdf5"},
+    "vtkhdf": {"hdf5"},
     "pnetcdf": {"parallel-netcdf"},
     "netcdf": {"netcdf-c", "hdf5"},
     "adios2": {"adios2"},
@@ -118,7 +119,7 @@ def test_every_other_option_is_one_that_the_build_reads(recipe):
 def test_a_variant_brings_its_libraries(recipe, variant):
     options, needed = recipe.concretize(variant)
     assert needed - recipe.concretize()[1] - {"cxx"} == LIBRARIES[variant]
-    assert recipe.defaults[variant] == (variant == "hdf5")
+    assert recipe.defaults[variant] == (variant in ("hdf5", "vtkhdf"))
     roots = {name: value for name, value in options.items() if name.endswith("_ROOT")}
     by_root = variant in ("fti", "sionlib", "typhonio")
     assert roots == ({f"{variant.upper()}_ROOT": f"/{variant}"} if by_root else {})

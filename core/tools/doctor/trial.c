@@ -16,9 +16,9 @@ static const char strategy_format[] =
     "    {type: array, subtype: double, size: [%d, %d],\n"
     "     global: {size: ['$whole[0]', '$whole[1]'], start: ['$offset[0]', '$offset[1]']}}\n"
     "streams:\n"
-    "  first: {on_event: write, write: [pattern], file: &a '%s-a', backend: &backend '%s'}\n"
+    "  first: {on_event: write, write: [pattern], file: &a '%s-a', backend: &backend '%s'%s}\n"
     "  second: {on_event: write, write: [pattern], file: &b '%s-b', backend: *backend,\n"
-    "           path: library}\n"
+    "           path: library%s}\n"
     "  first_back: {on_event: read_a, read: [pattern], file: *a, backend: *backend,\n"
     "               path: library}\n"
     "  second_back: {on_event: read_b, read: [pattern], file: *b, backend: *backend}\n";
@@ -91,8 +91,10 @@ bool try_start(void) {
 
 bool try_backend(const tr_plugin *plugin) {
     const char *name = plugin->info->name;
+    const char *mesh = plugin->info->traits & TR_HOLDS_MESHES ? ", mesh: {kind: image}" : "";
     char strategy[sizeof strategy_format + 256];
-    (void)snprintf(strategy, sizeof strategy, strategy_format, ROWS, COLUMNS, name, name, name);
+    (void)snprintf(strategy, sizeof strategy, strategy_format, ROWS, COLUMNS, name, name, mesh,
+                   name, mesh);
     tr_io *io;
     if (!succeeds("write", name, start(&io, strategy))) return false;
     block b;

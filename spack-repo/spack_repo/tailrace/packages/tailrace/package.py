@@ -11,6 +11,7 @@ from spack.package import *
 # Variant, default and description. Each is CMake's TAILRACE_PLUGIN_<VARIANT>.
 PLUGINS = (
     ("hdf5", True, "HDF5 backend"),
+    ("vtkhdf", True, "VTKHDF backend"),
     ("pnetcdf", False, "PnetCDF backend"),
     ("netcdf", False, "netCDF-4 backend"),
     ("adios2", False, "ADIOS2 backend"),
@@ -83,6 +84,7 @@ class Tailrace(CMakePackage):
     depends_on("xxhash@0.8:")
     depends_on("zstd")
     depends_on("hdf5@1.10.7: +mpi", when="+hdf5")
+    depends_on("hdf5@1.10.7: +mpi", when="+vtkhdf")
     depends_on("parallel-netcdf@1.12: +pic", when="+pnetcdf")
     with when("+netcdf"):
         depends_on("netcdf-c@4.9: +mpi")
