@@ -74,7 +74,7 @@ test: all
 # On separate nodes, which cache names for each of NAMES seconds. ARGS go to pytest.
 NAMES ?= 1 30
 CLUSTER_TESTS := tests/safety tests/conformance tests/background tests/checkpoints tests/files \
-    tests/stream/test_subfiles.py core/bindings/mpiio core/bindings/pio examples/heat
+    tests/blocks tests/stream/test_subfiles.py core/bindings/mpiio core/bindings/pio examples/heat
 
 test-cluster: core
 	@if ci/cluster --probe; then for names in $(NAMES); do \

@@ -73,6 +73,12 @@ tr_status tr_evaluate_into(tr_io *io, const tr_expr *expr, tr_value target, tr_e
 tr_status tr_value_of(tr_io *io, const char *text, tr_value *value, tr_error *err) {
     tr_name *name = NULL;
     tr_status rc = tr_name_for(io, text, &name, err);
+    /* Its type is a row of pointers, which would pass for one element of each block. */
+    if (rc == TR_OK && name->symbol && name->symbol->global.kind == TR_GLOBAL_BLOCKS)
+        return tr_fail(err, TR_ERR_VALUE,
+                       "'%s' consists of blocks, which have no one value; write it with a stream, "
+                       "or get its pointers with tr_access in C",
+                       text);
     return rc == TR_OK ? tr_name_host_value(io, name, TR_FOR_HOOK, value, err) : rc;
 }
 

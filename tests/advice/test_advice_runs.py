@@ -61,6 +61,7 @@ def written(folder):
     return found
 
 
+@pytest.mark.large
 def test_advice_for_every_site_and_size_loads(tmp_path):
     chance, texts = random.Random(1), set()
     for site in map(read_profile, sorted(SHIPPED.iterdir())):

@@ -97,3 +97,14 @@ def test_a_nearly_empty_array_takes_little_room_and_time(tmp_path, backend, keys
     check()
     sizes = [path.stat().st_size for path in (tmp_path / "out").rglob("*") if path.is_file()]
     assert blocks(whole, owned).buffer(0).nbytes / 100 < sum(sizes) < 2**22
+
+
+def test_a_hook_does_not_take_blocks_for_single_numbers(tmp_path):
+    job = Job(tmp_path, 1)
+    hook = {"json": [{"file": "u.json", "write": ["u"]}]}
+    job.init(declared() | {"plugins": hook, "on_error": "return"})
+    step, _ = share(job, "expose", field(0), scatter(np.random.default_rng(0), SHAPE, 1))
+    step.fails, step.match = Status.VALUE, "consists of blocks"
+    job.finalize()
+    job.run()
+    assert not (tmp_path / "u.json").exists()

@@ -11,12 +11,15 @@ from conformance.cases import CASES
 from conformance.trial import CannotAppendError, Trial
 from conformance.variants import VARIANTS
 
+# They share most of their code with another variant, so `make test` runs only their own cases.
+SECONDARY = {"pnetcdf-cdf1", "netcdf-cdf2", "mpiio-library", "netcdf-library", "vtkhdf-library"}
 PAIRS = [
     pytest.param(
         case,
         variant,
         id=f"{variant.name}-{name}",
-        marks=[needs_plugin(variant.backend), *case.marks],
+        marks=[needs_plugin(variant.backend), *case.marks]
+        + [pytest.mark.large] * (variant.name in SECONDARY and variant.name not in case.needs),
     )
     for variant in VARIANTS.values()
     for name, case in CASES.items()

@@ -135,3 +135,12 @@ def reader_program(name, needs=None):
     if not path or (needs and subprocess.run([path, "-c", probe], env=env).returncode):
         pytest.skip(f"{needs or name} is not installed; `ci/toolchain readers` does that")
     return path, env
+
+
+def first_few(values, count):
+    """Parameters of a test, of which `make test` runs the first so many and test-large the rest."""
+    rows = [value if isinstance(value, tuple) else (value,) for value in values]
+    return [
+        pytest.param(*row, marks=[pytest.mark.large] * (number >= count))
+        for number, row in enumerate(rows)
+    ]

@@ -10,6 +10,7 @@ def configure(folder, env, *options, **how):
     return launch(command, folder, env=env, timeout=600, **how)
 
 
+@pytest.mark.large
 def test_a_serial_hdf5_stops_the_configuration(outside, tmp_path):
     """Pitfall P3."""
     (tmp_path / "FindHDF5.cmake").write_text(

@@ -35,6 +35,7 @@ def _spec(target: Target) -> str:
     named |= {"netcdf"} if "netcdf-c" in named else set()
     named |= {"sionlib"} if "pdi_sion" in named else set()
     variants = "".join(f" +{name}" for name in PLUGIN_VARIANTS if name in named)
+    variants += " +pio" * ("netcdf" in named)  # For KIT_UNCHANGED=pio. It needs only netCDF-C.
     python = " +python" * ("pycall" in named or target.needs_python)
     built_for = f"site={site.name}-{target.profile_hash[:12]}"
     return f"tailrace@main +hdf5 +fortran +pdi{variants}{python} {built_for}"

@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+from harness.launch import first_few
 
 
 def log(folder, seed):
@@ -14,7 +15,8 @@ def dump(folder, seed):
 
 
 @pytest.mark.parametrize(
-    ("ranks", "seeds"), [(1, range(20)), (2, range(20, 70)), (3, range(70, 80))]
+    ("ranks", "seeds"),
+    first_few([(1, range(20)), (2, range(20, 35)), (2, range(35, 70)), (3, range(70, 80))], 2),
 )
 def test_codes_values_and_files_are_those_of_parallelio(tmp_path, run_pio, real_pio, ranks, seeds):
     ours, theirs = tmp_path / "ours", tmp_path / "theirs"
@@ -32,13 +34,20 @@ def test_codes_values_and_files_are_those_of_parallelio(tmp_path, run_pio, real_
 
 @pytest.mark.parametrize(
     ("iotypes", "rule", "nodes"),
-    [
-        ([3, 4], "", None),
-        ([3, 4], "compress: zstd, async: thread", None),
-        ([1, 2], "async: thread, rearrange: {domains: cyclic}, layout: {stripe_size: 64KiB}", 2),
-        ([1, 2, 4], "rearrange: {method: subset, buffer: 4KiB}, durable: true", 2),
-        ([1, 2, 4], "rearrange: {method: none}", None),
-    ],
+    first_few(
+        [
+            ([3, 4], "", None),
+            ([3, 4], "compress: zstd, async: thread", None),
+            (
+                [1, 2],
+                "async: thread, rearrange: {domains: cyclic}, layout: {stripe_size: 64KiB}",
+                2,
+            ),
+            ([1, 2, 4], "rearrange: {method: subset, buffer: 4KiB}, durable: true", 2),
+            ([1, 2, 4], "rearrange: {method: none}", None),
+        ],
+        3,
+    ),
 )
 def test_what_was_written_is_read_under_any_rule(tmp_path, run_pio, iotypes, rule, nodes):
     strategy = f"file_rules: {{all: {{match: '*', {rule}}}}}"
