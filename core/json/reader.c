@@ -84,7 +84,10 @@ static tr_json_node convert(const yaml_node_t *from, const tr_json_node *nodes,
                             const tr_json_node **links) {
     tr_json_node node = {
         .line = from->start_mark.line + 1, .text = "", .count = links_of(from), .items = links};
-    if (from->type == YAML_SCALAR_NODE) node.text = (const char *)from->data.scalar.value;
+    if (from->type == YAML_SCALAR_NODE) {
+        node.text = (const char *)from->data.scalar.value;
+        node.is_string = from->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+    }
     if (from->type == YAML_SEQUENCE_NODE) node.kind = TR_JSON_LIST;
     if (from->type == YAML_MAPPING_NODE) {
         node.kind = TR_JSON_OBJECT;

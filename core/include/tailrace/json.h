@@ -48,6 +48,7 @@ typedef enum { TR_JSON_SCALAR, TR_JSON_LIST, TR_JSON_OBJECT } tr_json_kind;
 
 typedef struct tr_json_node {
     tr_json_kind kind;
+    bool is_string; /**< Tells the scalar "1" from 1. */
     size_t line;
     const char *text; /**< A string, or another scalar as it is spelled; otherwise "". */
     size_t count;
