@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -54,8 +55,14 @@ tr_status tr_copy_directory(const char *from, const char *to, tr_error *err) {
         struct stat facts;
         rc = tr_path_printf(&source, err, "%s/%s", from, entry->d_name);
         if (rc == TR_OK) rc = tr_path_printf(&target, err, "%s/%s", to, entry->d_name);
-        if (rc == TR_OK && stat(source.text, &facts) == 0 && S_ISREG(facts.st_mode))
+        if (rc != TR_OK || strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+            continue;
+        if (stat(source.text, &facts) == 0 && S_ISREG(facts.st_mode))
             rc = tr_copy_file(source.text, target.text, err);
+        else if (lstat(source.text, &facts) == 0 && S_ISDIR(facts.st_mode))
+            rc = mkdir(target.text, (facts.st_mode & 07777) | S_IRWXU) == 0
+                     ? tr_copy_directory(source.text, target.text, err)
+                     : tr_fail_system(err, errno, "copy", source.text);
     }
     closedir(listing);
     return rc;

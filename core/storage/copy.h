@@ -10,7 +10,7 @@ int tr_copy_permissions(const char *model, int fd);
 
 /* Copy to stable storage. A file system that can share blocks, or copy on its servers, does. */
 tr_status tr_copy_file(const char *from, const char *to, tr_error *err);
-/* Likewise the plain files of one directory, into another that exists. */
+/* Likewise the plain files of a directory and of those below it, into another that exists. */
 tr_status tr_copy_directory(const char *from, const char *to, tr_error *err);
 
 #endif
