@@ -136,10 +136,11 @@ tr_status tr_plugin_find(tr_plugin_search search, const char *name, const tr_plu
                        "the plugin '%s' in %s has ABI %u, not %d; rebuild it against this Tailrace",
                        name, path.text, plugin->abi, TR_PLUGIN_ABI);
     const tr_backend *backend = plugin->backend;
-    bool complete = plugin->info && (plugin->info->kind == TR_PLUGIN_HOOK
-                                         ? plugin->hook && plugin->hook->init
-                                         : backend && backend->open && backend->define &&
-                                               backend->commit && backend->write && backend->close);
+    bool complete =
+        plugin->info && (plugin->info->kind == TR_PLUGIN_HOOK
+                             ? plugin->hook && plugin->hook->init
+                             : backend && backend->open && backend->define && backend->commit &&
+                                   backend->close && (backend->write || backend->shards));
     if (!complete)
         return tr_fail(
             err, TR_ERR_PLUGIN,
