@@ -102,9 +102,10 @@ static void compile_file_keys(tr_compiler *c, const char *path) {
         name->text ? tr_resolve_plugin(c, tr_node_get(root, "backend"), TR_PLUGIN_BACKEND)
                    : tr_backend_for(c, path, root, NULL);
     if (!backend && !name->text)
-        tr_error_at(c, root, "missing-key",
-                    "the file's extension selects no backend; end it in .h5, .nc, .bp or .bin, or "
-                    "add `backend`");
+        tr_error_at(
+            c, root, "missing-key",
+            "the file's extension selects no backend; end it in .h5, .nc, .zarr, .bp or .bin, or "
+            "add `backend`");
     if (!backend) return;
     name->text = backend->name;
     tr_read_plugin_options(c, backend, tr_node_get(root, "options"),
