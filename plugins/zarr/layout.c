@@ -38,7 +38,7 @@ static bool shape_shards(tr_zarr_axis *axes, int ndims, int64_t total, int64_t r
     return run == 1;
 }
 
-/* The busiest writer sets the time, so the longest run wins that gives it at most an eighth more
+/* The busiest writer sets the time, so runs get shorter until it has at most an eighth more
  * than its share. With 3 x 1000 chunks and 2 writers, runs of 1000 would give one of them 2000
  * chunks, and runs of 500 give each 1500. */
 void tr_zarr_choose_shards(tr_zarr_layout *layout, bool appended, int writers) {
@@ -46,10 +46,10 @@ void tr_zarr_choose_shards(tr_zarr_layout *layout, bool appended, int writers) {
     int ndims = layout->ndims - appended;
     int64_t total = 1, best = 0, least_load = INT64_MAX;
     for (int d = 0; d < ndims; d++) total *= chunks_along(&axes[d]);
-    int64_t share = divide_up(total, writers);
-    for (int64_t run = share < MOST_SHARD_CHUNKS ? share : MOST_SHARD_CHUNKS; run > 0; run--) {
+    int64_t share = divide_up(total, writers), fair = share + share / 8;
+    for (int64_t run = fair < MOST_SHARD_CHUNKS ? fair : MOST_SHARD_CHUNKS; run > 0; run--) {
         int64_t each = divide_up(divide_up(total, run), writers);
-        if (best && (each > MOST_SHARDS_A_WRITER || least_load <= share + share / 8)) break;
+        if (best && (each > MOST_SHARDS_A_WRITER || (run < share && least_load <= fair))) break;
         if (each * run >= least_load || !shape_shards(axes, ndims, total, run)) continue;
         best = run;
         least_load = each * run;
