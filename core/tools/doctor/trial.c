@@ -18,9 +18,9 @@ static const char strategy_format[] =
     "streams:\n"
     "  first: {on_event: write, write: [pattern], file: &a '%s-a', backend: &backend '%s'}\n"
     "  second: {on_event: write, write: [pattern], file: &b '%s-b', backend: *backend,\n"
-    "           path: library}\n"
+    "           path: %s}\n"
     "  first_back: {on_event: read_a, read: [pattern], file: *a, backend: *backend,\n"
-    "               path: library}\n"
+    "               path: %s}\n"
     "  second_back: {on_event: read_b, read: [pattern], file: *b, backend: *backend}\n";
 
 typedef struct block {
@@ -92,7 +92,9 @@ bool try_start(void) {
 bool try_backend(const tr_plugin *plugin) {
     const char *name = plugin->info->name;
     char strategy[sizeof strategy_format + 256];
-    (void)snprintf(strategy, sizeof strategy, strategy_format, ROWS, COLUMNS, name, name, name);
+    const char *other_path = plugin->info->traits & TR_KEEPS_SHARDS ? "auto" : "library";
+    (void)snprintf(strategy, sizeof strategy, strategy_format, ROWS, COLUMNS, name, name, name,
+                   other_path, other_path);
     tr_io *io;
     if (!succeeds("write", name, start(&io, strategy))) return false;
     block b;
