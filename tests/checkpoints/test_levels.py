@@ -76,7 +76,7 @@ def test_losses_beyond_the_redundancy_fall_back_to_the_global_level(tmp_path):
     assert levels == ["local", "partner", "global", "global"]
 
 
-@pytest.mark.parametrize("backend", ["hdf5", "pnetcdf", "netcdf", "adios2", "mpiio"])
+@pytest.mark.parametrize("backend", ["hdf5", "pnetcdf", "netcdf", "adios2", "mpiio", "zarr"])
 def test_the_global_level_restores_on_any_rank_count(tmp_path, backend):
     if not has_plugin(backend):
         pytest.skip(f"the {backend} plugin is not built")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from harness.zarr_client import ask
 
 
 @dataclass
@@ -173,3 +174,8 @@ def bp(path):
             out.attributes[name] = own
             out.dimensions[name] = stepped + list(own.get("dimensions", []))
     return out
+
+
+def zarr(path):
+    """zarr-python's values, which tensorstore has confirmed."""
+    return Contents(**ask("contents", str(path)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from harness import has_plugin
 
-from conformance.readers import bp, hdf5, netcdf, raw
+from conformance.readers import bp, hdf5, netcdf, raw, zarr
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ if has_plugin("netcdf") and has_plugin("pnetcdf"):
 NETCDF4 = CLASSIC | {"wide", "groups", "empty", "deflate"}
 RAW = ALL - {"late"}
 BP = ALL - {"struct", "update"}
+ZARR = ALL - {"struct", "update", "split"} | {"deflate", "zstd"}
 
 
 def variant(name, reader, suffix, can, path=None, **options):
@@ -53,5 +54,6 @@ VARIANTS = {
         variant("mpiio-direct", raw, ".bin", RAW | {"main"}, "direct"),
         variant("mpiio-library", raw, ".bin", RAW, "library"),
         variant("adios2", bp, ".bp", BP | {"main"}),
+        variant("zarr", zarr, ".zarr", ZARR | {"main"}),
     ]
 }

@@ -198,6 +198,7 @@ def test_mistakes_are_named(tmp_path):
         ("a.h5", {"files": 2}, "split"),
         ("a.bin", {"files": 2}, "split"),
         pytest.param("a.bp", {}, "adios2", marks=needs_plugin("adios2")),
+        pytest.param("a.zarr", {}, "zarr", marks=needs_plugin("zarr")),
     ],
 )
 def test_some_files_take_new_records_but_no_changes(tmp_path, name, settings, refusal):
@@ -216,6 +217,8 @@ def test_some_files_take_new_records_but_no_changes(tmp_path, name, settings, re
     calls.put("u", field((4, 6), 9), both, 0)
     calls.complete("close", fails=refusal)
     calls.run()
-    read = {"a.h5": readers.hdf5, "a.bin": readers.raw, "a.bp": readers.bp}[name]
+    read = {"h5": readers.hdf5, "bin": readers.raw, "bp": readers.bp, "zarr": readers.zarr}[
+        name[2:]
+    ]
     stored = read(tmp_path / name).values["u"]
     assert np.array_equal(stored, [field((4, 6), record) for record in range(3)])

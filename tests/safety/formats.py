@@ -6,7 +6,7 @@ from conformance.variants import VARIANTS
 from harness import needs_plugin
 from harness.rows import share_out, strategy, values
 
-MAIN = ("hdf5-direct", "pnetcdf-direct", "netcdf-direct", "mpiio-direct", "adios2")
+MAIN = ("hdf5-direct", "pnetcdf-direct", "netcdf-direct", "mpiio-direct", "adios2", "zarr")
 
 
 def formats(*names, large=()):

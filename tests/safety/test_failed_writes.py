@@ -76,7 +76,9 @@ LIBRARIES = ("hdf5-library", "netcdf-library", "netcdf-cdf2", "pnetcdf-library",
 
 
 @formats(
-    "netcdf-direct", "adios2", large=("hdf5-direct", "pnetcdf-direct", "mpiio-direct", *LIBRARIES)
+    "netcdf-direct",
+    "adios2",
+    large=("hdf5-direct", "pnetcdf-direct", "mpiio-direct", "zarr", *LIBRARIES),
 )
 @pytest.mark.parametrize("earlier", [0, 1, 2])
 @pytest.mark.parametrize(("rank", "code"), [(0, errno.EIO), (1, errno.EDQUOT)])

@@ -14,7 +14,15 @@ from safety.formats import History, formats
 NFS, FUSE = "0x6969", "0x65735546"
 
 
-@formats("hdf5-direct", "hdf5-library", "netcdf-direct", "pnetcdf-direct", "mpiio-direct", "adios2")
+@formats(
+    "hdf5-direct",
+    "hdf5-library",
+    "netcdf-direct",
+    "pnetcdf-direct",
+    "mpiio-direct",
+    "adios2",
+    large=("zarr",),
+)
 @pytest.mark.parametrize("code", [524, errno.ENOTSUP])
 def test_appends_need_no_locks(tmp_path, variant, code):
     history = History(variant)

@@ -68,13 +68,13 @@ def check_appends(directory, history, ranks, before, rank=0):
     assert sorted(found, key=len) == found, "a later kill left fewer records"
 
 
-@formats("hdf5-direct", "netcdf-direct", "mpiio-direct", "adios2", large=SLOW)
+@formats("hdf5-direct", "netcdf-direct", "mpiio-direct", "adios2", "zarr", large=SLOW)
 @pytest.mark.parametrize("before", [0, pytest.param(63, marks=pytest.mark.large)])
 def test_appends_keep_every_finished_record(tmp_path, variant, before):
     check_appends(tmp_path, History(variant), ranks_for(variant), before)
 
 
-@formats("hdf5-direct", "netcdf-direct")
+@formats("hdf5-direct", "netcdf-direct", large=("zarr",))
 def test_so_do_compressed_appends(tmp_path, variant):
     history = History(variant, compress={"codec": "deflate", "checksum": variant.backend == "hdf5"})
     check_appends(tmp_path, history, None, 64)
@@ -88,7 +88,7 @@ def test_so_do_appends_from_two_ranks(tmp_path, variant, rank):
     check_appends(tmp_path, history, 2, 1, rank)
 
 
-@formats("netcdf-direct", "adios2", large=("hdf5-direct", "mpiio-direct", *SLOW))
+@formats("netcdf-direct", "adios2", "zarr", large=("hdf5-direct", "mpiio-direct", *SLOW))
 @pytest.mark.parametrize("restored", [2, pytest.param(-1, marks=pytest.mark.large)])
 def test_a_restart_keeps_the_records_up_to_its_checkpoint(tmp_path, variant, restored):
     history, ranks = History(variant), ranks_for(variant)

@@ -169,6 +169,8 @@ def test_reading(tmp_path, path, kind, rank):
         {"backend": "netcdf", "append": True, "options": {"format": "cdf5"}},
         {"backend": "mpiio", "path": "library"},
         {"backend": "adios2", "append": True},
+        {"backend": "zarr", "append": True, "compress": "zstd"},
+        {"backend": "zarr", "async": "thread"},
         {"backend": "mpiio", "append": True},
         {"backend": "mpiio", "files": "per_rank"},
     ],

@@ -52,7 +52,13 @@ def test_a_file_a_step_holds_on_to_nothing(tmp_path, path, steps):
     ("backend", "library_bytes"),
     [
         pytest.param(backend, kept, marks=needs_plugin(backend))
-        for backend, kept in {"pnetcdf": 0, "netcdf": 268, "mpiio": 0, "adios2": 0}.items()
+        for backend, kept in {
+            "pnetcdf": 0,
+            "netcdf": 268,
+            "mpiio": 0,
+            "adios2": 0,
+            "zarr": 0,
+        }.items()
     ],
 )
 def test_three_thousand_files_of_each_other_format(tmp_path, backend, library_bytes):

@@ -12,7 +12,7 @@ def is_smaller_than(t, limit):
 
     @t.then
     def _():
-        assert path.stat().st_size < limit
+        assert sum(p.stat().st_size for p in [path, *path.rglob("*")] if p.is_file()) < limit
 
 
 @case("deflate")
@@ -28,7 +28,7 @@ def deflate_per_stream_and_per_variable(t):
 
     @t.stored
     def _(stored):
-        assert stored.filters["a"] == (True, True, (10, 30, 40))
+        assert stored.filters["a"] == (True, t.variant.backend != "zarr", (10, 30, 40))
         assert stored.filters["b"] == (True, False, (4, 7, 16))
         assert stored.filters["c"][:2] == (False, False)
 

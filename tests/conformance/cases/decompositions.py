@@ -73,8 +73,9 @@ def what_is_not_written_reads_as_zero(t):
         items = {"u": item, "v": item, "w": replicated(ramp(3, 2))}
         t.write(items, write=write, rearrange={"method": method}, hints=sieving)
         t.holds({"u": expected, "v": expected, "w": placed})
-    t.write(items, write={"w": write["w"] | {"as": "later"}}, exists="update", hints=sieving)
-    t.holds({"u": expected, "v": expected, "w": placed, "later": placed})
+    if t.can("update"):
+        t.write(items, write={"w": write["w"] | {"as": "later"}}, exists="update", hints=sieving)
+        t.holds({"u": expected, "v": expected, "w": placed, "later": placed})
 
 
 @case()
@@ -91,7 +92,7 @@ def unsorted_maps(t):
     item = mapped(ramp(8), [[7, 2, 5, 0], [6], [], [4, 1, 3]])
     for method in METHODS:
         t.round_trip({"u": item}, {"u": ramp(8)}, rearrange={"method": method})
-        t.reports("rearrange", "method", method)
+        t.reports("rearrange", "method", "box" if t.variant.backend == "zarr" else method)
     large = ramp(1000, 1000, dtype="i4")
     t.round_trip({"u": mapped(large, np.arange(large.size)[::-1].reshape(4, -1))}, {"u": large})
 
@@ -100,9 +101,12 @@ def unsorted_maps(t):
 def every_count_of_io_ranks(t):
     wholes = {"a": ramp(13), "b": ramp(3), "c": ramp(3, 7)}
     items = {"a": t.dealt(wholes["a"]), "b": t.dealt(wholes["b"]), "c": t.split(wholes["c"], 1)}
+    # A chunk has one writer, so Zarr needs more of them than it would choose.
+    write = {n: {"compress": {"codec": "none", "chunk": [1] * w.ndim}} for n, w in wholes.items()}
+    keys = {"write": write} if t.variant.backend == "zarr" else {}
     for method in METHODS[:2]:
         for count in range(1, 5):
-            t.round_trip(items, wholes, rearrange={"method": method, "io_ranks": count})
+            t.round_trip(items, wholes, rearrange={"method": method, "io_ranks": count}, **keys)
             t.reports("rearrange", "io_ranks", count)
 
 

@@ -55,7 +55,8 @@ def missing_and_foreign_files(t):
 def a_file_cut_short_is_not_read_as_zeros(t):
     items = {"u": t.split(ramp(40_000))}
     t.write(items)
-    t.shell(f"truncate -s 50000 {t.file.name}" + "/data.0" * (t.variant.backend == "adios2"))
+    data = {"adios2": "/data.0", "zarr": "/u/c.0"}.get(t.variant.backend, "")
+    t.shell(f"truncate -s 50000 {t.file.name}{data}")
     t.read(items, Status.CORRUPT, t.file.name)
 
 

@@ -21,7 +21,7 @@ def draw_settings(t, pick):
         settings["files"] = pick("per_node", "per_rank", 3)
         rearrange = {"buffer": rearrange["buffer"]}
     if t.can("deflate") and pick(False, True):
-        settings["compress"] = {"shuffle": pick(True, False)}
+        settings["compress"] = {"shuffle": pick(True, False) and t.variant.backend != "zarr"}
         rearrange.pop("method", None)
     if rearrange.get("method") == "none":
         del rearrange["io_ranks"]
