@@ -29,6 +29,14 @@ def advised_stream(name, run, keys=""):
     ]["s"]
 
 
+def test_zarr_is_striped_as_a_file_for_each_io_rank():
+    def stream_for(file):
+        return advised(stream(file=file), site(), job())["streams"]["s"]
+
+    assert stream_for("out.h5")["layout"]["stripe_count"] == 48
+    assert "layout" not in stream_for("out.zarr")
+
+
 STREAM_KEYS = [
     ["", "files: per_rank", "files: 4096", "files: per_node"],
     ["", "layout: {stripe_count: 2000, stripe_size: 100kB, pool: p}", "layout: {stripe_count: 1}"],
@@ -55,7 +63,7 @@ def situations(draw, profile):
     size = rank_bytes * nodes * ranks_per_node
     run = job(nodes, ranks_per_node, size, node_mtbf=draw(st.sampled_from([None, "5y"])))
     keys = "; ".join(draw(st.sampled_from(choices)) for choices in STREAM_KEYS)
-    other = draw(st.sampled_from(["nc", "bp", "bin"]))
+    other = draw(st.sampled_from(["nc", "bp", "bin", "zarr"]))
     text = stream(keys) + f"  t: {{on_event: e, write: [x, step], file: t.{other}}}  # mine\n"
     text += draw(st.sampled_from(CHECKPOINTS)).removeprefix(DATA)
     text += draw(st.sampled_from(["", "", "servers: {per_node: 1}\n", "staging: {memory: 1TiB}\n"]))

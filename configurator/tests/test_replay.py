@@ -86,7 +86,7 @@ def test_every_kind_of_stream_verifies_and_moves_its_volume_on_any_rank_count(re
     assert outcome["reads_maybe_cached"]
 
 
-@pytest.mark.parametrize("backend", ["pnetcdf", "netcdf", "mpiio", "adios2"])
+@pytest.mark.parametrize("backend", ["pnetcdf", "netcdf", "mpiio", "adios2", "zarr"])
 def test_every_kind_of_stream_verifies_with_each_backend(replay, needs_plugin, backend):
     needs_plugin(backend)
     strategy = save("s.yaml", f"streams: {{any: {{backend: {backend}}}}}")

@@ -33,6 +33,7 @@ class FileFormat(StrEnum):
     HDF5 = "hdf5"
     NETCDF = "netcdf"
     ADIOS2 = "adios2"
+    ZARR = "zarr"
     BINARY = "binary"
 
 

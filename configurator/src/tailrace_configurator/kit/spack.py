@@ -34,6 +34,7 @@ def _spec(target: Target) -> str:
     named |= {"pnetcdf"} if "parallel-netcdf" in named else set()
     named |= {"netcdf"} if "netcdf-c" in named else set()
     variants = "".join(f" +{name}" for name in PLUGIN_VARIANTS if name in named)
+    variants += " +blosc" * ("c-blosc" in named)
     python = " +python" * ("pycall" in named or target.needs_python)
     built_for = f"site={site.name}-{target.profile_hash[:12]}"
     return f"tailrace@main +hdf5 +fortran +pdi{variants}{python} {built_for}"

@@ -11,7 +11,7 @@ from tailrace_configurator.strategy.compiler import StrategyText, compile_strate
 
 DATA_FOLDER, REPORT_FILE = "data", "report.json"
 
-_EXTENSIONS = {"hdf5": "h5", "pnetcdf": "nc", "netcdf": "nc", "adios2": "bp"}
+_EXTENSIONS = {"hdf5": "h5", "pnetcdf": "nc", "netcdf": "nc", "adios2": "bp", "zarr": "zarr"}
 _TYPES = {"double": "double", "float": "float", "byte": "int8"}
 _READING_KEYS = ("backend", "communicator", "rearrange", "path", "transport", "hints", "options")
 _PAIR = {"type": "array", "subtype": "int64", "size": 2}

@@ -62,7 +62,8 @@ def hints_unused(output: Output) -> Problem | None:
         idle = [key for key in idle if key not in _LAYOUT_KEYS]
     if output.uses_mpiio is not False or not idle:
         return None
-    remedy = "remove them, or set `transport: mpiio`" if output.direct else "remove them"
+    has_choice = output.direct and output.backend != "zarr"
+    remedy = "remove them, or set `transport: mpiio`" if has_choice else "remove them"
     message = f"{output.label} does not go through MPI-IO, so its hints have no effect; {remedy}"
     return Problem(hints, message, drop(hints, *idle))
 

@@ -154,7 +154,8 @@ def posix_without_coherence(output: Output) -> Problem | None:
     system, transport = output.filesystem, output.settings["transport"]
     if not system or system.kind not in ("nfs", "daos") or transport.text != "posix":
         return None
-    if not output.direct or output.split or output.alone or (output.nodes or 1) == 1:
+    own_files = output.split or output.alone or output.backend == "zarr"
+    if not output.direct or own_files or (output.nodes or 1) == 1:
         return None
     cause = f"{system.name} is {system.kind}, which does not keep several nodes' writes coherent"
     return Problem(transport, f"{cause}; remove `transport: posix`", change(transport, None))

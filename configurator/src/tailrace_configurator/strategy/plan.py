@@ -184,6 +184,9 @@ class Output:
         files = self.settings["files"]
         if self.alone or files.text == "per_rank":
             return self.ranks
+        if self.backend == "zarr":
+            # Each I/O rank has a shard. Their stripes follow from this count, and do not change it.
+            return self._predict(None, None, automatic=False).certain(lambda c: c.io_ranks)
         # Unless told otherwise, BP5 keeps a data file for each node inside its directory.
         if files.text == "per_node" or (self.backend == "adios2" and not files.number):
             return self.nodes
@@ -219,11 +222,14 @@ class Output:
 
     def predict(self, automatic: bool = False) -> Prediction:
         """With `automatic`, as if `io_ranks` and `stride` were not given."""
+        return self._predict(self.stripes, self.stripe_size, automatic)
+
+    def _predict(self, stripes: int | None, stripe_size: int | None, automatic: bool) -> Prediction:
         ranks, nodes = (1, 1) if self.alone else (self.ranks, self.nodes)
         if self.mode == "server" and nodes and self.plan.servers_per_node and not self.alone:
             ranks = nodes * self.plan.servers_per_node
         kind = self.filesystem.kind if self.filesystem else "local" if self.location.local else None
-        situation = Situation(ranks, nodes, kind, self.stripes, self.stripe_size)
+        situation = Situation(ranks, nodes, kind, stripes, stripe_size)
         return Prediction(self.plan.strategy, self.part, situation, self._workloads, automatic)
 
     @cached_property

@@ -18,6 +18,7 @@ FORMATS: dict[str, list[JsonValue]] = {
     "hdf5": ["hdf5"],
     "netcdf": ["pnetcdf", "netcdf"],
     "adios2": ["adios2"],
+    "zarr": ["zarr"],
     "binary": ["mpiio"],
 }
 MOST_GRID_POINTS = 1000
@@ -122,7 +123,7 @@ class Space:
         backend = str(now["backend"])
         axes: Axes = {
             "rearrange.method": [None, "subset", "none"],
-            "backend": ["hdf5", "pnetcdf", "mpiio", "adios2", "netcdf"],
+            "backend": ["hdf5", "pnetcdf", "mpiio", "adios2", "netcdf", "zarr"],
             "rearrange.io_ranks": [None, *_counts(self.nodes, min(self.ranks, 8 * self.nodes))],
         }
         if self.stripes:
@@ -139,7 +140,9 @@ class Space:
         if self.compressible or "compress.codec" in now:
             axes["compress.codec"] = [None, "zstd", "deflate"]
         axes["rearrange.buffer"] = [None, "1MiB", "8MiB", "64MiB"]
-        if backend_can(backend, "direct"):
+        if backend == "zarr":  # It has one method and one path.
+            del axes["rearrange.method"]
+        elif backend_can(backend, "direct"):
             # `auto` is POSIX wherever that is safe, which a trial on fewer nodes cannot tell.
             axes["path"] = [None, "library"]
             if now.get("path") != "library":

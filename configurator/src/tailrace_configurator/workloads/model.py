@@ -49,7 +49,7 @@ StreamName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,
 Kind = Literal["checkpoint", "append", "read"]
 Decomposition = Literal["block", "interleaved", "irregular"]
 Element = Literal["double", "float", "byte"]
-Format = Literal["hdf5", "pnetcdf", "netcdf", "mpiio", "adios2"]
+Format = Literal["hdf5", "pnetcdf", "netcdf", "mpiio", "adios2", "zarr"]
 Files = Literal["shared", "per_node", "per_rank"] | Count
 
 _SIZE_KEYS = ("size", "sizes", "total")
