@@ -15,6 +15,7 @@ PLUGINS = (
     ("netcdf", False, "netCDF-4 backend"),
     ("adios2", False, "ADIOS2 backend"),
     ("mpiio", True, "backend for raw binary files"),
+    ("zarr", True, "Zarr backend"),
     ("null", True, "backend that discards its data"),
     ("json", True, "hook that writes values as JSON"),
     ("pycall", False, "hook that runs Python code"),
@@ -47,6 +48,7 @@ class Tailrace(CMakePackage):
     for _name, _default, _what in PLUGINS:
         variant(_name, default=_default, description=f"Build the {_what}")
     variant("mpi_hook", default=True, description="Build the hook that shares communicators")
+    variant("blosc", default=False, description="Read Zarr arrays that Blosc compressed")
     variant("fti", default=False, description="Build the FTI checkpoint engine")
     variant("fortran", default=False, description="Build the Fortran module")
     variant("python", default=False, description="Install the Python package")
@@ -63,6 +65,7 @@ class Tailrace(CMakePackage):
 
     conflicts("+pycall", when="~python", msg="The pycall hook needs the Python package")
     conflicts("+pdi", when="~mpi_hook", msg="PDI programs need the mpi hook for parallel files")
+    conflicts("+blosc", when="~zarr", msg="Only the Zarr backend uses Blosc")
     conflicts("+pio", when="~netcdf", msg="The ParallelIO library is built on netCDF-C")
     for _platform in ("darwin", "freebsd", "windows"):
         conflicts(f"platform={_platform}", msg="Tailrace runs on Linux only")
@@ -86,6 +89,7 @@ class Tailrace(CMakePackage):
         depends_on("netcdf-c@4.9: +mpi")
         depends_on("hdf5@1.10.7: +mpi")
     depends_on("adios2@2.9: +mpi +pic", when="+adios2")
+    depends_on("c-blosc@1.16:", when="+blosc")
     depends_on("fti@1.6", when="+fti")
     with when("+python"):
         extends("python")
@@ -99,6 +103,7 @@ class Tailrace(CMakePackage):
         for name in ("fti", "fortran", "python", "pdi", "pio", "examples", "static_plugins"):
             args.append(self.define_from_variant(f"TAILRACE_{name.upper()}", name))
         args += [
+            self.define_from_variant("TAILRACE_BLOSC", "blosc"),
             self.define_from_variant("TAILRACE_PLUGIN_MPI", "mpi_hook"),
             self.define_from_variant("TAILRACE_PLUGIN_PDI_FTI", "pdi"),
             self.define("BUILD_TESTING", self.run_tests),
@@ -141,7 +146,7 @@ class Tailrace(CMakePackage):
 
     def test_doctor(self) -> None:
         """load every plugin, and write and verify a file with each backend"""
-        if not any(self.spec.satisfies(f"+{name}") for name, *_ in PLUGINS[:5]):
+        if not any(self.spec.satisfies(f"+{name}") for name, *_ in PLUGINS[:6]):
             raise SkipTest("Needs a backend that writes files")
         check_outputs("all is well", self._launch(self.prefix.bin.join("tailrace-doctor")))
 
