@@ -217,7 +217,7 @@ static void compile_backend(const stream_builder *b, tr_setting *settings, bool 
         if (!backend && !misspelt)
             tr_error_at(c, tr_node_get(b->node, "file"), "missing-key",
                         "the file's extension selects no backend; end it in .h5, .nc, .zarr, "
-                        ".vtkhdf, .zarr, .bp or .bin, or add `backend`");
+                        ".vtkhdf, .bp or .bin, or add `backend`");
     }
     if (!file->given && !misspelt && !(backend && strcmp(backend->name, "null") == 0))
         tr_error_at(c, b->node, "missing-key", "`file` is missing; add it, or use `backend: null`");
