@@ -165,9 +165,11 @@ tr_status tr_zarr_get_attribute(tr_zarr_node *node, const char *name, tr_pool *p
         attribute->data = fill;
         if (tr_zarr_parse_element(value, node->type, true, fill)) return TR_OK;
     }
-    for (const tr_json_node *at = value; at && at->kind == TR_JSON_LIST && all.ndims < TR_MAX_DIMS;
-         at = at->count ? at->items[0] : NULL)
+    for (const tr_json_node *at = value; at->kind == TR_JSON_LIST && all.ndims < TR_MAX_DIMS;
+         at = at->items[0]) {
         all.shape[all.ndims++] = (int64_t)at->count;
+        if (at->count == 0) break;
+    }
     if (!gather(&all, value, 0)) return fail_unreadable(node, name, err);
     char *numbers = tr_pool_array(pool, all.count + 1, sizeof(int64_t));
     all.items = TR_POOL_NEW(pool, const tr_json_node *, all.count + 1);

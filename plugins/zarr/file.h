@@ -22,7 +22,8 @@ typedef struct tr_zarr_file {
     bool uncommitted; /* It may have shards that no zarr.json reaches. */
 } tr_zarr_file;
 
-#define TR_ZARR_EACH(node, file) for (tr_zarr_node *node = &(file)->root; node; node = node->next)
+#define TR_ZARR_EACH(node, file)                                                                   \
+    for (tr_zarr_node * (node) = &(file)->root; (node); (node) = (node)->next)
 
 /* hierarchy.c */
 
@@ -56,6 +57,9 @@ tr_status tr_zarr_read_attribute(void *file, const char *object, const char *nam
 
 /* Check the schema against the store, and add the nodes that it lacks, all in memory. */
 tr_status tr_zarr_accept_schema(tr_zarr_file *file, const tr_schema *schema, tr_error *err);
+/* Of an accepted schema; NULL if it does not have this node. */
+const tr_variable *tr_zarr_variable_of(const tr_zarr_file *file, const tr_schema *schema,
+                                       const tr_zarr_node *node);
 /* Then give the nodes its attributes. */
 tr_status tr_zarr_apply_attributes(tr_zarr_file *file, const tr_schema *schema, tr_error *err);
 tr_status tr_zarr_make_group(tr_zarr_node *node, tr_error *err);

@@ -4,6 +4,7 @@
 #include "support/files.h"
 #include "zarr/paths.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -18,7 +19,7 @@ static bool is_chunk_key(const char *name) {
 
 static bool is_own(const char *name) {
     return is_chunk_key(name) || strcmp(name, TR_ZARR_METADATA) == 0 ||
-           strcmp(name, TEMPORARY) == 0;
+           strcmp(name, TEMPORARY) == 0 || strcmp(name, TR_ZARR_DENSE) == 0;
 }
 
 const tr_directory_format tr_zarr_format = {
@@ -121,6 +122,25 @@ static tr_status check_rootless(tr_zarr_file *file, tr_error *err) {
     return tr_zarr_make_group(&file->root, err);
 }
 
+/* An array is longer than the store only by what the root has not committed. Any other difference
+ * is another program's, and taking the least count would hide or drop records. */
+static tr_status check_lengths(tr_zarr_file *file, tr_error *err) {
+    const tr_json_node *listed =
+        tr_json_member(tr_zarr_member(&file->root, "consolidated_metadata"), "metadata");
+    TR_ZARR_EACH(node, file) {
+        if (!node->appended || tr_zarr_first_size(node) == file->records) continue;
+        const tr_json_node *shape = tr_json_member(tr_json_member(listed, node->path), "shape");
+        int64_t committed = tr_zarr_first_size(node) - 1;
+        if (shape && shape->count) tr_zarr_parse_integer(shape->items[0], &committed);
+        if (committed > file->records)
+            return tr_fail(err, TR_ERR_CORRUPT,
+                           "'%s' has %" PRId64 " records, and another array only %" PRId64
+                           "; give them one length",
+                           node->path, tr_zarr_first_size(node), file->records);
+    }
+    return TR_OK;
+}
+
 tr_status tr_zarr_load(tr_zarr_file *file, tr_error *err) {
     tr_zarr_node *root;
     tr_status rc = load_node(file, "", &root, err);
@@ -140,7 +160,7 @@ tr_status tr_zarr_load(tr_zarr_file *file, tr_error *err) {
         if (!node->is_array) rc = load_members(file, node, err);
     }
     file->records = least == INT64_MAX ? 0 : least;
-    return rc;
+    return rc == TR_OK ? check_lengths(file, err) : rc;
 }
 
 static void print_consolidated(tr_json *json, tr_zarr_file *file) {

@@ -59,6 +59,7 @@ void tr_zarr_choose_shards(tr_zarr_layout *layout, bool appended, int writers) {
 }
 
 bool tr_zarr_takes_records(const tr_zarr_layout *layout) {
+    if (layout->ndims < 1 || layout->ndims > TR_ZARR_MAX_DIMS) return false;
     tr_zarr_layout runs = *layout;
     int64_t total = 1;
     for (int d = 1; d < layout->ndims; d++) total *= chunks_along(&layout->axes[d]);

@@ -247,10 +247,10 @@ static tr_status check_sizes(const tr_zarr_node *node, tr_error *err) {
         chunk_bytes *= (double)axis->chunk;
         entries *= (double)axis->shard;
     }
-    if (chunk_bytes > TR_ZARR_LARGEST_CHUNK_BYTES || entries > MOST_INDEX_ENTRIES)
+    bool too_many = entries > (double)MOST_INDEX_ENTRIES;
+    if (too_many || chunk_bytes > (double)TR_ZARR_LARGEST_CHUNK_BYTES)
         return tr_fail(err, TR_ERR_VALUE, "'%s' has %s; give the array smaller ones", node->path,
-                       entries > MOST_INDEX_ENTRIES ? "shards of over 67 million chunks"
-                                                    : "chunks of over 512 MiB");
+                       too_many ? "shards of over 67 million chunks" : "chunks of over 512 MiB");
     return bytes < 0x1p61 ? TR_OK : fail_invalid(node, "shape", err);
 }
 

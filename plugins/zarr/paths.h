@@ -10,6 +10,11 @@
 #include <tailrace/types.h>
 #include <unistd.h>
 
+/* An empty file in the directory of an array that was given all its shards. Zarr takes a missing
+ * shard for fill values, and this tells when one is lost. An attribute would not do, since xarray
+ * copies those to stores in which it leaves shards out. */
+#define TR_ZARR_DENSE ".tailrace-dense"
+
 /* `path` has PATH_MAX bytes. Either of `node` and `file` may be "". */
 static inline tr_status tr_zarr_join(char *path, const char *store, const char *node,
                                      const char *file, tr_error *err) {

@@ -190,6 +190,13 @@ tr_status tr_zarr_accept_schema(tr_zarr_file *file, const tr_schema *schema, tr_
     return rc;
 }
 
+const tr_variable *tr_zarr_variable_of(const tr_zarr_file *file, const tr_schema *schema,
+                                       const tr_zarr_node *node) {
+    for (size_t i = 0; i < schema->variable_count; i++)
+        if (file->variables[i] == node) return &schema->variables[i];
+    return NULL;
+}
+
 /* `own` has room for the schema's attributes, and those of any variable with its fill value. */
 static tr_status apply_to(tr_zarr_node *node, const tr_variable *v, const tr_schema *schema,
                           tr_attribute *own, tr_error *err) {
@@ -214,12 +221,8 @@ tr_status tr_zarr_apply_attributes(tr_zarr_file *file, const tr_schema *schema, 
             most = schema->variables[i].attribute_count;
     tr_attribute *own = calloc(most + 1 + schema->attribute_count, sizeof *own);
     tr_status rc = own ? TR_OK : tr_pool_exhausted(err);
-    for (tr_zarr_node *node = &file->root; rc == TR_OK && node; node = node->next) {
-        size_t i = 0;
-        while (i < schema->variable_count && file->variables[i] != node) i++;
-        rc = apply_to(node, i < schema->variable_count ? &schema->variables[i] : NULL, schema, own,
-                      err);
-    }
+    for (tr_zarr_node *node = &file->root; rc == TR_OK && node; node = node->next)
+        rc = apply_to(node, tr_zarr_variable_of(file, schema, node), schema, own, err);
     free(own);
     return rc;
 }

@@ -42,6 +42,24 @@ static tr_status fetch(tr_zarr_store *store, const tr_zarr_shard *shard, const c
     return rc == TR_OK ? rc : (*err = cause).status;
 }
 
+/* Whether a shard that has no file stands for fill values. */
+static tr_status check_absent(const tr_zarr_store *store, const tr_zarr_layout *layout,
+                              const char *key, tr_error *err) {
+    char folder[PATH_MAX], marker[PATH_MAX];
+    tr_status rc = tr_zarr_join(folder, store->how.path, layout->path, "", err);
+    if (rc == TR_OK) rc = tr_zarr_join(marker, folder, TR_ZARR_DENSE, "", err);
+    if (rc != TR_OK) return rc;
+    if (store->how.synchronous) tr_zarr_refresh(marker, folder);
+    if (access(marker, F_OK) == 0)
+        return tr_fail(
+            err, TR_ERR_CORRUPT,
+            "the shard %s is missing; restore it, or delete %s to read it as fill values", key,
+            marker);
+    if (access(folder, X_OK) == 0) return TR_OK;
+    return tr_fail(err, TR_ERR_IO, "this rank cannot see %s; use a directory that all nodes share",
+                   folder);
+}
+
 static tr_status load_shard(tr_zarr_store *store, const tr_zarr_layout *layout,
                             tr_zarr_shard *shard, tr_error *err) {
     char path[PATH_MAX];
@@ -50,13 +68,7 @@ static tr_status load_shard(tr_zarr_store *store, const tr_zarr_layout *layout,
     if (rc != TR_OK) return rc;
     if (store->how.synchronous) tr_zarr_refresh(path, store->how.path);
     shard->fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (shard->fd < 0 && errno == ENOENT) {
-        /* Zarr leaves out what holds only the fill value, but then the array itself is there. */
-        rc = tr_zarr_join(path, store->how.path, layout->path, "", err);
-        if (rc != TR_OK || access(path, X_OK) == 0) return rc;
-        return tr_fail(err, TR_ERR_IO,
-                       "this rank cannot see %s; use a directory that all nodes share", path);
-    }
+    if (shard->fd < 0 && errno == ENOENT) return check_absent(store, layout, shard->key, err);
     if (shard->fd < 0 || fstat(shard->fd, &facts) != 0)
         return tr_fail_system(err, errno, "open", shard->key);
     shard->file_bytes = facts.st_size;

@@ -30,20 +30,6 @@ static tr_status check_appendable(tr_zarr_file *file, tr_error *err) {
                            "Tailrace did not append the array '/%s', so it cannot add records to "
                            "it; write to a new store, or set `exists: replace`",
                            node->path);
-        /* A kill leaves at most one record more, unless it interrupts a rewind. Then the root has
-         * the least count already. Otherwise dropping the difference would lose data. */
-        const tr_json_node *listed = tr_json_member(
-            tr_json_member(tr_zarr_member(&file->root, "consolidated_metadata"), "metadata"),
-            node->path);
-        const tr_json_node *shape = tr_json_member(listed, "shape");
-        int64_t committed = node->appended ? tr_zarr_first_size(node) - 1 : 0;
-        if (node->appended && shape && shape->count)
-            tr_zarr_parse_integer(shape->items[0], &committed);
-        if (committed > file->records)
-            return tr_fail(err, TR_ERR_CORRUPT,
-                           "'%s' has %" PRId64 " records, and another array only %" PRId64
-                           "; give them one length, or write to a new store",
-                           node->path, committed, file->records);
     }
     return TR_OK;
 }
@@ -84,6 +70,21 @@ static tr_status make_directory(const tr_zarr_file *file, const tr_zarr_node *no
                            : tr_fail_system(err, errno, "create", node->path);
 }
 
+/* A new array is marked if it lacks no shard, and an old one loses its mark before it does. */
+static tr_status mark_density(const tr_zarr_file *file, const tr_schema *schema,
+                              const tr_zarr_node *array, tr_error *err) {
+    const tr_variable *v = tr_zarr_variable_of(file, schema, array);
+    bool dense = v && !(v->flags & TR_VARIABLE_SPARSE);
+    bool marks = array->is_new && dense && (!array->appended || file->records == 0);
+    if (!marks && (array->is_new || !array->appended || dense)) return TR_OK;
+    char path[PATH_MAX];
+    tr_status rc = tr_zarr_join(path, file->how.path, array->path, TR_ZARR_DENSE, err);
+    if (rc != TR_OK) return rc;
+    int fd = marks ? open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666) : -1;
+    if (marks ? fd >= 0 && close(fd) == 0 : unlink(path) == 0 || errno == ENOENT) return TR_OK;
+    return tr_fail_system(err, errno, marks ? "create" : "remove", path);
+}
+
 tr_status tr_zarr_define(void *opened, const tr_schema *schema, tr_error *err) {
     tr_zarr_file *file = opened;
     bool rewinds = file->how.record_dimension && !file->rewound;
@@ -92,9 +93,12 @@ tr_status tr_zarr_define(void *opened, const tr_schema *schema, tr_error *err) {
     if (rc == TR_OK && rewinds) rc = rewind_store(file, err);
     if (rc != TR_OK) return rc;
     file->rewound = file->uncommitted = true;
-    if (!schema->repeated) rc = tr_zarr_apply_attributes(file, schema, err);
-    for (tr_zarr_node *node = file->root.next; rc == TR_OK && node; node = node->next)
+    if (schema->repeated) return TR_OK;
+    rc = tr_zarr_apply_attributes(file, schema, err);
+    for (tr_zarr_node *node = file->root.next; rc == TR_OK && node; node = node->next) {
         if (node->is_new) rc = make_directory(file, node, err);
+        if (rc == TR_OK) rc = mark_density(file, schema, node, err);
+    }
     return rc;
 }
 

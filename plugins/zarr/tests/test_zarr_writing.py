@@ -77,7 +77,7 @@ def test_an_array_keeps_its_shards_and_codec_when_another_job_appends(tmp_path):
         job.finalize()
         job.run()
     shards = [f"c.{record}.{shard}" for record in range(4) for shard in range(3)]
-    assert files_in(tmp_path / "u.zarr/u") == [*shards, "zarr.json"]
+    assert files_in(tmp_path / "u.zarr/u") == [".tailrace-dense", *shards, "zarr.json"]
     assert np.array_equal(zarr(tmp_path / "u.zarr").values["u"], [values(12, s) for s in range(4)])
 
 
@@ -88,6 +88,20 @@ def test_a_dropped_record_does_not_show_where_a_variable_is_left_out(tmp_path):
     job.run()
     assert np.array_equal(zarr(tmp_path / "u.zarr").values["u"], [values(6), values(6, 1), [0] * 6])
     assert len(zarr(tmp_path / "u.zarr.backup-1").values["u"]) == 4
+
+
+def test_a_lost_shard_is_not_read_as_fill_values(tmp_path):
+    job = Job(tmp_path, None)
+    append(job, range(2))
+    job.shell("rm u.zarr/u/c.0.0")
+    job.init(strategy(load={"file": "u.zarr", "read": ["u"], "record": 0}))
+    u = share_out(job, 6)
+    job.read("load", u=u(9), fails=Status.CORRUPT, match=["u/c.0.0", "u/.tailrace-dense"])
+    job.shell("rm u.zarr/u/.tailrace-dense")
+    got = job.read("load", u=u(9))["u"]
+    job.finalize()
+    job.run()
+    assert list(got.arrays[0]) == [0] * 6
 
 
 def test_blocks_store_only_the_chunks_that_they_touch(tmp_path, serial_program):
@@ -142,7 +156,7 @@ def test_replacing_keeps_files_that_are_not_zarrs(tmp_path):
     append(job, [5], exists="replace", write=["u"], append=False)
     append(job, [0], Status.IO, "not Zarr", file="photos.zarr", exists="replace")
     job.run()
-    kept = ["step/notes.txt", "u/c.0", "u/zarr.json", "zarr.json"]
+    kept = ["step/notes.txt", "u/.tailrace-dense", "u/c.0", "u/zarr.json", "zarr.json"]
     assert files_in(tmp_path) == ["photos.zarr/1", *(f"u.zarr/{name}" for name in kept)]
 
 
