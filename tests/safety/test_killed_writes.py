@@ -88,7 +88,7 @@ def test_so_do_appends_from_two_ranks(tmp_path, variant, rank):
     check_appends(tmp_path, history, 2, 1, rank)
 
 
-@formats("netcdf-direct", "adios2", "zarr", large=("hdf5-direct", "mpiio-direct", *SLOW))
+@formats("netcdf-direct", "adios2", large=("hdf5-direct", "mpiio-direct", "zarr", *SLOW))
 @pytest.mark.parametrize("restored", [2, pytest.param(-1, marks=pytest.mark.large)])
 def test_a_restart_keeps_the_records_up_to_its_checkpoint(tmp_path, variant, restored):
     history, ranks = History(variant), ranks_for(variant)
