@@ -16,6 +16,7 @@ SUITES = [
     "maps",
     "netcdf4",
     "reductions",
+    pytest.param("zarr", marks=pytest.mark.large),
 ]
 
 
