@@ -108,6 +108,9 @@ tr_status tr_zarr_commit(void *opened, tr_error *err) {
     /* From here on some array may count the record. So a failure leaves the store as a kill would,
      * and the next write tidies it. */
     file->uncommitted = false;
+    /* New arrays join with the old count, or the record could be counted without them. */
+    for (tr_zarr_node *node = file->root.next; rc == TR_OK && node; node = node->next)
+        if (node->is_new && !file->how.draft) rc = tr_zarr_save(file, node, file->how.durable, err);
     file->records += file->how.record_dimension != NULL;
     for (tr_zarr_node *node = file->root.next; rc == TR_OK && node; node = node->next)
         if (node->appended || node->is_new || node->changed)

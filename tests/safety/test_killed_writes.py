@@ -158,3 +158,46 @@ def test_adding_a_variable_keeps_the_others(tmp_path, variant):
     for folder in folders:
         found = variant.reader(folder / name).values
         assert all(np.array_equal(found[v], values(4000, ord(v))) for v in "uv")
+
+
+@formats("zarr")
+@pytest.mark.large
+def test_replacing_a_directory_leaves_the_old_or_the_new(tmp_path, variant):
+    history = History(variant, exists="replace")
+    prepare(tmp_path, history, None, [0, 1])
+
+    def script(job, arm):
+        save = history.begin(job)
+        arm()
+        save(7)
+        job.finalize()
+
+    folders = killed(tmp_path, None, script)
+    assert {tuple(history.steps_in(folder)) for folder in folders} == {(0, 1), (7,)}
+    resume(tmp_path, history, None, folders, [8])
+    for folder in folders:
+        assert history.steps_in(folder) == [8]
+        assert [path.name for path in folder.iterdir()] == [history.name]
+
+
+@formats("zarr")
+@pytest.mark.large
+def test_a_killed_record_does_not_show_where_a_variable_is_left_out(tmp_path, variant):
+    history = History(variant, write={"step": {}, "u": [{}, {"as": "late/v"}]})
+    prepare(tmp_path, History(variant), None, [0])
+
+    def script(job, arm):
+        save = history.begin(job)
+        arm()
+        save(1)
+        job.finalize()
+
+    folders = killed(tmp_path, None, script)
+    resume(tmp_path, History(variant, write=["step"]), None, folders, [2])
+    resume(tmp_path, history, None, folders, [3])
+    for folder in folders:
+        found = variant.reader(folder / history.name).values
+        assert list(found["step"]) in ([0, 2, 3], [0, 1, 2, 3])
+        for name, written in {"u": [0, 1, 3], "late/v": [1, 3]}.items():
+            expected = [values(600, step) * (step in written) for step in found["step"]]
+            assert np.array_equal(found[name], expected), folder
