@@ -19,6 +19,7 @@ dependencies:
   - xxhash
   - zstd
   - zlib
+  - blosc
   - hdf5 1.14.* mpi_mpich*
   - libpnetcdf * mpi_mpich*
   - libnetcdf * mpi_mpich*

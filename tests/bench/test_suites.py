@@ -9,7 +9,7 @@ import pytest
 from harness.launch import PRESET, ROOT, first_few, has_plugin, launch
 
 SUITES = ["hdf5", "bindings", "checkpoints", "background", "deflate"]
-SUITES += ["formats", "maps", "meshes", "netcdf4", "reductions"]
+SUITES += ["formats", "maps", "meshes", "netcdf4", "reductions", "zarr"]
 RUN = [sys.executable, ROOT / "ci/bench/run.py", "--mib=4", "--rounds=1", "--dir=."]
 # Runs a program, and then changes eight bytes in the middle of its file.
 VANDAL = """

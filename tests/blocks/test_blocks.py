@@ -77,6 +77,7 @@ def test_a_period_refuses_boxes_that_change_within_it(tmp_path):
         ("hdf5", {}),
         ("hdf5", {"compress": "deflate", "append": True}),
         pytest.param("netcdf", {"append": True}, marks=needs_plugin("netcdf")),
+        pytest.param("zarr", {"append": True}, marks=needs_plugin("zarr")),
         pytest.param("adios2", {}, marks=needs_plugin("adios2")),
     ],
 )

@@ -1,15 +1,12 @@
 """Each format's own reader."""
 
-import atexit
-import functools
 import json
-import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
-from subprocess import PIPE
 
 import numpy as np
-from harness.launch import reader_program
+from harness.launch import reader_process
+from harness.zarr_client import ask
 
 
 @dataclass
@@ -197,24 +194,20 @@ def beside_mesh(path):
     return out
 
 
-@functools.cache
-def vtk_process():
-    """It takes a second to start, so one serves all cases."""
-    python, env = reader_program("python", needs="vtkmodules")
-    script = Path(__file__).with_name("read_with_vtk.py")
-    process = subprocess.Popen([python, "-P", script], stdin=PIPE, stdout=PIPE, text=True, env=env)
-    atexit.register(process.communicate)
-    return process
-
-
 def vtk(path):
     """The steps that VTK finds, which must give it no cause for a warning."""
-    process = vtk_process()
-    print(path, file=process.stdin, flush=True)
+    process = reader_process(Path(__file__).with_name("read_with_vtk.py"), "vtkmodules")
+    process.stdin.write(bytes(path) + b"\n")
+    process.stdin.flush()
     line = process.stdout.readline()
     if not line:
-        vtk_process.cache_clear()
+        reader_process.cache_clear()
     assert line, f"VTK died reading {path}"
     found = json.loads(line)
     assert not found["messages"], found["messages"]
     return found["steps"]
+
+
+def zarr(path):
+    """zarr-python's values, which tensorstore has confirmed."""
+    return Contents(**ask("contents", str(path)))

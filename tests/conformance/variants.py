@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from harness import has_plugin
 
-from conformance.readers import beside_mesh, bp, hdf5, netcdf, raw
+from conformance.readers import beside_mesh, bp, hdf5, netcdf, raw, zarr
 from conformance.site_readers import sion, typhon
 
 
@@ -35,6 +35,7 @@ NETCDF4 = CLASSIC | {"wide", "groups", "empty", "deflate"}
 VTKHDF = HDF5 - {"update", "split", "zstd"} | {"mesh"}
 RAW = ALL - {"late"}
 BP = ALL - {"struct", "update"}
+ZARR = ALL - {"struct", "update", "split"} | {"deflate", "zstd"}
 SION = ALL - {"update"} | {"no-append"}
 TYPHON = {"wide", "complex", "empty", "late", "varies"}
 
@@ -60,6 +61,7 @@ VARIANTS = {
         variant("vtkhdf-direct", beside_mesh, ".vtkhdf", VTKHDF),
         variant("vtkhdf-library", beside_mesh, ".vtkhdf", VTKHDF, "library"),
         variant("adios2", bp, ".bp", BP | {"main"}),
+        variant("zarr", zarr, ".zarr", ZARR | {"main"}),
         variant("sionlib", sion, ".sion", SION | {"main"}),
         variant("typhonio-direct", typhon, ".tio", TYPHON | {"main"}),
         variant("typhonio-library", typhon, ".tio", TYPHON, "library"),

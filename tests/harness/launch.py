@@ -1,5 +1,7 @@
 """Running the built programs, under MPI or alone, always with a time limit."""
 
+import atexit
+import functools
 import os
 import shutil
 import signal
@@ -130,11 +132,23 @@ def reader_program(name, needs=None):
     """A program of ci/readers.yml, and an environment without the toolchain's libraries. It must
     have the Python package `needs`."""
     path = shutil.which(name, path=f"{ROOT / 'build/readers/bin'}:{os.environ['PATH']}")
-    env = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "LD_LIBRARY_PATH")}
+    left_out = ("PYTHONPATH", "LD_LIBRARY_PATH", "LD_PRELOAD")
+    env = {key: value for key, value in os.environ.items() if key not in left_out}
     probe = f"import importlib.util, sys; sys.exit(not importlib.util.find_spec({needs!r}))"
     if not path or (needs and subprocess.run([path, "-c", probe], env=env).returncode):
         pytest.skip(f"{needs or name} is not installed; `ci/toolchain readers` does that")
     return path, env
+
+
+@functools.cache
+def reader_process(script, needs):
+    """A script that answers requests on its input. Such libraries take a second to load, so each
+    pytest worker keeps one process of them."""
+    python, env = reader_program("python", needs)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    process = subprocess.Popen([python, "-P", script], env=env, **pipes)
+    atexit.register(process.communicate)
+    return process
 
 
 def first_few(values, count):

@@ -7,7 +7,8 @@ from harness import needs_plugin
 from harness.rows import share_out, strategy, values
 
 MAIN = (
-    "hdf5-direct", "pnetcdf-direct", "netcdf-direct", "mpiio-direct", "adios2", "typhonio-direct",
+    "hdf5-direct", "pnetcdf-direct", "netcdf-direct", "mpiio-direct", "adios2", "zarr",
+    "typhonio-direct",
 )  # fmt: skip
 
 

@@ -77,7 +77,7 @@ LIBRARIES = ("hdf5-library", "netcdf-library", "netcdf-cdf2", "pnetcdf-library",
 
 @formats(
     *("netcdf-direct", "adios2", "typhonio-direct"),
-    large=("hdf5-direct", "pnetcdf-direct", "mpiio-direct", *LIBRARIES),
+    large=("hdf5-direct", "pnetcdf-direct", "mpiio-direct", "zarr", *LIBRARIES),
 )
 @pytest.mark.parametrize("earlier", [0, 1, 2])
 @pytest.mark.parametrize(("rank", "code"), [(0, errno.EIO), (1, errno.EDQUOT)])

@@ -70,13 +70,13 @@ def check_appends(directory, history, ranks, before, rank=0):
     assert sorted(found, key=len) == found, "a later kill left fewer records"
 
 
-@formats("hdf5-direct", "netcdf-direct", "mpiio-direct", "adios2", large=(*SLOW, *SITE))
+@formats("hdf5-direct", "netcdf-direct", "mpiio-direct", "adios2", "zarr", large=(*SLOW, *SITE))
 @pytest.mark.parametrize("before", [0, pytest.param(63, marks=pytest.mark.large)])
 def test_appends_keep_every_finished_record(tmp_path, variant, before):
     check_appends(tmp_path, History(variant), ranks_for(variant), before)
 
 
-@formats("hdf5-direct", "netcdf-direct")
+@formats("hdf5-direct", "netcdf-direct", large=("zarr",))
 def test_so_do_compressed_appends(tmp_path, variant):
     history = History(variant, compress={"codec": "deflate", "checksum": variant.backend == "hdf5"})
     check_appends(tmp_path, history, None, 64)
@@ -90,7 +90,7 @@ def test_so_do_appends_from_two_ranks(tmp_path, variant, rank):
     check_appends(tmp_path, history, 2, 1, rank)
 
 
-@formats("netcdf-direct", "adios2", large=("hdf5-direct", "mpiio-direct", *SLOW, *SITE))
+@formats("netcdf-direct", "adios2", large=("hdf5-direct", "mpiio-direct", "zarr", *SLOW, *SITE))
 @pytest.mark.parametrize("restored", [2, pytest.param(-1, marks=pytest.mark.large)])
 def test_a_restart_keeps_the_records_up_to_its_checkpoint(tmp_path, variant, restored):
     history, ranks = History(variant), ranks_for(variant)
@@ -160,3 +160,46 @@ def test_adding_a_variable_keeps_the_others(tmp_path, variant):
     for folder in folders:
         found = variant.reader(folder / name).values
         assert all(np.array_equal(found[v], values(4000, ord(v))) for v in "uv")
+
+
+@formats("zarr")
+@pytest.mark.large
+def test_replacing_a_directory_leaves_the_old_or_the_new(tmp_path, variant):
+    history = History(variant, exists="replace")
+    prepare(tmp_path, history, None, [0, 1])
+
+    def script(job, arm):
+        save = history.begin(job)
+        arm()
+        save(7)
+        job.finalize()
+
+    folders = killed(tmp_path, None, script)
+    assert {tuple(history.steps_in(folder)) for folder in folders} == {(0, 1), (7,)}
+    resume(tmp_path, history, None, folders, [8])
+    for folder in folders:
+        assert history.steps_in(folder) == [8]
+        assert [path.name for path in folder.iterdir()] == [history.name]
+
+
+@formats("zarr")
+@pytest.mark.large
+def test_a_killed_record_does_not_show_where_a_variable_is_left_out(tmp_path, variant):
+    history = History(variant, write={"step": {}, "u": [{}, {"as": "late/v"}]})
+    prepare(tmp_path, History(variant), None, [0])
+
+    def script(job, arm):
+        save = history.begin(job)
+        arm()
+        save(1)
+        job.finalize()
+
+    folders = killed(tmp_path, None, script)
+    resume(tmp_path, History(variant, write=["step"]), None, folders, [2])
+    resume(tmp_path, history, None, folders, [3])
+    for folder in folders:
+        found = variant.reader(folder / history.name).values
+        assert list(found["step"]) in ([0, 2, 3], [0, 1, 2, 3])
+        for name, written in {"u": [0, 1, 3], "late/v": [1, 3]}.items():
+            expected = [values(600, step) * (step in written) for step in found["step"]]
+            assert np.array_equal(found[name], expected), folder

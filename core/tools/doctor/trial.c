@@ -18,9 +18,9 @@ static const char strategy_format[] =
     "streams:\n"
     "  first: {on_event: write, write: [pattern], file: &a '%s-a', backend: &backend '%s'%s}\n"
     "  second: {on_event: write, write: [pattern], file: &b '%s-b', backend: *backend,\n"
-    "           path: library%s}\n"
+    "           path: %s%s}\n"
     "  first_back: {on_event: read_a, read: [pattern], file: *a, backend: *backend,\n"
-    "               path: library}\n"
+    "               path: %s}\n"
     "  second_back: {on_event: read_b, read: [pattern], file: *b, backend: *backend}\n";
 
 typedef struct block {
@@ -93,8 +93,9 @@ bool try_backend(const tr_plugin *plugin) {
     const char *name = plugin->info->name;
     const char *mesh = plugin->info->traits & TR_HOLDS_MESHES ? ", mesh: {kind: image}" : "";
     char strategy[sizeof strategy_format + 256];
+    const char *other_path = plugin->info->traits & TR_KEEPS_SHARDS ? "auto" : "library";
     (void)snprintf(strategy, sizeof strategy, strategy_format, ROWS, COLUMNS, name, name, mesh,
-                   name, mesh);
+                   name, other_path, mesh, other_path);
     tr_io *io;
     if (!succeeds("write", name, start(&io, strategy))) return false;
     block b;

@@ -13,7 +13,7 @@ DATA_FOLDER, REPORT_FILE = "data", "report.json"
 
 _EXTENSIONS = {
     "hdf5": "h5", "pnetcdf": "nc", "netcdf": "nc", "adios2": "bp", "sionlib": "sion",
-    "typhonio": "tio",
+    "typhonio": "tio", "zarr": "zarr",
 }  # fmt: skip
 _TYPES = {"double": "double", "float": "float", "byte": "int8"}
 _READING_KEYS = ("backend", "communicator", "rearrange", "path", "transport", "hints", "options")
