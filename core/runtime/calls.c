@@ -123,8 +123,17 @@ tr_status tr_exchange(tr_io *io, const char *name, void *buffer) {
     return tr_expose_as(io, name, buffer, TR_INOUT, NULL);
 }
 
+/* For a call that may have no handle, and so no list of the GPU runtimes. */
+static void free_if_on_host(void *buffer) {
+    tr_gpu_runtimes runtimes = {0};
+    if (buffer && (!tr_gpu_runtimes_present(&runtimes) ||
+                   tr_gpu_runtimes_find(&runtimes, buffer).kind == TR_MEMORY_HOST))
+        free(buffer);
+    tr_gpu_runtimes_close(&runtimes);
+}
+
 tr_status tr_export(tr_io *io, const char *name, void *buffer) {
-    if (!io || !name) free(buffer);
+    if (!io || !name) free_if_on_host(buffer);
     if (io && name && tr_memory_at(io, buffer) != TR_MEMORY_HOST) {
         tr_buffer refused = {.size = sizeof refused,
                              .refusal = "it belongs to a GPU runtime, so Tailrace cannot free it; "

@@ -78,6 +78,13 @@ def test_what_cannot_be_done_with_gpu_memory_is_refused(tmp_path):
     assert not list(tmp_path.glob("*.h5"))
 
 
+def test_an_export_without_a_handle_leaves_gpu_memory_alone(tmp_path):
+    job = Job(tmp_path, 1, env=gpu("cuda"))
+    job.on_gpu("*")
+    job.call("export", "a", np.zeros(2), fails=Status.STATE, match="handle or the name is NULL")
+    job.run()
+
+
 def inject(job, rank, calls, sticky, work):
     """Fail a call of the driver within `work`. Returns its last step, and the driver's counts."""
     job.call("gpu_fail", "sticky" * sticky, number=calls, on=[rank])
