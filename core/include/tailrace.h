@@ -100,7 +100,12 @@ enum {
      *  list the fastest dimension first. `shape` still has the slowest first. */
     TR_BUFFER_FORTRAN = 4,
     TR_BUFFER_ANY_SHAPE = 8, /**< A dense buffer need only have enough elements. */
-    TR_BUFFER_OWN_TYPE = 16  /**< The description replaces the strategy's, as if that were `any`. */
+    TR_BUFFER_OWN_TYPE = 16, /**< The description replaces the strategy's, as if that were `any`. */
+    /** The memory has no gaps, and the binding cannot tell whether it outlasts the call. In a
+     *  transaction's tr_expose_as() it is copied until the call that `context` stands for is seen
+     * to pass a variable.
+     */
+    TR_BUFFER_MAYBE_TEMPORARY = 256
 };
 
 /** What a caller knows of a buffer, ghost cells included. */

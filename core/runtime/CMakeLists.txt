@@ -4,7 +4,7 @@ add_library(tailrace SHARED
   time/clock.c time/records.c time/restart.c time/sampler.c time/variable.c time/window.c
   calls.c check.c conventions.c errors.c history.c hooks.c init.c item.c launcher.c layout.c load.c
   log.c names.c origins.c stream_action.c plugins.c report.c request.c servers.c sharing.c silence.c
-  site_defaults.c site_rules.c store.c triggers.c
+  site_defaults.c site_rules.c store.c temporaries.c triggers.c
   files/decomposition.c files/naming.c files/open.c files/queue.c files/requests.c files/transfers.c
   files/variables.c
   attach/arrays.c attach/bytes.c attach/families.c attach/totals.c attach/transfers.c

@@ -56,6 +56,8 @@ static __attribute__((noinline)) tr_status lend_briefly(tr_io *io, const char *t
     tr_error err;
     tr_name *name = NULL;
     tr_status rc = tr_name_for(io, text, &name, &err);
+    if (rc == TR_OK && layout && io->transaction)
+        layout = tr_temporary_keep(io, name, layout, &shared);
     if (rc == TR_OK) rc = tr_name_share(io, name, shared, layout, NULL, &err);
     bool shared_now = rc == TR_OK, lasts = io && io->transaction;
     if (shared_now && lasts) rc = postpone(io, name, &err);
@@ -195,6 +197,7 @@ tr_status tr_end_shares(tr_io *io, tr_status rc, tr_error *err) {
         bool keep = happened || (name->depth > 0 && name->shared[name->depth - 1].mode & TR_OUT);
         TR_ALSO(rc, err, tr_take_back(io, name, false, keep, next));
     }
+    if (io->temporaries) tr_temporaries_free(io);
     return rc;
 }
 
@@ -205,6 +208,7 @@ tr_status tr_end(tr_io *io) {
     tr_error err;
     tr_status rc = io->transaction_failure.status;
     if (rc != TR_OK) err = io->transaction_failure;
+    if (io->temporaries) rc = tr_temporaries_check(io, rc, &err);
     rc = tr_trigger_run(io, TR_ON_EVENT, tr_event_note(io, io->event), io->event, TR_INOUT, rc,
                         &err);
     return tr_return(io, tr_end_shares(io, rc, &err), &err);

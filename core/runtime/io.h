@@ -60,6 +60,8 @@ typedef struct tr_unheard {
     char text[60]; /* Empty in a free entry. */
 } tr_unheard;
 
+typedef struct tr_temporary tr_temporary;
+
 struct tr_io {
     tr_registry names;
     tr_listener *catch_all[TR_ON_EVENT + 1];
@@ -97,6 +99,8 @@ struct tr_io {
     tr_name **postponed;
     size_t postponed_count, postponed_capacity;
     tr_error transaction_failure;
+    tr_temporary *temporaries; /* A list. */
+    int64_t temporary_bytes;   /* Of their copies. */
 
     tr_running_hook *hooks;
     size_t hook_count;
@@ -199,6 +203,14 @@ tr_status tr_name_share(tr_io *io, tr_name *name, tr_shared_buffer shared, const
 tr_status tr_take_back(tr_io *io, tr_name *name, bool release, bool keep, tr_error *err);
 /* End a transaction's shares, newest first. `status` is its event's, and is passed on. */
 tr_status tr_end_shares(tr_io *io, tr_status status, tr_error *err);
+
+/* temporaries.c: the open transaction's buffers with TR_BUFFER_MAYBE_TEMPORARY. */
+/* Before a share. `shared` may become a copy. Returns `layout`, or a refusal in its place. */
+const tr_buffer *tr_temporary_keep(tr_io *io, tr_name *name, const tr_buffer *layout,
+                                   tr_shared_buffer *shared);
+/* Before the event. Fails if one is gone and was not copied, and passes on `status`. */
+tr_status tr_temporaries_check(tr_io *io, tr_status status, tr_error *err);
+void tr_temporaries_free(tr_io *io);
 
 /* triggers.c */
 /* `name` is NULL for an event that only the catch-all hooks could care about. */

@@ -76,6 +76,7 @@ typedef struct tr_name {
     int depth, capacity;
     tr_error *failure;       /* Of the last share, while its status is not TR_OK. */
     tr_host_copy *host_copy; /* Or NULL. */
+    uint64_t variables[4];   /* Calls that are known to pass no temporary; see temporaries.c. */
 
     tr_shape *shapes;
     tr_shape

@@ -34,11 +34,14 @@ TR_API void tr_fortran_finalize(tr_io **io, int *status) {
     *io = NULL;
 }
 
-static tr_status lend(handle io, const CFI_cdesc_t *name, const CFI_cdesc_t *data, tr_mode mode,
-                      bool brief) {
+/* Inlined, so that the return address is that of the program's call. */
+static inline __attribute__((always_inline)) tr_status lend(handle io, const CFI_cdesc_t *name,
+                                                            const CFI_cdesc_t *data, tr_mode mode,
+                                                            bool brief) {
     TR_FORTRAN_TEXT(text, name);
     tr_buffer layout;
     tr_descriptor_layout(data, mode, brief, &layout);
+    layout.context = __builtin_return_address(0);
     return (brief ? tr_expose_as : tr_share_as)(*io, text, data->base_addr, mode, &layout);
 }
 

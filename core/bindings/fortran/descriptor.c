@@ -48,6 +48,23 @@ tr_kind tr_descriptor_kind(const CFI_cdesc_t *argument) {
 /* Fortran's memory is never Tailrace's to free. */
 static void leave_alone(void *buffer, void *context) { (void)buffer, (void)context; }
 
+static bool is_dense(const tr_buffer *layout) {
+    int64_t stride = layout->element_bytes;
+    for (int d = layout->rank - 1; d >= 0; stride *= layout->shape[d--])
+        if (layout->shape[d] > 1 && layout->strides[d] != stride) return false;
+    return true;
+}
+
+/* The value of an expression has none, but that of `transpose` may have its strides exchanged. */
+static bool has_no_gaps(const tr_buffer *layout, int64_t bytes) {
+    int64_t spanned = layout->element_bytes;
+    for (int d = 0; d < layout->rank; d++) {
+        if (layout->shape[d] > 1 && layout->strides[d] < 0) return false;
+        spanned += (layout->shape[d] - 1) * layout->strides[d];
+    }
+    return spanned == bytes;
+}
+
 void tr_descriptor_layout(const CFI_cdesc_t *argument, tr_mode mode, bool brief,
                           tr_buffer *layout) {
     int ndims = (unsigned char)argument->rank;
@@ -71,8 +88,11 @@ void tr_descriptor_layout(const CFI_cdesc_t *argument, tr_mode mode, bool brief,
         layout->strides[layout->rank++] = layout->element_bytes = 4;
     }
     bool text = layout->element == TR_STRING && ndims == 0;
-    if (mode == TR_OUT && layout->rank >= 0 && (text || (brief && bytes <= LARGEST_COPY_BYTES)))
+    if (mode != TR_OUT || layout->rank < 0) return;
+    if (text || (brief && bytes <= LARGEST_COPY_BYTES && is_dense(layout)))
         layout->flags |= TR_BUFFER_TEMPORARY;
+    else if (brief && has_no_gaps(layout, bytes))
+        layout->flags |= TR_BUFFER_MAYBE_TEMPORARY;
 }
 
 size_t tr_descriptor_trimmed(const CFI_cdesc_t *text) {

@@ -6,7 +6,8 @@
 #include <tailrace.h>
 
 /* Describe an argument that is lent with `mode`. With `brief`, it may be the value of an
- * expression, which is gone when the call returns; a small one is then copied. */
+ * expression, which is gone when the call returns; the caller then sets `context` to the place
+ * of the program's call. */
 void tr_descriptor_layout(const CFI_cdesc_t *argument, tr_mode mode, bool brief, tr_buffer *layout);
 
 /* TR_RECORD for a type that strategies have no name for, and TR_OPAQUE if the compiler won't say.

@@ -16,6 +16,7 @@ program serial
     case ("types"); call types()
     case ("sections"); call sections()
     case ("expressions"); call expressions()
+    case ("temporaries"); call temporaries()
     case ("text"); call text()
     case ("contradictions"); call contradictions()
     case ("addresses"); call addresses()
@@ -104,6 +105,48 @@ contains
         call trample()
         call tr_end(io, status); call ok()
     end subroutine
+
+    !> The sizes lie in each of malloc's ranges. At the later steps it reuses what it has freed.
+    subroutine temporaries()
+        real(real64), allocatable, target :: small(:), middle(:), large(:), square(:, :), vast(:)
+        type(c_ptr) :: address
+        integer :: i, step
+        allocate (small(129), middle(5000), large(100000), square(20, 30))
+        square = reshape([(i, i=1, 600)], shape(square))
+        do step = 1, 3
+            small = step; middle = step; large = step
+            call tr_begin(io, "save")
+            call tr_expose(io, "variable", middle)
+            call tr_access(io, "variable", address, TR_IN, status); call ok()
+            if (step > 1) call check(c_associated(address, c_loc(middle)), "a variable in place")
+            call tr_release(io, "variable")
+            call tr_expose(io, "kept", 2*middle)
+            call tr_expose(io, "small", 3*small)
+            call tr_expose(io, "turned", transpose(scaled(square, step)))
+            call tr_expose(io, "middle", 4*middle)
+            call tr_expose(io, "large", 5*large)
+            if (step == 3) call trample()
+            call tr_end(io, status); call ok()
+        end do
+
+        allocate (vast(2**23 + 1), source=1d0)
+        call tr_begin(io, "nothing")
+        call tr_expose(io, "large", vast)
+        call tr_access(io, "large", address, TR_IN, status); call ok()
+        call check(c_associated(address, c_loc(vast)), "over 64 MiB in place")
+        call tr_release(io, "large")
+        call tr_end(io, status); call ok()
+        call tr_begin(io, "save")
+        call tr_expose(io, "large", 2*vast)
+        call tr_end(io, status); call fails(TR_ERR_VALUE, "assign it to a variable")
+    end subroutine
+
+    function scaled(values, factor)
+        real(real64), intent(in) :: values(:, :)
+        integer, intent(in) :: factor
+        real(real64), allocatable :: scaled(:, :)
+        scaled = factor*values
+    end function
 
     subroutine text()
         character(len=40) :: run = "delta"

@@ -125,6 +125,32 @@ def test_small_expressions_outlive_their_call(run, tmp_path):
     np.testing.assert_equal(read(tmp_path / "out.h5"), wanted)
 
 
+def test_large_expressions_outlive_their_call_and_variables_stay_in_place(run, tmp_path):
+    run(
+        "temporaries",
+        """
+        metadata: {kept: {type: array, subtype: double, size: 5000}}
+        data: {variable: any, small: any, turned: any, middle: any, large: any}
+        streams:
+          out:
+            on_event: save
+            file: out.h5
+            append: true
+            write: [variable, kept, small, turned, middle, large]
+        """,
+    )
+    first = {
+        "variable": np.full(5000, 1),
+        "kept": np.full(5000, 2),
+        "small": np.full(129, 3),
+        "turned": np.arange(1, 601).reshape(30, 20).T,
+        "middle": np.full(5000, 4),
+        "large": np.full(100000, 5),
+    }
+    wanted = {name: np.multiply.outer([1, 2, 3], values) for name, values in first.items()}
+    np.testing.assert_equal(read(tmp_path / "out.h5"), wanted)
+
+
 def test_text_loses_its_blanks_and_takes_the_declared_size(run, tmp_path):
     run(
         "text",
