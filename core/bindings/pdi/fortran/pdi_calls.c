@@ -39,11 +39,14 @@ static void pad_short_text(const char *name, tr_buffer *layout) {
 }
 
 /* PDI looks only at the address. So whatever contiguous array is long enough will do, and text is
- * its characters, blanks included. */
-static PDI_status_t lend(const CFI_cdesc_t *name, const CFI_cdesc_t *data, int access, bool brief) {
+ * its characters, blanks included. Inlined, so that the return address is the program's. */
+static inline __attribute__((always_inline)) PDI_status_t lend(const CFI_cdesc_t *name,
+                                                               const CFI_cdesc_t *data, int access,
+                                                               bool brief) {
     TR_FORTRAN_TEXT(text, name);
     tr_buffer layout;
     tr_descriptor_layout(data, (tr_mode)access, brief, &layout);
+    layout.context = __builtin_return_address(0);
     layout.flags |= TR_BUFFER_ANY_SHAPE;
     if (!brief) layout.flags &= ~(unsigned)TR_BUFFER_TEMPORARY;
     if (access == PDI_OUT) pad_short_text(text, &layout);
