@@ -25,6 +25,7 @@ typedef struct tr_layer {
 typedef struct tr_block_table {
     struct tr_block_table *next;
     tr_rank_file_name name;
+    int chain;
     tr_path path;
     int64_t bytes, count;
     tr_stored_block *blocks;

@@ -10,6 +10,7 @@ typedef struct label {
     int number; /* Of the checkpoint. */
     tr_group_place place;
     bool keeps_manifest, afresh;
+    int chain;
     size_t manifest_bytes;
     int64_t serialized_offset, serialized_bytes;
     tr_path folder;
@@ -21,6 +22,7 @@ static tr_status pack(tr_checkpoint_set *set, const tr_local_save *save, tr_erro
                   .place = client->place,
                   .keeps_manifest = client->keeps_manifest,
                   .afresh = save->afresh,
+                  .chain = save->chain,
                   .serialized_bytes = client->serialized.size,
                   .folder = set->local_folder};
     char *text = NULL, *room = NULL;
@@ -94,6 +96,7 @@ static tr_status unpack(tr_local_save *save, char *const *messages, int count, t
     save->clients = clients;
     save->client_count = (size_t)count;
     save->afresh = first->afresh;
+    save->chain = first->chain;
     return tr_manifest_parse((const char *)(first + 1), first->manifest_bytes, arena,
                              &save->manifest, err);
 }

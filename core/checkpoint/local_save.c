@@ -7,6 +7,7 @@
 static tr_status conclude(tr_checkpoint_set *set, tr_status rc, tr_error *err) {
     tr_entry entry = tr_checkpoint_set_entry(set, TR_FOLDER_LOCAL, set->local_levels);
     set->local_levels = 0;
+    if (rc == TR_OK && set->config.alternates) set->chain = !set->chain;
     rc = tr_retention_complete(set, &entry, rc, err);
     if (rc == TR_OK)
         tr_checkpoint_set_log(set, TR_LOG_INFO, "save %" PRId64 " is committed in %s",
@@ -22,7 +23,8 @@ tr_status tr_local_begin(tr_checkpoint_set *set, tr_serialized_state *serialized
                           .clients = &set->client,
                           .client_count = 1,
                           .queue = config->background ? set->services->files.queue : NULL,
-                          .afresh = set->has_restored};
+                          .afresh = set->has_restored,
+                          .chain = set->chain};
     save.manifest.groups = tr_group_count(set->group->nodes, config->group);
     if (tr_levels_have(levels, TR_ERASURE)) {
         save.manifest.group = config->group;

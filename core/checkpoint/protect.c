@@ -133,6 +133,7 @@ tr_status tr_protection_save(tr_protection *p, const tr_local_save *save, tr_sta
     r->client_count = save->client_count;
     r->writers.version = m->version;
     r->writers.saving = true;
+    r->writers.chain = save->chain;
     r->writers.queue = save->queue;
     tr_error problem;
     if (!p->is_open && open_group(p, save->everyone, &problem) != TR_OK)

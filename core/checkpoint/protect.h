@@ -23,6 +23,7 @@ typedef struct tr_local_save {
     size_t client_count;
     tr_queue *queue; /* Or NULL. */
     bool afresh;     /* Nothing is to be shared with the last save. */
+    int chain;       /* See tr_writers. */
 } tr_local_save;
 
 /* Both are collective and agreed. */

@@ -49,7 +49,9 @@ static tr_status publish(void *context, tr_error *err) {
 
 static tr_block_table *take_table(tr_writers *all, tr_rank_file_name name) {
     for (tr_block_table **link = &all->tables, *table; (table = *link); link = &table->next) {
-        if (table->name.kind != name.kind || table->name.number != name.number) continue;
+        if (table->name.kind != name.kind || table->name.number != name.number ||
+            table->chain != all->chain)
+            continue;
         *link = table->next;
         tr_block_table_check(table);
         return table;
@@ -80,6 +82,7 @@ tr_writer *tr_writer_open(tr_writers *all, const char *folder, tr_rank_file_name
         .sum.version = all->version,
         .storage = {.path = temporary, .name = table->path.text, .uncached = all->saving},
         .queued = {.queue = all->queue, .storage = &w->storage}};
+    table->chain = all->chain;
     table->lacks_links = w->old && w->old->lacks_links;
     all->list = w;
     run(w, create);

@@ -1,5 +1,5 @@
 /* Writing rank files, each from start to end and one at a time. In a save, the blocks that the last
- * file of the same name already has are left out. Nothing here uses MPI.
+ * file of the same name and chain already has are left out. Nothing here uses MPI.
  *
  * A rank that fails must go on exchanging messages, so that none waits for it. So these calls
  * return no status: the first failure is kept until tr_writers_finish(), and a NULL writer does
@@ -12,16 +12,17 @@
 
 typedef struct tr_writer tr_writer;
 
-/* All that one process writes. The first three fields are the caller's, and the rest starts zeroed.
+/* All that one process writes. The first four fields are the caller's, and the rest starts zeroed.
  */
 typedef struct tr_writers {
     int version;
+    int chain;       /* Saves of different chains share no file. */
     bool saving;     /* Otherwise a restore fetches the files, to read them again at once. */
     tr_queue *queue; /* Set to write in the background. */
     tr_arena arena;
     tr_pages buffer;
     tr_writer *list;
-    tr_block_table *tables; /* Of the last save of each rank file. */
+    tr_block_table *tables; /* Of each chain's last save of each rank file. */
     tr_error failure;
 } tr_writers;
 

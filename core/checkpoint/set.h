@@ -32,6 +32,7 @@ typedef struct tr_checkpoint_set_config {
     const tr_row_count *row_counts;
     int64_t staging_bytes; /* What a restore may hold on a rank. */
     int64_t keep;
+    bool alternates; /* A node-local save shares files with the last but one, and not the last. */
     bool background; /* Write through the services' queue. */
     bool forwarded;  /* Rather through their relay; the global level to the stream of `number`. */
     int number;

@@ -89,6 +89,7 @@ struct tr_checkpoint_set {
     bool save_failed;
     int64_t save_bytes, saves, saved_bytes;
     bool has_restored; /* Since the last save to a node-local level. */
+    int chain;         /* Of the next such save. */
 
     unsigned local_levels, external_levels; /* Of the save that is pending there, or 0. */
     tr_path local_folder;

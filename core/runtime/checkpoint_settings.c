@@ -154,6 +154,16 @@ static void plan_background(tr_action *action, tr_checkpoint_set_config *config)
                            "head ranks");
 }
 
+/* Whether each node-local save also has a copy or parity, from which damage can be mended. */
+static bool is_always_redundant(const tr_action *action, const int64_t every[TR_LEVELS]) {
+    const tr_setting *levels = tr_setting_at(action->settings, "levels");
+    bool redundant = !every[TR_LOCAL];
+    for (tr_level level = TR_PARTNER; level <= TR_ERASURE; level++)
+        redundant |= every[level] && every[TR_LOCAL] % every[level] == 0 &&
+                     !tr_setting_at(tr_setting_at(levels, tr_level_names[level]), "only_on")->given;
+    return redundant && action->io->world.nodes > 1;
+}
+
 void tr_checkpoint_plan(tr_action *action, tr_checkpoint_set_config *config,
                         int64_t every[TR_LEVELS]) {
     const tr_setting *levels = tr_setting_at(action->settings, "levels");
@@ -179,6 +189,8 @@ void tr_checkpoint_plan(tr_action *action, tr_checkpoint_set_config *config,
         bool possible = action->io->world.nodes > 1 || level == TR_LOCAL || level == TR_GLOBAL;
         if (every[level] && possible) tr_stats_number(stats, key, every[level]);
     }
+    /* Otherwise one damaged block of a shared file would cost every save that is kept. */
+    config->alternates = config->keep > 1 && !is_always_redundant(action, every);
     if (!every[TR_ERASURE] || action->io->world.nodes == 1) return;
     tr_stats_number(stats, "erasure.group", config->group);
     tr_stats_number(stats, "erasure.parity", config->external ? config->group / 2 : config->parity);

@@ -82,6 +82,40 @@ def test_a_mesh_is_written_once_at_every_level(tmp_path, background):
     assert tool(tmp_path, "verify").returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("background", "levels"), [("off", ""), ("server", ""), ("thread", "partner: {}")]
+)
+def test_saves_without_redundancy_do_not_share_their_damage(tmp_path, background, levels):
+    """On one node there is no partner."""
+    served, mesh = background == "server", noise(0, MESH)
+    job = Model(tmp_path, 1 + served, nodes=1)
+    job.start(levels=levels, keys=f"async: {background},", top="servers: {per_node: 1}" * served)
+    for step in range(1, 5):
+        job.save(noise(step, STATE), mesh)
+    job.flush()
+    job.shell("printf xy | dd of=$(echo node0/*4.local/data-0.1) bs=1 seek=3000000 conv=notrunc")
+    job.restore(noise(3, STATE), mesh)
+    job.finalize()
+    assert "skipping" in job.run().stderr
+    for number in 3, 4:
+        assert own_bytes(folder(tmp_path / "node0", number)) < STATE + 3 * BLOCK
+
+
+def test_a_failed_save_does_not_make_the_kept_ones_share_a_file(tmp_path):
+    job, mesh = Model(tmp_path), noise(0, MESH)
+    job.start()
+    for step in range(1, 5):
+        job.call("limit", number=1000 * (step == 3), on=[1])
+        job.save(noise(step, STATE), mesh, fails=Status.IO if step == 3 else None)
+    job.finalize()
+    job.run()
+    older, newer = (
+        {path.stat().st_ino for path in folder(tmp_path / "node0", number).iterdir()}
+        for number in saves(tmp_path / "node0")
+    )
+    assert not older & newer
+
+
 def test_a_mesh_is_still_shared_when_the_data_before_it_grows(tmp_path):
     job, mesh = Model(tmp_path, 1), noise(0, MESH)
     job.start()
@@ -155,7 +189,7 @@ def test_a_save_shares_nothing_with_a_file_that_was_removed_or_changed(tmp_path,
 def test_a_file_system_without_hard_links_gets_whole_saves(tmp_path):
     job, mesh = Model(tmp_path, 1), noise(0, MESH)
     job.start()
-    for step in 1, 2, 3:
+    for step in range(1, 6):
         job.save(noise(step, STATE), mesh)
         job.flush()
     job.finalize()
@@ -163,7 +197,7 @@ def test_a_file_system_without_hard_links_gets_whole_saves(tmp_path):
         wrap={0: ["strace", "-o", "trace", "-e", "trace=link", "-e", "inject=link:error=EPERM"]}
     )
     assert tool(tmp_path, "verify").returncode == 0
-    assert own_bytes(folder(tmp_path / "node0", 3)) > MESH + STATE
+    assert own_bytes(folder(tmp_path / "node0", 5)) > MESH + STATE
 
 
 def test_a_failed_save_costs_neither_the_last_nor_the_next(tmp_path):
