@@ -32,6 +32,7 @@ struct tr_stream {
     tr_write *pending;  /* Being written in the background, oldest first. */
     tr_write *spare;    /* Allocated before the ranks agree, for the next file. */
     uint64_t file_name; /* A digest of the last file's name, without its directory. */
+    tr_written gaps;    /* Marks the variables whose gaps have been warned of. */
 
     tr_client client;       /* If it is `forwarded`. */
     tr_forwarded_maps maps; /* On a server. */

@@ -26,6 +26,7 @@ static void free_stream(tr_stream *stream) {
     if (*link) *link = stream->next;
     tr_access_close(&stream->access);
     tr_forwarded_maps_free(&stream->maps);
+    tr_written_free(&stream->gaps);
     free(stream->spare);
     free(stream);
 }

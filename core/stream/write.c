@@ -175,21 +175,30 @@ static tr_status forward(tr_stream *stream, tr_request *request, tr_key key, tr_
     return prefer_earlier(stream, before, &earlier, rc, err);
 }
 
-static void warn_of_gaps(const tr_stream *stream, const tr_request *request) {
-    const tr_file_access *a = &stream->access;
-    if (!request->changed || a->stats->count > 0 || stream->config.exists == TR_EXISTS_UPDATE)
-        return;
+/* The elements that no rank owns, unless something says that they are meant. */
+static int64_t gap_of(const tr_item *item) {
+    const tr_coverage *c = &item->coverage;
+    bool meant = item->variable.fill || item->partial || item->variable.flags & TR_VARIABLE_SPARSE;
+    return c->tiles || c->overlaps || meant ? 0 : tr_variable_size(&item->variable) - c->elements;
+}
+
+/* Each variable's first gap is told of, whichever write has it. */
+static void warn_of_gaps(tr_stream *stream, const tr_request *request) {
     uint64_t last = 0;
     TR_EACH_ITEM(item, request) {
-        const tr_coverage *c = &item->coverage;
-        if (c->tiles || c->overlaps || item->variable.fill || item->partial ||
-            item->variable.flags & TR_VARIABLE_SPARSE || c->signature == last)
-            continue;
-        last = c->signature;
-        tr_access_warn(a,
-                       "no rank owns %" PRId64 " elements of '%s', which will read as 0; give it a "
-                       "`fill` if the gap is meant",
-                       tr_variable_size(&item->variable) - c->elements, item->symbol);
+        int64_t gap = stream->config.exists == TR_EXISTS_UPDATE ? 0 : gap_of(item);
+        if (gap == 0) continue;
+        uint64_t symbol = tr_written_digest(item->symbol);
+        tr_error ignored; /* Without memory for the mark, the warning is repeated. */
+        if (tr_written_marks(&stream->gaps, symbol)) continue;
+        (void)tr_written_mark(&stream->gaps, symbol, TR_WRITTEN, &ignored);
+        if (item->coverage.signature == last) continue;
+        last = item->coverage.signature;
+        tr_access_warn(&stream->access,
+                       "no rank owns %" PRId64
+                       " elements of '%s', which will read as 0 in %s; give "
+                       "it a `fill` if the gap is meant",
+                       gap, item->symbol, request->path);
     }
 }
 

@@ -35,6 +35,19 @@ def test_gaps_read_as_zero_with_a_warning_or_as_the_fill_value(tmp_path, path):
     assert [stored(tmp_path / "records.h5", name).tolist() for name in "uv"] == [[u, u], [v, v]]
 
 
+def test_a_gap_that_opens_in_a_later_write_is_told_of_once(tmp_path):
+    job = Job(tmp_path, 2)
+    job.init(strategy(records={"write": ["u"], "file": "records.h5", "append": True}))
+    job.metadata(first=lambda rank: np.int64(2 * rank), whole=np.int64(4))
+    for count in 2, 2, 1, 1:
+        job.metadata(count=np.int64(count))
+        job.write("records", u=[5.0, 6.0][:count])
+    job.finalize()
+    [warning] = job.run().stderr.splitlines()
+    assert "no rank owns 2 elements of 'u', which will read as 0 in records.h5" in warning
+    assert stored(tmp_path / "records.h5", "u").tolist() == [[5, 6, 5, 6]] * 2 + [[5, 0, 5, 0]] * 2
+
+
 def test_memory_selects_a_block_that_keeps_its_global_place(tmp_path, path):
     inner = {"memory": {"start": 1, "size": 2}}
     transfers = {
