@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/type.h"
 #include "file/method.h"
-#include "file/read.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -19,18 +18,7 @@ static tr_status read_keys(const tr_stream *stream, const tr_request *request, i
     tr_status rc = tr_type_array(request->arena, tr_key_type(request->key->variable.type), 1,
                                  &records, &array, err);
     if (rc == TR_OK) rc = tr_view_make(request->arena, keys, array, NULL, NULL, &item.view, err);
-    const tr_file_access *a = &stream->access;
-    tr_file_settings settings = {
-        .plugin = a->settings.plugin, .hints.options = a->settings.hints.options, .reading = true};
-    tr_request column = {
-        .arena = request->arena, .path = request->path, .item_count = 1, .items = &item};
-    tr_file_access reader;
-    tr_stats stats = {0};
-    TR_ALSO(rc, err,
-            tr_access_open(&reader, a->name, &settings, &a->self, a->context, &stats, next));
-    rc = tr_request_read(&reader, &column, rc, err);
-    tr_access_close(&reader);
-    tr_stats_free(&stats);
+    if (rc == TR_OK) rc = tr_stream_peek(stream, request->path, &item, request->arena, err);
     return rc == TR_OK ? rc : tr_fail_within(err, "cannot read the keys of the earlier records");
 }
 
@@ -119,7 +107,9 @@ static tr_status decide_change(const tr_stream *stream, const tr_request *reques
                        : TR_OK;
     if (rc == TR_OK && request->key && mode->records > 0)
         rc = rewind_to_key(stream, request, key, mode, err);
-    return rc != TR_OK || mode->fresh || conflict.status == TR_OK ? rc : (*err = conflict).status;
+    if (rc != TR_OK || mode->fresh) return rc;
+    return conflict.status == TR_OK ? tr_once_check(stream, request, err)
+                                    : (*err = conflict).status;
 }
 
 static tr_status decide_replacement(const tr_history *history, tr_output_mode *mode,

@@ -21,6 +21,8 @@ tr_status tr_write_commit(tr_stream *stream, tr_write *write, tr_status rc, tr_e
         tr_written_mark(written, write->file, write->marks, err);
         stream->access.stats->count++;
         stream->access.stats->bytes += write->bytes;
+    } else {
+        stream->once_stored = 0;
     }
     if (write->output.opened)
         stream->current = write;

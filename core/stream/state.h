@@ -14,7 +14,7 @@ typedef struct tr_write {
     tr_output output;
     uint64_t file;    /* The digest of its path. */
     unsigned marks;   /* For written.h, once it is committed. */
-    uint64_t meaning; /* tr_meaning_digest() */
+    uint64_t meaning; /* tr_meaning_digest(), plus the stream's `once`. */
     tr_key key;
     int64_t bytes;
     void (*finished)(void *context, tr_status status);
@@ -36,6 +36,11 @@ struct tr_stream {
 
     tr_client client;       /* If it is `forwarded`. */
     tr_forwarded_maps maps; /* On a server. */
+
+    /* Digests of a file's name and its `once` variables: of the write in hand, where it is 0 if
+     * there are none, and of the last that was accepted. */
+    uint64_t once, once_stored;
+    uint64_t once_sums[]; /* Each variable's, and room for one more. */
 };
 
 /* exists.c. All local. */
@@ -54,6 +59,16 @@ bool tr_conflicts_possible(const tr_file_access *access, const tr_request *reque
 /* Fail if the request would change the meaning of what the open `file` holds. */
 tr_status tr_conflicts_check(const tr_file_access *access, const tr_request *request, void *file,
                              tr_error *err);
+
+/* once.c */
+/* Set the stream's `once`. Collective, with one reduction if the request has such variables. */
+tr_status tr_once_digest(tr_stream *stream, const tr_request *request, tr_error *err);
+/* On rank 0, after that: fail if the file has other values of them. */
+tr_status tr_once_check(const tr_stream *stream, const tr_request *request, tr_error *err);
+
+/* peek.c: read `item` on this rank alone. */
+tr_status tr_stream_peek(const tr_stream *stream, const char *path, tr_item *item, tr_arena *arena,
+                         tr_error *err);
 
 /* collisions.c: agree on `status`, then drop from the request what its policies leave alone. */
 tr_status tr_collisions_resolve(tr_stream *stream, tr_request *request, tr_status status,

@@ -34,7 +34,7 @@ static void free_stream(tr_stream *stream) {
 tr_status tr_stream_open(const char *name, const tr_stream_config *config, const tr_group *group,
                          tr_services *services, tr_stats *stats, tr_stream **opened,
                          tr_error *err) {
-    tr_stream *stream = malloc(sizeof *stream);
+    tr_stream *stream = malloc(sizeof *stream + (config->once_count + 1) * sizeof(uint64_t));
     tr_status rc = stream ? TR_OK : tr_fail_memory(err);
     if (stream) {
         *stream = (tr_stream){.config = *config,

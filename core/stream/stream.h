@@ -26,6 +26,7 @@ typedef struct tr_stream_config {
     bool looks_first; /* What is written depends on what exists. */
     bool forwarded;   /* Through the services' link, to the servers' stream of `number`. */
     int number;
+    size_t once_count; /* The most fixed variables whose values must stay the same. */
 } tr_stream_config;
 
 /* The keys of a strategy's stream that say what becomes of existing files. */

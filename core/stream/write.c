@@ -86,7 +86,7 @@ static tr_status leave_current(tr_stream *stream, const tr_request *request, tr_
     bool same_file = strcmp(stream->access.appended.path.text, request->path) == 0;
     bool follows = same_file && current &&
                    !(request->key && tr_key_supersedes(request, key, current->key)) &&
-                   current->meaning == tr_meaning_digest(request);
+                   current->meaning == tr_meaning_digest(request) + stream->once;
     /* Closing a stream of steps would send its readers away. */
     follows |= same_file && current && tr_access_traits(&stream->access) & TR_STREAMS;
     return follows ? TR_OK : tr_current_close(stream, !same_file, err);
@@ -101,7 +101,8 @@ static tr_write *take_write(tr_stream *stream) {
 
 /* Takes over the request's `finished` once there is an output to tie it to. */
 static tr_status start(tr_stream *stream, tr_request *request, tr_key key, tr_error *err) {
-    if (leave_current(stream, request, key, err) != TR_OK)
+    if (tr_once_digest(stream, request, err) != TR_OK ||
+        leave_current(stream, request, key, err) != TR_OK)
         return tr_fail_within(err, "%s", request->path);
     tr_write *write = take_write(stream);
     opening context = {stream, request, key};
@@ -117,7 +118,8 @@ static tr_status start(tr_stream *stream, tr_request *request, tr_key key, tr_er
     write->file = tr_written_digest(request->path);
     write->marks = marks_of(stream, request);
     write->key = key;
-    write->meaning = tr_meaning_digest(request);
+    write->meaning = tr_meaning_digest(request) + stream->once;
+    stream->once_stored = stream->once;
     write->bytes = 0;
     TR_EACH_ITEM(item, request) {
         if (!(write->output.mode.has_fixed && tr_variable_is_fixed(&item->variable)) &&
