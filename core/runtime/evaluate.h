@@ -55,7 +55,7 @@ typedef struct tr_evaluation {
 } tr_evaluation;
 
 /* A time and its bounds, and a variable for each of CF's two kinds of rounding. */
-enum { TR_ADDED_ITEMS = 4 };
+enum { TR_ADDED_ITEMS = 5 };
 
 /* The stream's request, with room for TR_ADDED_ITEMS. It is empty if every transfer's `when` is
  * false. */

@@ -30,4 +30,5 @@ const tr_plugin_info tr_mpiio_info = {
     .abilities =
         TR_CAN_DIRECT | TR_CAN_READ | TR_CAN_APPEND | TR_CAN_UPDATE | TR_CAN_SPLIT | TR_CAN_SERIAL,
     .check = check,
+    .traits = TR_RECORDS_ALIKE,
 };

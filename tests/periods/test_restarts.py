@@ -248,3 +248,14 @@ def test_servers_write_records_and_save_windows(tmp_path):
     effective = model.report()["streams"]["out"]["effective"]
     assert effective["async"] == "server"
     assert effective["compress"]["ratio"] > 0
+
+
+def test_a_gap_before_a_restart_still_shows_in_its_record(tmp_path):
+    model = Model(tmp_path, 2).start(weekly())
+    model.advance([1, 4])
+    model.event("save")
+    model.end()
+    _, stored = resume(tmp_path, weekly(), [5, 7], 2)
+    assert stored.time_bnds.values.tolist() == [[0, 7]]
+    assert stored.time_missing.values.tolist() == [3]
+    check_record(stored, 0, [1, 4, 5, 7])

@@ -112,6 +112,7 @@ enum {
     TR_HOLDS_MESHES = 1 << 6, /**< A write needs a `mesh`, and its variables have VTKHDF's names. */
     /** With TR_DISCARDS: each write is a step for a running reader, and the output stays open. */
     TR_STREAMS = 1 << 7,
+    TR_RECORDS_ALIKE = 1 << 15, /**< A variable cannot begin in a later record than the first. */
 };
 
 /** What is known of a plugin without its library: plugins/NAME/options.c defines one, named

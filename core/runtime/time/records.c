@@ -127,6 +127,29 @@ static tr_status add_bounds(const tr_bounds *bounds, tr_request *request, tr_var
                              err);
 }
 
+/* Otherwise the record that has the first gap could not add a variable for it. */
+static bool adds_variables_later(const tr_stream_spec *spec) {
+    return spec->backend->abilities & TR_CAN_UPDATE &&
+           !(spec->backend->traits & TR_RECORDS_ALIKE) &&
+           tr_setting_is(spec->settings, "files", "shared");
+}
+
+/* Bounds cannot have a hole, so a variable beside them says how much of their span was missed. */
+static tr_status add_gap(const tr_sampler *s, tr_request *request, tr_error *err) {
+    if (!s->had_gap && adds_variables_later(s->spec)) return TR_OK;
+    tr_arena *arena = request->arena;
+    const char *name = tr_arena_printf(arena, "%s_missing", s->spec->record_dimension);
+    tr_item *item = tr_request_add(request, name, TR_FLOAT64, &s->gap, 1);
+    if (!item) return tr_fail_memory(err);
+    const char *units = s->by.axis ? s->units + strspn(s->units, " ") : "1";
+    tr_attribute more[] = {
+        tr_attribute_text(arena, "long_name", "time within the bounds that has no samples"),
+        tr_attribute_text(arena, "units",
+                          tr_arena_printf(arena, "%.*s", (int)strcspn(units, " "), units))};
+    return tr_attributes_add(arena, &item->variable.attributes, &item->variable.attribute_count,
+                             more, TR_COUNT(more), err);
+}
+
 static tr_status add_time(const tr_sampler *s, const tr_bounds *bounds, tr_request *request,
                           tr_error *err) {
     const char *name = s->spec->record_dimension;
@@ -139,8 +162,9 @@ static tr_status add_time(const tr_sampler *s, const tr_bounds *bounds, tr_reque
         request->history.repeats = bounds->upper >= s->repeats_from;
     }
     tr_status rc = describe_time(s, request, &time->variable, err);
-    return rc == TR_OK && s->by.period.unit ? add_bounds(bounds, request, &time->variable, err)
-                                            : rc;
+    if (rc != TR_OK || !s->by.period.unit) return rc;
+    rc = add_bounds(bounds, request, &time->variable, err);
+    return rc == TR_OK ? add_gap(s, request, err) : rc;
 }
 
 tr_status tr_record_evaluate(tr_sampler *s, const tr_bounds *bounds, tr_evaluation how,

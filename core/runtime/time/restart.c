@@ -24,7 +24,8 @@ tr_status tr_sampler_name(tr_sampler *s, tr_error *err) {
     tr_arena *arena = &s->io->arena;
     const char *stream = escape(arena, s->spec->name);
     s->name = stream ? tr_arena_printf(arena, "window.%s", stream) : NULL;
-    bool named = s->name;
+    s->gap_name = s->name ? tr_arena_printf(arena, "%s.gap", s->name) : NULL;
+    bool named = s->gap_name;
     for (tr_sampled *v = s->variables; named && v < s->variables + s->count; v++) {
         const tr_transfer *transfer = v->transfer;
         int twins = 0;
@@ -45,7 +46,7 @@ tr_status tr_sampler_name(tr_sampler *s, tr_error *err) {
 
 size_t tr_samplers_most_items(const tr_io *io) {
     size_t count = 0;
-    for (const tr_sampler *s = io->samplers; s; s = s->next) count += 1 + TR_PARTS * s->count;
+    for (const tr_sampler *s = io->samplers; s; s = s->next) count += 2 + TR_PARTS * s->count;
     return count;
 }
 
@@ -163,6 +164,8 @@ tr_status tr_samplers_save(tr_io *io, tr_request *request, tr_status rc, tr_erro
         if (window && failed) window->samples = window->weight = 0;
         bool added =
             window && add_row(request, s->name, window, tr_scalar_type(TR_FLOAT64), WINDOW_NUMBERS);
+        if (added && !failed && s->count)
+            added = add_row(request, s->gap_name, &s->gap, tr_scalar_type(TR_FLOAT64), 1);
         for (size_t i = 0; added && !failed && i < s->count; i++)
             added = save_variable(s, &s->variables[i], request);
         if (!added) rc = tr_fail_memory(err);
@@ -193,11 +196,15 @@ tr_status tr_samplers_offer(tr_io *io, tr_request *request, tr_status rc, tr_err
             votes_of(s, v)[TR_PART_VALUES] = v->unplaced;
         }
         reduce_votes(s);
-        s->found = false;
+        s->found = s->found_gap = false;
         if (rc != TR_OK) continue;
         tr_item *item =
             add_row(request, s->name, &s->restored, tr_scalar_type(TR_FLOAT64), WINDOW_NUMBERS);
         if (item) item->found = &s->found;
+        if (item && s->count) {
+            item = add_row(request, s->gap_name, &s->restored_gap, tr_scalar_type(TR_FLOAT64), 1);
+            if (item) item->found = &s->found_gap;
+        }
         bool added = item;
         for (tr_sampled *v = s->variables; added && v < s->variables + s->count; v++)
             added = !is_saved(v) || offer_variable(s, v, request);
@@ -266,6 +273,7 @@ static tr_status adopt(tr_sampler *s, const tr_action *checkpoint, tr_error *err
         return TR_OK;
     tr_sampled_clear(s);
     s->window = s->restored;
+    s->gap = s->found_gap ? s->restored_gap : 0;
     s->restored_by = checkpoint;
     s->sampled = false;
     s->repeats_from = s->window.taken > 0 ? s->window.last : -INFINITY;

@@ -54,6 +54,7 @@ static tr_status note_failure(tr_sampler *s, tr_status rc, const tr_error *err) 
 
 static tr_status write_record(tr_sampler *s, const tr_record_writer *writer, tr_bounds bounds,
                               tr_error *err) {
+    s->had_gap |= s->gap > 0;
     tr_status rc = writer->write(writer->context, &bounds, tr_fail_as(err, &s->failure), err);
     tr_sampled_clear(s);
     return rc;
@@ -81,7 +82,9 @@ static tr_status add_sample(tr_sampler *s, const tr_record_writer *writer, tr_sa
     tr_error problem;
     tr_bounds bounds;
     tr_status written = TR_OK;
+    double last = s->window.last, resumes = tr_window_resumes(&s->window, time);
     if (tr_window_ends_before(&s->window, &s->by, time, &bounds)) {
+        s->gap += fmax(0, fmin(resumes, bounds.upper) - last);
         if (sampled == TR_OK)
             note_failure(s, add_variables(s, writer->group, true, 1, &problem), &problem);
         written = write_record(s, writer, bounds, &problem);
@@ -91,8 +94,9 @@ static tr_status add_sample(tr_sampler *s, const tr_record_writer *writer, tr_sa
     if (sampled == TR_OK) sampled = add_variables(s, writer->group, false, weight, err);
     within_stream(s, note_failure(s, sampled, err), err);
     s->sampled = true;
-    if (tr_window_add(&s->window, &s->by, time, weight, &bounds))
-        TR_ALSO(written, &problem, write_record(s, writer, bounds, next));
+    bool ends = tr_window_add(&s->window, &s->by, time, weight, &bounds);
+    if (!isnan(s->window.lower)) s->gap += fmax(0, resumes - fmax(last, s->window.lower));
+    if (ends) TR_ALSO(written, &problem, write_record(s, writer, bounds, next));
     return written == TR_OK ? sampled : tr_fail_as(err, &problem);
 }
 

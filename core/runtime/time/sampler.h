@@ -33,13 +33,15 @@ typedef struct tr_sampler {
     struct tr_sampler *next;
     tr_io *io;
     const tr_stream_spec *spec;
-    const char *name; /* Of the window, in a checkpoint. */
+    const char *name, *gap_name; /* Of the window and its gap, in a checkpoint. */
 
     tr_windowing by; /* Its axis is set when the clock is first read. */
     tr_time_axis axis;
     const char *units, *calendar;
 
     tr_time_window window;
+    double gap;       /* The time within the open window's bounds that no sample stands for. */
+    bool had_gap;     /* In a record of this run. */
     tr_error failure; /* Of a sample in the open window, on this rank. */
     size_t count;     /* Of `variables`: one for each transfer, or none without a period. */
     tr_sampled *variables;
@@ -48,7 +50,8 @@ typedef struct tr_sampler {
     const tr_action *restored_by; /* The checkpoint that the window came from, or NULL. */
     double repeats_from;          /* The records from this time on are made again. */
     tr_time_window restored;      /* During a restore. */
-    bool found;
+    double restored_gap;
+    bool found, found_gap;
     int64_t *votes;
 } tr_sampler;
 

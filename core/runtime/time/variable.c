@@ -125,5 +125,6 @@ void tr_sampled_clear(tr_sampler *s) {
         v->samples.accumulator.weight = 0;
         v->left_out = false;
     }
+    s->gap = 0;
     s->failure.status = TR_OK;
 }

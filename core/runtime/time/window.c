@@ -29,6 +29,12 @@ static bool continues(const tr_time_window *w, tr_sample_time time) {
     return w->taken > 0 && (expected == 0 || time.now - w->last <= 1.5 * expected);
 }
 
+double tr_window_resumes(const tr_time_window *w, tr_sample_time time) {
+    double reach = time.step > 0 ? time.step : w->spacing;
+    return w->taken > 0 && reach > 0 && time.now - w->last > 1.5 * reach ? time.now - reach
+                                                                         : w->last;
+}
+
 /* Where the sample at `now` begins to count, if it stands for the `reach` before it. */
 static double reach_back(const tr_time_window *w, const tr_windowing *by, double now,
                          double reach) {

@@ -34,6 +34,9 @@ typedef struct tr_windowing {
 
 /* Take a time that misses a window's end only by rounding errors for that end. */
 void tr_window_snap(const tr_time_window *window, const tr_windowing *by, tr_sample_time *time);
+/* Where this sample's step begins if samples are missing before it; otherwise the last one's time.
+ */
+double tr_window_resumes(const tr_time_window *window, tr_sample_time time);
 /* Whether the open window ends before this sample, which is later than the last. It is then closed.
  */
 bool tr_window_ends_before(tr_time_window *window, const tr_windowing *by, tr_sample_time time,

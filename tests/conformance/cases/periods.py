@@ -4,7 +4,7 @@ import numpy as np
 from harness import Status
 
 from conformance.cases import case
-from conformance.items import ramp, replicated, rows
+from conformance.items import mapped, ramp, replicated, rows
 from conformance.trial import equal
 
 LON, DEPTH = ramp(5, first=10), ramp(3, 5, dtype="f4", first=50)
@@ -62,6 +62,44 @@ def each_new_file_gets_what_is_stored_once(t):
     for part in range(2):
         expected = {"lon": LON, "depth": DEPTH, "step": [2 * part, 2 * part + 1]}
         t.holds(expected, t.directory / f"part{part}{t.variant.suffix}")
+
+
+@case()
+def what_is_stored_once_may_move_between_ranks_but_not_change(t):
+    def with_depth(step, values, shift):
+        """No rank has the last element."""
+        maps = [np.arange((rank + shift) % t.ranks, 14, t.ranks) for rank in range(t.ranks)]
+        return record(t, step) | {"depth": mapped(values, maps, dimensions=["lat", "lon"])}
+
+    swapped = DEPTH[[1, 0, 2]]
+    refused = {"fails": Status.VALUE, "match": ["'depth' has `once`", "new file"]}
+    with t.session(with_depth(0, DEPTH, 0), write=WRITE, append={"key": "step"}):
+        t.fire(with_depth(1, DEPTH, 0))
+        t.fire(with_depth(2, swapped, 0), **refused)
+        t.fire(with_depth(2, DEPTH, 1))
+    with t.session(with_depth(0, DEPTH, 0), write=WRITE, append={"key": "step"}):
+        t.fire(with_depth(3, swapped, 0), **refused)
+        t.fire(with_depth(3, DEPTH, 0))
+
+    @t.stored
+    def check(stored):
+        equal(stored.values["step"], [1, 2, 3])
+        equal(stored.values["depth"][:2], DEPTH[:2])
+
+
+@case()
+def a_record_says_how_much_of_its_span_has_no_samples(t):
+    t.top = {"clock": {"now": "$t", "units": "hours since 2000-01-01", "step": 6}}
+    with t.session({"t": replicated(0.0)}, period="1 day", write={"t": {"reduce": "mean"}}):
+        for hour in 6, 12, 18, 24, 30, 48, 54, 60, 66, 72:
+            t.fire({"t": replicated(float(hour))})
+
+    @t.stored
+    def check(stored):
+        equal(stored.values["t"], [15, 39, 63])
+        equal(stored.values["time_bnds"], [[0, 24], [24, 48], [48, 72]])
+        equal(stored.values["time_missing"][1:], [12, 0])
+        equal(stored.attributes["time_missing"]["units"], "hours")
 
 
 @case()
