@@ -10,24 +10,34 @@
 static const char *const counts[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PALS_LOCAL_SIZE",
                                      "SLURM_STEP_NUM_TASKS"};
 
+static long number_in(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
 tr_status tr_launcher_check(tr_error *err) {
     int ranks;
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     const char *meant = getenv("TAILRACE_SINGLE_RANK");
     if (ranks > 1 || (meant && *meant && strcmp(meant, "0") != 0)) return TR_OK;
     for (size_t i = 0; i < TR_COUNT(counts); i++) {
-        const char *text = getenv(counts[i]);
-        long started = text ? strtol(text, NULL, 10) : 0;
+        const char *source = counts[i];
+        long started = number_in(source);
+        /* PALS counts only this node's. With one on each, all but the first know by their number.
+         */
+        bool is_partial = started == 1 && strcmp(source, "PALS_LOCAL_SIZE") == 0;
+        if (is_partial) started += number_in(source = "PALS_RANKID");
         if (started == 1) break;
         if (started > 1)
             return tr_fail(
                 err, TR_ERR_STATE,
-                "the launcher started %ld processes (%s), but MPI sees a world of 1 rank, so each "
+                "the launcher started %s%ld processes (%s), but MPI sees a world of 1 rank, so "
+                "each "
                 "would run the whole job and overwrite the others' files. The program's MPI does "
                 "not match the launcher: use that MPI's own mpiexec, choose its PMI (srun --mpi=), "
                 "or give a container the host's MPI. If separate one-rank jobs are meant, set "
                 "TAILRACE_SINGLE_RANK=1",
-                started, counts[i]);
+                is_partial ? "at least " : "", started, source);
     }
     return TR_OK;
 }

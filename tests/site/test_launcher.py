@@ -25,9 +25,15 @@ def test_one_rank_of_a_larger_launch_is_refused_before_any_file(tmp_path, name):
     assert not alone(tmp_path, {name: 8}, fails=Status.STATE, match=words)
 
 
+def test_pals_with_one_process_on_each_node_is_refused_on_all_but_the_first(tmp_path):
+    variables = {"PALS_LOCAL_SIZE": 1, "PALS_RANKID": 3}
+    assert not alone(tmp_path, variables, fails=Status.STATE, match="at least 4 processes")
+
+
 @pytest.mark.parametrize(
     "variables",
     [
+        {"PALS_LOCAL_SIZE": 1, "PALS_RANKID": 0, "SLURM_STEP_NUM_TASKS": 8},
         {"SLURM_NTASKS": 8},  # The allocation's, not this step's.
         {"SLURM_STEP_NUM_TASKS": 1, "SLURM_NTASKS": 8},
         {"OMPI_COMM_WORLD_SIZE": 1, "SLURM_STEP_NUM_TASKS": 8},  # mpiexec -n 1 within srun.
