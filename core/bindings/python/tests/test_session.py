@@ -124,6 +124,17 @@ def test_mpi4py(tmp_path):
             assert list(file[name]) == wanted
 
 
+def test_an_exception_on_one_rank_ends_the_job(tmp_path):
+    code = """
+import tailrace
+from mpi4py import MPI
+with tailrace.init(text="", comm=MPI.COMM_WORLD) as io:
+    1 / io.comm.rank
+"""
+    options = {"env": {"MPI4PY_RC_INITIALIZE": "1"}, "check": False}
+    assert launch([sys.executable, "-c", code], tmp_path, 2, **options).returncode == 1
+
+
 def test_the_structs_are_those_of_the_headers(tailrace, tmp_path):
     library = tailrace._library
     structs = {"tr_error": library.Failure} | {

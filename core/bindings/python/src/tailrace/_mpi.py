@@ -1,6 +1,10 @@
-"""mpi4py and libtailrace must use one MPI, since the handles of another would crash it."""
+"""What a session needs of mpi4py."""
 
 import ctypes
+import sys
+from collections.abc import Callable
+from functools import cache
+from types import TracebackType
 
 from tailrace._errors import StateError
 from tailrace._library import lib
@@ -11,7 +15,10 @@ def _name(version: str) -> str:
 
 
 def require_same_mpi(mpi4py_version: str) -> None:
-    """`mpi4py_version` is the text of MPI.Get_library_version()."""
+    """The handles of another MPI would crash libtailrace.
+
+    `mpi4py_version` is the text of MPI.Get_library_version().
+    """
     text = ctypes.create_string_buffer(65536)  # MPICH may write 8,192 bytes, and Open MPI 256.
     lib.PMPI_Get_library_version(text, ctypes.byref(ctypes.c_int()))
     ours, theirs = _name(text.value.decode(errors="replace")), _name(mpi4py_version)
@@ -20,3 +27,19 @@ def require_same_mpi(mpi4py_version: str) -> None:
             f"mpi4py uses '{theirs}', but Tailrace was built with '{ours}'; load that MPI, and run "
             "`pip install --force-reinstall --no-cache-dir --no-binary mpi4py mpi4py`"
         )
+
+
+@cache
+def abort_after_uncaught_exception(is_awaited: Callable[[], bool]) -> None:
+    """Have mpi4py end the job at exit, where it would wait for ranks that wait for this one."""
+    from mpi4py.run import set_abort_status
+
+    previous = sys.excepthook
+
+    def hook(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        is_interactive = hasattr(sys, "ps1") or sys.flags.inspect
+        if is_awaited() and not is_interactive:
+            set_abort_status(1)
+        previous(kind, error, trace)
+
+    sys.excepthook = hook

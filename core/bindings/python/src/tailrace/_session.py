@@ -13,7 +13,7 @@ import numpy as np
 from tailrace._buffers import Loan, lend, refusal
 from tailrace._errors import Error, StateError, check
 from tailrace._library import Failure, Mode, Options, Type, Value, lib
-from tailrace._mpi import require_same_mpi
+from tailrace._mpi import abort_after_uncaught_exception, require_same_mpi
 from tailrace._views import dtype_of, element_of, shape_of, view
 
 if TYPE_CHECKING:
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 
 # By handle. A session that is dropped without finalize() must not free what it has lent.
 open_sessions: dict[int, "Session"] = {}
+
+
+def _has_open_session() -> bool:
+    return bool(open_sessions)
 
 
 class Description(NamedTuple):
@@ -192,6 +196,8 @@ def init(
         from mpi4py import MPI
 
         require_same_mpi(MPI.Get_library_version())
+        if MPI.Is_initialized() and not MPI.Is_finalized() and MPI.COMM_WORLD.size > 1:
+            abort_after_uncaught_exception(_has_open_session)
         comm = MPI.Intracomm(
             comm
         )  # Tailrace may replace the handle, so not in the caller's object.
