@@ -42,28 +42,35 @@ static tr_status raise_with_bytes(tr_io *io, fti *self, const char *event, tr_er
     return raised;
 }
 
-/* A dataset that is not available gets no alias. A save then fails, and a restore passes over it.
- * `ids` is NULL for all of them. */
+/* A dataset that the program does not share gets no alias. A save then fails, and a restore passes
+ * over it, since programs restore their sizes before their arrays. */
+static tr_status share_alias(tr_io *io, fti *self, size_t number, bool saving, tr_error *err) {
+    const tr_setting *dataset = &self->datasets->items[number];
+    const char *name = tr_setting_at(dataset, "name")->text;
+    tr_value value = {0};
+    tr_status status = tr_value_of(io, name, &value, err);
+    if (status != TR_OK && tr_mode_of(io, name) != TR_NONE) return status;
+    if (status != TR_OK || !(saving || value.writable)) {
+        tr_log(io, TR_LOG_WARN, "fti: '%s' is not available for %s", name,
+               saving ? "output" : "input");
+        return TR_OK;
+    }
+    if (saving) self->bytes[number] = value.type->bytes;
+    return tr_share_value(io, alias_of(dataset).name, value, err);
+}
+
+/* `ids` is NULL for all datasets. */
 static tr_status run(tr_io *io, fti *self, const char *event, const tr_setting *ids,
                      tr_error *err) {
     bool saving = strcmp(event, "fti_restore") != 0;
     size_t count = self->datasets->count;
-    for (size_t i = 0; i < count; i++) {
-        const tr_setting *dataset = &self->datasets->items[i];
-        const char *name = tr_setting_at(dataset, "name")->text;
-        tr_value value = {0};
-        tr_error ignored;
-        if (ids && !lists(ids, dataset->key)) continue;
-        if (tr_value_of(io, name, &value, &ignored) != TR_OK || !(saving || value.writable)) {
-            tr_log(io, TR_LOG_WARN, "fti: '%s' is not available for %s", name,
-                   saving ? "output" : "input");
-            continue;
-        }
-        if (saving) self->bytes[i] = value.type->bytes;
-        tr_share_value(io, alias_of(dataset).name, value, &ignored);
-    }
-    self->bytes[count] |= saving;
-    tr_status status = raise_with_bytes(io, self, event, err);
+    tr_status status = TR_OK;
+    for (size_t i = 0; status == TR_OK && i < count; i++)
+        if (!ids || lists(ids, self->datasets->items[i].key))
+            status = share_alias(io, self, i, saving, err);
+    status = tr_agree(MPI_COMM_WORLD, status, err);
+    if (status == TR_OK) self->bytes[count] |= saving;
+    if (status == TR_OK) status = raise_with_bytes(io, self, event, err);
     for (size_t i = 0; i < count; i++) {
         alias shared = alias_of(&self->datasets->items[i]);
         if (tr_mode_of(io, shared.name) != TR_NONE) tr_reclaim(io, shared.name);

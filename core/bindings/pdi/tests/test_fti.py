@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from harness import Job, Status
+from harness import Job, Memory, Status, gpu
 
 INI = """\
 \ufeff[Basic]\r
@@ -108,6 +108,18 @@ def test_each_event_saves_at_its_level(tmp_path, event, piece):
     job.run()
     assert values(restored["x"]) == [[5], [5.5, 5.5]]
     assert list(tmp_path.glob(f"node/*/{piece}")) and not list(tmp_path.glob("shared/*"))
+
+
+def test_a_restore_fails_on_all_ranks_if_a_shared_dataset_is_out_of_reach(tmp_path):
+    job = run(tmp_path, keep=1)
+    save(job, "one", 5)
+    job.on_gpu("x", memory=Memory.TOO_SHORT, on=[1])
+    job.read("recover", step=-1, x=lambda r: np.zeros(r + 1), fails=Status.VALUE, match="'x'")
+    job.on_gpu("x")
+    restored = restore(job, "recover")
+    job.finalize()
+    job.run(env=gpu("cuda"))
+    assert values(restored["x"]) == [[5], [5.5, 5.5]]
 
 
 def test_staging_and_refusals(tmp_path):
