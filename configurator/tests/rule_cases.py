@@ -90,8 +90,8 @@ CASES = {
         case(rearrange("buffer: 5MB"), site=site(ONE_STRIPE)),
     ),
     "posix-without-coherence": (
-        case(stream("transport: posix"), site=site({"kind": "nfs"})),
-        {"job": job(1)},
+        case(stream("transport: posix"), site=site({"kind": "daos"})),
+        {"site": site({"kind": "nfs"})},
     ),
     "hints-unused": (case(stream("hints: {cb_nodes: 4}")), {"site": site({"kind": "daos"})}),
     "hint-ignored-by-mpi": (

@@ -149,10 +149,10 @@ def buffer_splits_stripes(output: Output) -> Problem | None:
 
 @output_rule("error", sources.RUNTIME, needs="transport")
 def posix_without_coherence(output: Output) -> Problem | None:
-    """NFS and DAOS's mount cache writes on each node, so plain writes to one file from several
-    nodes can undo each other."""
+    """DAOS's mount caches writes on each node, so plain writes to one file from several nodes
+    can undo each other."""
     system, transport = output.filesystem, output.settings["transport"]
-    if not system or system.kind not in ("nfs", "daos") or transport.text != "posix":
+    if not system or system.kind != "daos" or transport.text != "posix":
         return None
     if not output.direct or output.split or output.alone or (output.nodes or 1) == 1:
         return None
