@@ -1,10 +1,15 @@
 """Each format's own reader."""
 
+import atexit
+import functools
 import json
+import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
+from subprocess import PIPE
 
 import numpy as np
+from harness.launch import reader_program
 
 
 @dataclass
@@ -136,13 +141,21 @@ def raw(path):
     return out
 
 
-def bp_variable(file, name, facts):
+BP_TYPES = {"float": "f4", "float complex": "c8", "double complex": "c16"}
+
+
+def bp_variable(file, name, facts, fill=None):
     steps = range(int(facts["AvailableStepsCount"]))
     shape = [int(size) for size in facts["Shape"].split(",") if size]
     if 0 in shape:
         return np.zeros([len(steps), *shape], facts["Type"].removesuffix("_t"))
-    if facts["Type"] == "float complex":  # FileReader.read() lacks this type.
-        rows, variable = np.zeros([len(steps), *shape], "c8"), file.inquire_variable(name)
+    # FileReader.read() lacks this type, and ADIOS2 leaves alone what no block covers.
+    if facts["Type"] == "float complex" or (fill is not None and shape):
+        dtype = BP_TYPES.get(facts["Type"], facts["Type"].removesuffix("_t"))
+        rows, variable = (
+            np.full([len(steps), *shape], fill or 0, dtype),
+            file.inquire_variable(name),
+        )
         for step in steps:
             variable.set_step_selection([step, 1])
             file.engine.get(variable, rows[step, ...])
@@ -165,7 +178,7 @@ def bp(path):
         first = [attributes[key] for key in ["tailrace_record_dimension"] if key in attributes]
         for name, facts in file.available_variables().items():
             own = {k[len(name) + 1 :]: v for k, v in attributes.items() if k.startswith(f"{name}/")}
-            values = bp_variable(file, name, facts)
+            values = bp_variable(file, name, facts, own.get("_FillValue"))
             if own.get("tailrace_type") == "string":
                 values = as_strings(values)
             stepped = [] if "tailrace_once" in own else first
@@ -173,3 +186,35 @@ def bp(path):
             out.attributes[name] = own
             out.dimensions[name] = stepped + list(own.get("dimensions", []))
     return out
+
+
+def beside_mesh(path):
+    """What a VTKHDF file has outside its mesh."""
+    out = hdf5(path)
+    for table in vars(out).values():
+        for name in [name for name in table if name.startswith(("VTKHDF/", "Tailrace/"))]:
+            del table[name]
+    return out
+
+
+@functools.cache
+def vtk_process():
+    """It takes a second to start, so one serves all cases."""
+    python, env = reader_program("python", needs="vtkmodules")
+    script = Path(__file__).with_name("read_with_vtk.py")
+    process = subprocess.Popen([python, "-P", script], stdin=PIPE, stdout=PIPE, text=True, env=env)
+    atexit.register(process.communicate)
+    return process
+
+
+def vtk(path):
+    """The steps that VTK finds, which must give it no cause for a warning."""
+    process = vtk_process()
+    print(path, file=process.stdin, flush=True)
+    line = process.stdout.readline()
+    if not line:
+        vtk_process.cache_clear()
+    assert line, f"VTK died reading {path}"
+    found = json.loads(line)
+    assert not found["messages"], found["messages"]
+    return found["steps"]
