@@ -27,12 +27,11 @@ static tr_status keep_place(const tr_item *item, tr_samples *samples, tr_error *
     tr_map_hold(place->decomp.map);
     tr_map_drop(before);
     samples->digest = digest_place(item);
+    if (item->subset) place->subset = tr_arena_copy(arena, item->subset, sizeof *item->subset);
     const tr_type *element = tr_type_copy(arena, item->view.element);
     if (!element || !keep_numbers(arena, &place->variable.shape, ndims) ||
         !keep_numbers(arena, &place->decomp.start, numbers) ||
-        !keep_numbers(arena, &place->decomp.count, numbers) ||
-        (item->subset &&
-         !(place->subset = tr_arena_copy(arena, item->subset, sizeof *item->subset))))
+        !keep_numbers(arena, &place->decomp.count, numbers) || (item->subset && !place->subset))
         return tr_fail_memory(err);
     return tr_stored_type(arena, element, TR_OPAQUE, &samples->type, err);
 }
