@@ -6,7 +6,9 @@ from conformance.variants import VARIANTS
 from harness import needs_plugin
 from harness.rows import share_out, strategy, values
 
-MAIN = ("hdf5-direct", "pnetcdf-direct", "netcdf-direct", "mpiio-direct", "adios2")
+MAIN = (
+    "hdf5-direct", "pnetcdf-direct", "netcdf-direct", "mpiio-direct", "adios2", "typhonio-direct",
+)  # fmt: skip
 
 
 def formats(*names, large=()):
@@ -22,7 +24,12 @@ def formats(*names, large=()):
     return pytest.mark.parametrize("variant", cases)
 
 
-every_format = formats(*VARIANTS)
+def formats_without(*abilities):
+    return formats(*(name for name, v in VARIANTS.items() if not v.can & {"mesh", *abilities}))
+
+
+every_format = formats_without()
+with_equal_records = formats_without("no-append", "varies")
 
 
 class History:
