@@ -1,5 +1,6 @@
 """What a record says of itself, and what it costs until it is due."""
 
+import h5py
 import netCDF4
 import numpy as np
 import pytest
@@ -59,3 +60,23 @@ def test_floats_that_are_stored_as_doubles_keep_their_mask(tmp_path, keys):
     job.run()
     with netCDF4.Dataset(tmp_path / "out.nc") as file:
         assert file["u"][0].tolist() == [1, None]
+
+
+@pytest.mark.parametrize("keys", [{"async": "server"}, {"files": 2, "async": "thread"}])
+def test_a_change_at_the_end_of_a_large_once_variable_is_refused(tmp_path, keys):
+    """It is more than is read back at a time."""
+    job, mask = Job(tmp_path, 3, nodes=1), np.ones(2**20 + 8)
+    array = {"type": "array", "subtype": "double", "size": mask.size, "global": "concatenate"}
+    write = {"mask": {"once": True}, "step": {}}
+    stream = {"on_event": "go", "write": write, "file": "out.h5", "append": True} | keys
+    data = {"mask": array, "step": "int"}
+    job.init({"data": data, "streams": {"out": stream}, "servers": {"per_node": 1}})
+    job.write("go", mask=mask, step=1)
+    job.write("go", mask=lambda rank: np.append(mask[1:], 1 + rank), step=2, fails=...)
+    refusals = [job.steps[-1], job.flush(fails=...)]
+    job.write("go", mask=mask, step=3)
+    job.finalize()
+    job.run()
+    assert any("'mask' has `once`" in step.messages[0] for step in refusals)
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert list(file["step"]) == [1, 3]
