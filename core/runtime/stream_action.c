@@ -266,8 +266,7 @@ tr_status tr_stream_action_configure(tr_io *io, const tr_stream_spec *spec,
         const tr_setting *settings = spec->transfers[i].settings;
         config->looks_first |= tr_setting_at(settings, "exists")->given ||
                                tr_setting_at(settings, "warn_if_exists")->integer;
-        /* A mesh compares its own. */
-        config->once_count += spec->transfers[i].once && spec->append && !spec->mesh;
+        config->once_count += spec->transfers[i].once && spec->append;
     }
     config->file.record_dimension = spec->append ? spec->record_dimension : NULL;
     return TR_OK;
