@@ -90,7 +90,7 @@ CASES = {
         case(rearrange("buffer: 5MB"), site=site(ONE_STRIPE)),
     ),
     "posix-without-coherence": (
-        case(stream("transport: posix"), site=site({"kind": "daos"})),
+        case(stream("path: direct; transport: posix"), site=site({"kind": "daos"})),
         {"site": site({"kind": "nfs"})},
     ),
     "hints-unused": (case(stream("hints: {cb_nodes: 4}")), {"site": site({"kind": "daos"})}),

@@ -27,7 +27,7 @@ FINDINGS = {
     "too-many-io-ranks": ("warning", IO_RANKS, "16 on each node", "takes 256"),
     "no-rearranging-at-scale": ("warning", S + "rearrange.method", "1,040 ranks", "`method: none`"),
     "buffer-splits-stripes": ("note", BUFFER, "smaller than a stripe", "use 1MiB"),
-    "posix-without-coherence": ("error", S + "transport", "is nfs", "`transport: posix`"),
+    "posix-without-coherence": ("error", S + "transport", "is daos", "`transport: posix`"),
     "hints-unused": ("warning", S + "hints", "not go through MPI-IO", "`transport: mpiio`"),
     "hint-ignored-by-mpi": ("warning", S + "hints.cray_cb_write_lock_mode", "ROMIO", "remove it"),
     "misspelt-hint": ("warning", S + "hints.cb_nodes_multiplier", "not a known", "cray_cb_nodes"),
