@@ -86,7 +86,7 @@ static tr_status leave_current(tr_stream *stream, const tr_request *request, tr_
     bool same_file = strcmp(stream->access.appended.path.text, request->path) == 0;
     bool follows = same_file && current &&
                    !(request->key && tr_key_supersedes(request, key, current->key)) &&
-                   current->meaning == tr_meaning_digest(request);
+                   current->meaning == tr_meaning_digest(request) + stream->once;
     /* Closing a stream of steps would send its readers away. */
     follows |= same_file && current && tr_access_traits(&stream->access) & TR_STREAMS;
     return follows ? TR_OK : tr_current_close(stream, !same_file, err);
@@ -101,7 +101,8 @@ static tr_write *take_write(tr_stream *stream) {
 
 /* Takes over the request's `finished` once there is an output to tie it to. */
 static tr_status start(tr_stream *stream, tr_request *request, tr_key key, tr_error *err) {
-    if (leave_current(stream, request, key, err) != TR_OK)
+    if (tr_once_digest(stream, request, err) != TR_OK ||
+        leave_current(stream, request, key, err) != TR_OK)
         return tr_fail_within(err, "%s", request->path);
     tr_write *write = take_write(stream);
     opening context = {stream, request, key};
@@ -117,7 +118,8 @@ static tr_status start(tr_stream *stream, tr_request *request, tr_key key, tr_er
     write->file = tr_written_digest(request->path);
     write->marks = marks_of(stream, request);
     write->key = key;
-    write->meaning = tr_meaning_digest(request);
+    write->meaning = tr_meaning_digest(request) + stream->once;
+    stream->once_stored = stream->once;
     write->bytes = 0;
     TR_EACH_ITEM(item, request) {
         if (!(write->output.mode.has_fixed && tr_variable_is_fixed(&item->variable)) &&
@@ -175,21 +177,30 @@ static tr_status forward(tr_stream *stream, tr_request *request, tr_key key, tr_
     return prefer_earlier(stream, before, &earlier, rc, err);
 }
 
-static void warn_of_gaps(const tr_stream *stream, const tr_request *request) {
-    const tr_file_access *a = &stream->access;
-    if (!request->changed || a->stats->count > 0 || stream->config.exists == TR_EXISTS_UPDATE)
-        return;
+/* The elements that no rank owns, unless something says that they are meant. */
+static int64_t gap_of(const tr_item *item) {
+    const tr_coverage *c = &item->coverage;
+    bool meant = item->variable.fill || item->partial || item->variable.flags & TR_VARIABLE_SPARSE;
+    return c->tiles || c->overlaps || meant ? 0 : tr_variable_size(&item->variable) - c->elements;
+}
+
+/* Each variable's first gap is told of, whichever write has it. */
+static void warn_of_gaps(tr_stream *stream, const tr_request *request) {
     uint64_t last = 0;
     TR_EACH_ITEM(item, request) {
-        const tr_coverage *c = &item->coverage;
-        if (c->tiles || c->overlaps || item->variable.fill || item->partial ||
-            item->variable.flags & TR_VARIABLE_SPARSE || c->signature == last)
-            continue;
-        last = c->signature;
-        tr_access_warn(a,
-                       "no rank owns %" PRId64 " elements of '%s', which will read as 0; give it a "
-                       "`fill` if the gap is meant",
-                       tr_variable_size(&item->variable) - c->elements, item->symbol);
+        int64_t gap = stream->config.exists == TR_EXISTS_UPDATE ? 0 : gap_of(item);
+        if (gap == 0) continue;
+        uint64_t symbol = tr_written_digest(item->symbol);
+        tr_error ignored; /* Without memory for the mark, the warning is repeated. */
+        if (tr_written_marks(&stream->gaps, symbol)) continue;
+        (void)tr_written_mark(&stream->gaps, symbol, TR_WRITTEN, &ignored);
+        if (item->coverage.signature == last) continue;
+        last = item->coverage.signature;
+        tr_access_warn(&stream->access,
+                       "no rank owns %" PRId64
+                       " elements of '%s', which will read as 0 in %s; give "
+                       "it a `fill` if the gap is meant",
+                       gap, item->symbol, request->path);
     }
 }
 
