@@ -88,7 +88,8 @@ static tr_status leave_current(tr_stream *stream, const tr_request *request, tr_
                    !(request->key && tr_key_supersedes(request, key, current->key)) &&
                    current->meaning == tr_meaning_digest(request);
     /* Closing a stream of steps would send its readers away. */
-    follows |= same_file && current && tr_access_traits(&stream->access) & TR_STREAMS;
+    if (current && tr_access_traits(&stream->access) & TR_STREAMS)
+        follows = strcmp(current->output.path.text, request->path) == 0;
     return follows ? TR_OK : tr_current_close(stream, !same_file, err);
 }
 
