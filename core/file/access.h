@@ -83,6 +83,7 @@ typedef struct tr_file_access {
     bool discovered;
     tr_filesystem filesystem;
     tr_appended appended;
+    int64_t dropped_steps; /* With TR_STREAMS, of the outputs that are closed; -1 if unknown. */
     tr_unsynced unsynced;
     tr_data_checksum checksum; /* Of the last file, so only one may be in progress. */
 

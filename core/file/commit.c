@@ -76,18 +76,9 @@ static tr_status agree_on_data(tr_output *o, tr_status rc, tr_error *err) {
     return TR_OK;
 }
 
-static void report_dropped(const tr_output *o) {
-    int64_t dropped = o->backend->count_dropped(o->file);
-    if (dropped < 0)
-        tr_stats_text(o->access->stats, "dropped_steps", "unknown");
-    else
-        tr_stats_number(o->access->stats, "dropped_steps", dropped);
-}
-
 /* Collective over the openers. */
 static tr_status commit_file(tr_output *o, tr_error *err) {
     tr_status rc = tr_group_agree(o->openers, o->backend->commit(o->file, err), err);
-    if (rc == TR_OK && o->backend->count_dropped && o->access->group->rank == 0) report_dropped(o);
     if (rc != TR_OK || o->stays_open) return rc;
     rc = tr_group_agree(o->openers, o->backend->close(o->file, err), err);
     o->file = NULL;
@@ -141,6 +132,20 @@ static tr_status conclude(tr_output *o, tr_status rc, tr_error *err) {
     return tr_group_follow(group, rc, err);
 }
 
+/* Only now is it known what became of the steps that were still queued. */
+static tr_status end_steps(const tr_output *o, tr_error *err) {
+    tr_file_access *a = o->access;
+    int64_t dropped = -1;
+    tr_status rc = o->backend->end_steps(o->file, &dropped, err);
+    if (a->group->rank != 0) return rc;
+    a->dropped_steps = dropped < 0 || a->dropped_steps < 0 ? -1 : a->dropped_steps + dropped;
+    if (a->dropped_steps < 0)
+        tr_stats_text(a->stats, "dropped_steps", "unknown");
+    else
+        tr_stats_number(a->stats, "dropped_steps", a->dropped_steps);
+    return rc;
+}
+
 /* Local, but for a file that the backend still has open. */
 static tr_status release(tr_output *o, tr_error *err) {
     tr_error ignored; /* What the thread wrote is taken back. */
@@ -150,6 +155,7 @@ static tr_status release(tr_output *o, tr_error *err) {
     }
     tr_shard_driver_end(&o->shards);
     tr_status rc = tr_storage_close(&o->storage, err);
+    if (o->file && o->backend->end_steps) TR_ALSO(rc, err, end_steps(o, next));
     if (o->file) TR_ALSO(rc, err, o->backend->close(o->file, next));
     tr_tempfile_discard(&o->tempfile);
     tr_lock_release(&o->lock);

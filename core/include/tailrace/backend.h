@@ -260,9 +260,9 @@ typedef struct tr_backend {
     tr_status (*remove)(const char *path, tr_error *err);
 
     const tr_shard_store *shards; /**< With TR_KEEPS_SHARDS. */
-    /** Optional, with TR_STREAMS. How many committed steps no reader got, or -1 if that is not
-     *  known. Only rank 0 is asked. */
-    int64_t (*count_dropped)(void *file);
+    /** Optional, with TR_STREAMS. Called just before close(): let the readers finish. On rank 0,
+     *  set @p dropped to the number of committed steps that no reader got, or -1 if unknown. */
+    tr_status (*end_steps)(void *file, int64_t *dropped, tr_error *err);
 } tr_backend;
 
 /** Give the complete file @p from the name @p to in one step, in place of what is there. With
