@@ -2,23 +2,12 @@
 #include "adios2/directory.h"
 #include "adios2/file.hpp"
 
-#include <algorithm>
-#include <cstdio>
 #include <tailrace/plugin.h>
 
 namespace tailrace::bp {
 
-File::File(const tr_open &how)
-    : path(how.path), comm(how.comm),
-      adios(comm == MPI_COMM_NULL ? adios2::ADIOS() : adios2::ADIOS(comm)),
-      io(adios.DeclareIO("tailrace")) {
-    if (comm == MPI_COMM_NULL) return;
-    MPI_Comm_rank(comm, &rank);
-    MPI_Comm_size(comm, &ranks);
-}
-
 // ADIOS2 disregards a key's case, but keeps both of two spellings.
-void File::set_user_parameters(const tr_setting *options) {
+void set_user_parameters(adios2::IO &io, const tr_setting *options) {
     const tr_setting *parameters = options ? tr_setting_at(options, "parameters") : nullptr;
     for (size_t i = 0; parameters && i < parameters->count; i++) {
         std::string key = parameters->items[i].key;
@@ -26,17 +15,6 @@ void File::set_user_parameters(const tr_setting *options) {
             letter = letter >= 'A' && letter <= 'Z' ? char(letter - 'A' + 'a') : letter;
         io.SetParameter(key, parameters->items[i].text);
     }
-}
-
-std::string plain(const std::string &message) {
-    std::string text;
-    size_t body = message.find("> : ");
-    for (size_t at = body == std::string::npos ? 0 : body + 4; at < message.size(); at++)
-        if (message[at] == '\033')
-            at = std::min(message.find('m', at), message.size());
-        else
-            text += message[at] == '\n' ? ' ' : message[at];
-    return text.erase(text.find_last_not_of(' ') + 1);
 }
 
 namespace {
@@ -101,10 +79,6 @@ tr_status count_records(void *file, int64_t *records, tr_error *err) {
     *records = reader(file).count_records();
     if (*records == 0 || reader(file).is_appended()) return TR_OK;
     return tr_fail(err, TR_ERR_VALUE, "the file was written without `append`; write a new file");
-}
-
-void describe(char *text, size_t size) {
-    (void)snprintf(text, size, "ADIOS2 %s", ADIOS2_VERSION_STR);
 }
 
 constexpr tr_backend make_backend() {

@@ -1,7 +1,7 @@
 #include "adios2/interposer.hpp"
 
 #include "adios2/file.hpp"
-#include "adios2/imports.h"
+#include "adios2_common/imports.h"
 
 #include <algorithm>
 #include <cerrno>

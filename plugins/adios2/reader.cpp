@@ -23,7 +23,7 @@ tr_kind kind_of(const std::string &type) {
 } // namespace
 
 Reader::Reader(const tr_open &how) : File(how) {
-    set_user_parameters(how.options);
+    set_user_parameters(io, how.options);
     tr_error error{};
     tr_status rc = TR_OK;
     if (rank == 0 && access((path + "/md.idx").c_str(), F_OK) != 0)

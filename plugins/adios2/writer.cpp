@@ -1,4 +1,4 @@
-// A write is one step, and each box one block of it.
+// Steps in a BP file, each of which is either complete or taken back.
 #include "adios2/directory.h"
 #include "adios2/file.hpp"
 #include "support/files.h"
@@ -25,26 +25,10 @@ int count_nodes(MPI_Comm comm) {
     return nodes;
 }
 
-// BP's strings are single values, so an array of strings is one of chars with one more dimension.
-bool is_native_string(const tr_variable &variable) {
-    return variable.type->kind == TR_STRING && variable.rank == 0;
-}
-
-adios2::Dims dims_of(const tr_variable &variable, const int64_t *numbers, int64_t for_text) {
-    adios2::Dims dims(numbers, numbers + variable.rank);
-    if (variable.type->kind == TR_STRING && variable.rank > 0) dims.push_back(size_t(for_text));
-    return dims;
-}
-
-std::string text_at(const void *data, const tr_type &type, size_t index) {
-    const char *text = static_cast<const char *>(data) + index * size_t(type.bytes);
-    return {text, strnlen(text, size_t(type.bytes))};
-}
-
 } // namespace
 
 Writer::Writer(const tr_open &how)
-    : File(how), record_dimension(how.record_dimension), updating(how.mode == TR_OPEN_UPDATE),
+    : StepWriter(how), record_dimension(how.record_dimension), updating(how.mode == TR_OPEN_UPDATE),
       durable(how.durable), bp4(strcasecmp(tr_setting_at(how.options, "engine")->text, "BP4") == 0),
       interposer(path), records(how.records) {
     tr_error error{};
@@ -89,7 +73,7 @@ void Writer::tune(const tr_open &how) {
         {"asyncopen", "false"},
         {"profile", "off"},
     });
-    set_user_parameters(how.options);
+    set_user_parameters(io, how.options);
 }
 
 // Every rank learns of a failure in `action` on any, also of one that the interposer has concealed.
@@ -117,32 +101,9 @@ void Writer::open_engine() {
         io.DefineAttribute<std::string>(record_dimension_key, record_dimension);
 }
 
-void Writer::define_attribute(const std::string &name, const tr_attribute &attribute) {
-    size_t count = size_t(tr_element_count(attribute.rank, attribute.shape));
-    if (attribute.rank > 1 || count == 0 || attribute.type->kind > TR_STRING)
-        fail(TR_ERR_VALUE,
-             "the attribute '%s' is neither one number or text nor a flat list of some, which is "
-             "what ADIOS2 has; write it as a variable, or use hdf5",
-             name.c_str());
-    auto define = [&](const auto *values) {
-        if (attribute.rank == 0)
-            io.DefineAttribute(name, *values, "", "/", true);
-        else
-            io.DefineAttribute(name, values, count, "", "/", true);
-    };
-    if (attribute.type->kind != TR_STRING)
-        return with_type(attribute.type->kind, [&](auto zero) {
-            define(static_cast<const decltype(zero) *>(attribute.data));
-        });
-    std::vector<std::string> texts(count);
-    for (size_t i = 0; i < count; i++) texts[i] = text_at(attribute.data, *attribute.type, i);
-    define(texts.data());
-}
-
-void Writer::define_variable(const tr_variable &variable) {
+void Writer::check_variable(const tr_variable &variable) {
     std::string name = stored_name(variable.name);
     tr_kind kind = variable.type->kind;
-    adios2::Dims shape = dims_of(variable, variable.shape, variable.type->bytes);
     Layout layout{
         kind, {variable.shape, variable.shape + variable.rank}, tr_variable_is_fixed(&variable)};
     const Layout &first = earlier.emplace(name, layout).first->second;
@@ -154,33 +115,16 @@ void Writer::define_variable(const tr_variable &variable) {
     if (bp4 && is_native_string(variable) && variable.type->bytes > UINT16_MAX)
         fail(TR_ERR_VALUE, "'%s' is a string of over 65535 bytes, which BP4 would cut; use BP5",
              variable.name);
-    if (io.VariableType(name).empty() && is_native_string(variable))
-        io.DefineVariable<std::string>(name);
-    else if (io.VariableType(name).empty())
-        with_type(kind, [&](auto zero) {
-            io.DefineVariable<decltype(zero)>(name, shape, adios2::Dims(shape.size()), shape);
-        });
-    if (rank != 0) return;
-    if (layout.fixed) io.DefineAttribute<std::string>(once_key, "true", name, "/", true);
-    if (kind == TR_BOOL || kind == TR_BYTE || (kind == TR_STRING && variable.rank > 0))
-        io.DefineAttribute<std::string>(type_key, tr_kind_name(kind), name, "/", true);
-    if (variable.dimensions && variable.rank > 0) {
-        std::vector<std::string> names(variable.dimensions, variable.dimensions + variable.rank);
-        io.DefineAttribute("dimensions", names.data(), names.size(), name, "/", true);
-    }
-    if (variable.fill)
-        define_attribute(name + "/_FillValue", {nullptr, variable.type, 0, nullptr, variable.fill});
-    for (size_t i = 0; i < variable.attribute_count; i++)
-        define_attribute(name + "/" + variable.attributes[i].name, variable.attributes[i]);
 }
 
 void Writer::define(const tr_schema &next) {
-    schema = &next;
-    written.assign(next.variable_count, false);
+    take_schema(next);
     if (next.repeated) return;
-    for (size_t i = 0; i < next.variable_count; i++) define_variable(next.variables[i]);
-    for (size_t i = 0; rank == 0 && i < next.attribute_count; i++)
-        define_attribute(stored_name(next.attributes[i].name), next.attributes[i]);
+    for (size_t i = 0; i < next.variable_count; i++) {
+        check_variable(next.variables[i]);
+        define_variable(next.variables[i]);
+    }
+    define_attributes();
 }
 
 void Writer::begin_step() {
@@ -189,37 +133,8 @@ void Writer::begin_step() {
     engine.BeginStep();
 }
 
-void Writer::write(const tr_blocks &blocks) {
-    if (blocks.count == 0) return;
-    const tr_variable &variable = schema->variables[blocks.variable];
-    std::string name = stored_name(variable.name);
-    written[blocks.variable] = true;
-    if (is_native_string(variable))
-        return engine.Put(name, text_at(blocks.data, *variable.type, 0), adios2::Mode::Sync);
-    with_type(variable.type->kind, [&](auto zero) {
-        using Element = decltype(zero);
-        adios2::Variable<Element> target = io.InquireVariable<Element>(name);
-        const auto *data = static_cast<const Element *>(blocks.data);
-        for (size_t i = 0; i < blocks.count; i++) {
-            size_t at = i * size_t(variable.rank);
-            if (variable.rank > 0)
-                target.SetSelection({dims_of(variable, blocks.starts + at, 0),
-                                     dims_of(variable, blocks.sizes + at, variable.type->bytes)});
-            engine.Put(target, data, blocks.lasting ? adios2::Mode::Deferred : adios2::Mode::Sync);
-            data += target.SelectionSize();
-        }
-    });
-}
-
 void Writer::commit() {
-    // An array without any block would not be in the file at all.
-    int64_t zeros[TR_MAX_DIMS] = {}, nothing[2] = {};
-    for (size_t i = 0; rank == 0 && i < written.size(); i++) {
-        const tr_variable &v = schema->variables[i];
-        bool has_blocks =
-            written[i] || (tr_variable_is_fixed(&v) && tr_element_count(v.rank, v.shape) > 0);
-        if (!has_blocks && v.rank > 0) write({i, -1, 1, zeros, zeros, nothing, false});
-    }
+    write_empty_arrays();
     together([&] {
         engine.EndStep();
         if (durable) interposer.sync();

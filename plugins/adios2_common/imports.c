@@ -1,6 +1,6 @@
 /* A library calls another through a table of addresses, which its relocations describe. The
  * layout is the System V ABI's for 64-bit machines, whose relocations all have addends. */
-#include "adios2/imports.h"
+#include "adios2_common/imports.h"
 
 #include <link.h>
 #include <stdbool.h>
