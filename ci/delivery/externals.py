@@ -25,7 +25,7 @@ LIBRARIES = [
     ("zstd", "zstd", ""),
     ("parallel-netcdf", "libpnetcdf", "+pic +shared"),
     ("netcdf-c", "libnetcdf", "+mpi"),
-    ("adios2", "libadios2", "+mpi +pic +shared"),
+    ("adios2", "libadios2", "+mpi +pic +shared +sst"),
     ("python", "python", "+shared"),
 ]
 PYTHON_PACKAGES = [

@@ -16,6 +16,7 @@ PLUGINS = (
     ("adios2", False, "ADIOS2 backend"),
     ("mpiio", True, "backend for raw binary files"),
     ("null", True, "backend that discards its data"),
+    ("sst", False, "backend that streams to running readers through ADIOS2's SST"),
     ("json", True, "hook that writes values as JSON"),
     ("pycall", False, "hook that runs Python code"),
     ("serialize", True, "hook that shares dense copies"),
@@ -62,6 +63,7 @@ class Tailrace(CMakePackage):
     )
 
     conflicts("+pycall", when="~python", msg="The pycall hook needs the Python package")
+    conflicts("+sst", when="~adios2", msg="Streaming is built on the ADIOS2 backend")
     conflicts("+pdi", when="~mpi_hook", msg="PDI programs need the mpi hook for parallel files")
     conflicts("+pio", when="~netcdf", msg="The ParallelIO library is built on netCDF-C")
     for _platform in ("darwin", "freebsd", "windows"):
@@ -86,6 +88,7 @@ class Tailrace(CMakePackage):
         depends_on("netcdf-c@4.9: +mpi")
         depends_on("hdf5@1.10.7: +mpi")
     depends_on("adios2@2.9: +mpi +pic", when="+adios2")
+    depends_on("adios2 +sst +shared", when="+sst")
     depends_on("fti@1.6", when="+fti")
     with when("+python"):
         extends("python")
