@@ -26,10 +26,12 @@ static PyObject *describe_symbol(const tr_symbol *symbol) {
         [TR_GLOBAL_MAP] = "map",           [TR_GLOBAL_CONCATENATE] = "concatenate",
         [TR_GLOBAL_PER_RANK] = "per_rank", [TR_GLOBAL_BLOCKS] = "blocks"};
     tr_kind element = tr_type_spec_element(symbol->type);
+    /* The type of blocks is their row of pointers. */
+    int ndims = symbol->global.kind == TR_GLOBAL_BLOCKS ? symbol->global.size.ndims
+                                                        : tr_type_spec_ndims(symbol->type);
     return Py_BuildValue("(NNOsisL)", tr_py_text(symbol->name), tr_py_place(symbol->where),
-                         symbol->metadata ? Py_True : Py_False, layouts[symbol->global.kind],
-                         tr_type_spec_ndims(symbol->type), tr_kind_name(element),
-                         scalar_bytes(element));
+                         symbol->metadata ? Py_True : Py_False, layouts[symbol->global.kind], ndims,
+                         tr_kind_name(element), scalar_bytes(element));
 }
 
 /* What the transfer's accumulator holds for each element, or 0 for a copy of it. A masked mean
@@ -44,8 +46,9 @@ static long long accumulator_bytes(const tr_symbol *symbol, const tr_transfer *t
 static PyObject *describe_transfer(const tr_strategy *strategy, const tr_transfer *transfer) {
     const tr_symbol *symbol = &strategy->symbols[transfer->slot];
     tr_kind stored = transfer->stored;
-    if (!stored && (transfer->reduce == TR_REDUCE_MEAN || transfer->reduce == TR_REDUCE_SUM) &&
-        tr_kind_is_integer(tr_type_spec_element(symbol->type)))
+    bool sums = transfer->reduce == TR_REDUCE_MEAN || transfer->reduce == TR_REDUCE_SUM ||
+                transfer->coarsen.ndims;
+    if (!stored && sums && tr_kind_is_integer(tr_type_spec_element(symbol->type)))
         stored = TR_FLOAT64;
     bool compressed = transfer->compress && !tr_setting_is(transfer->compress, "codec", "none");
     return Py_BuildValue("(iNzLOOOLOL)", transfer->slot, tr_py_place(transfer->where),

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/type.h"
+#include "strategy/describe.h"
 
 #include <string.h>
 
@@ -84,6 +85,35 @@ static PyObject *measure_type(given *known, const tr_type_spec *spec, const tr_s
     return Py_BuildValue("(NN)", PyLong_FromDouble(packed_bytes(element)), shape);
 }
 
+/* The elements of a rank's blocks, or -1 unless both their count and their sizes are given. */
+static double count_block_elements(given *known, const tr_symbol *symbol, const tr_scope *scope) {
+    const tr_type *pointers = NULL;
+    tr_value sizes = {0};
+    tr_error err;
+    if (tr_type_evaluate(symbol->type, scope, &known->arena, &pointers, &err) ||
+        look_up(known, symbol->global.sizes_slot, &sizes, &err) || sizes.type->kind != TR_ARRAY ||
+        sizes.type->element->kind != TR_INT64)
+        return -1;
+    int64_t count = pointers->axes[0].subsize, ndims = symbol->global.size.ndims;
+    if (count > sizes.type->bytes / (int64_t)sizeof(int64_t) / ndims) return -1;
+    double elements = 0;
+    for (const int64_t *row = sizes.data; count-- > 0; row += ndims) {
+        double block = 1;
+        for (int64_t d = 0; d < ndims; d++) block *= row[d] > 0 ? (double)row[d] : 0;
+        elements += block;
+    }
+    return elements;
+}
+
+/* As one row of elements. Nothing counts as missing, since the global size is a bound. */
+static PyObject *measure_blocks(given *known, const tr_symbol *symbol, const tr_scope *scope) {
+    const tr_type *element = tr_scalar_type(tr_type_spec_element(symbol->type));
+    double elements = count_block_elements(known, symbol, scope);
+    if (known->missing) PyList_SetSlice(known->missing, 0, PY_SSIZE_T_MAX, NULL);
+    if (!element || elements < 0) Py_RETURN_NONE;
+    return Py_BuildValue("(L[N])", (long long)element->bytes, PyLong_FromDouble(elements));
+}
+
 static PyObject *measure_dims(tr_dims dims, const tr_scope *scope) {
     if (!dims.ndims) Py_RETURN_NONE;
     PyObject *sizes = PyList_New(0);
@@ -111,10 +141,21 @@ static PyObject *measure_symbols(given *known, const tr_scope *scope) {
     PyObject *measures = PyList_New(0);
     for (size_t i = 0; !PyErr_Occurred() && i < known->strategy->symbol_count; i++) {
         const tr_symbol *symbol = &known->strategy->symbols[i];
-        PyObject *type = with_missing(known, measure_type(known, symbol->type, scope));
+        PyObject *type = with_missing(known, symbol->global.kind == TR_GLOBAL_BLOCKS
+                                                 ? measure_blocks(known, symbol, scope)
+                                                 : measure_type(known, symbol->type, scope));
         PyObject *whole = with_missing(known, measure_dims(symbol->global.size, scope));
         tr_py_append(&measures, Py_BuildValue("(NN)", type, whole));
     }
+    return measures;
+}
+
+static PyObject *measure_transfer(given *known, const tr_transfer *t, const tr_scope *scope) {
+    const tr_dims lists[] = {t->memory_size, t->select_start, t->select_size, t->select_stride,
+                             t->coarsen};
+    PyObject *measures = PyList_New(0);
+    for (size_t i = 0; !PyErr_Occurred() && i < TR_COUNT(lists); i++)
+        tr_py_append(&measures, with_missing(known, measure_dims(lists[i], scope)));
     return measures;
 }
 
@@ -123,10 +164,8 @@ static PyObject *measure_selections(given *known, const tr_scope *scope) {
     for (size_t i = 0; !PyErr_Occurred() && i < known->strategy->stream_count; i++) {
         const tr_stream_spec *stream = &known->strategy->streams[i];
         PyObject *selections = PyList_New(0);
-        for (size_t j = 0; !PyErr_Occurred() && j < stream->transfer_count; j++) {
-            PyObject *sizes = measure_dims(stream->transfers[j].memory_size, scope);
-            tr_py_append(&selections, with_missing(known, sizes));
-        }
+        for (size_t j = 0; !PyErr_Occurred() && j < stream->transfer_count; j++)
+            tr_py_append(&selections, measure_transfer(known, &stream->transfers[j], scope));
         tr_py_append(&streams, selections);
     }
     return streams;

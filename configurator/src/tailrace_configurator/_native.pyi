@@ -59,10 +59,11 @@ def measure(
     /,
 ) -> tuple[
     list[tuple[Measured[tuple[int, list[int]]], Measured[list[int]]]],
-    list[list[Measured[list[int]]]],
+    list[list[list[Measured[list[int]]]]],
 ]:
     """For each symbol, an element's bytes with the local shape, and the global shape. Then for each
-    stream's transfers, the shape of `memory`."""
+    stream's transfers, the shape of `memory`, the three lists of `select`, and `coarsen`.
+    A rank's blocks count as one row of elements."""
 
 def choose(
     handle: Handle,

@@ -29,7 +29,7 @@ def too_large_for_format(output: Output) -> Iterator[Problem]:
         size = (
             variable.rank_bytes(output.ranks)
             if output.alone
-            else variable.total_bytes(output.ranks)
+            else variable.extent_bytes(output.ranks)
         )
         kind, name = transfer.stored_kind or variable.symbol.kind, variable.symbol.name
         # Names and kinds were the compiler's to judge, so only a refusal of the size counts.
@@ -64,12 +64,26 @@ def block_larger_than_array(plan: Plan) -> Iterator[Problem]:
             yield Problem(_declaration(variable), f"{cause}; correct the sizes or the values given")
 
 
+@plan_rule("error", sources.RUNTIME)
+def selection_outside_array(plan: Plan) -> Iterator[Problem]:
+    """`select` must lie inside the global array, and its stride and `coarsen` be at least 1."""
+    for stream in plan.streams:
+        path = (*stream.settings.path, "read" if stream.reading else "write")
+        for transfer, variable in zip(stream.transfers, stream.variables, strict=True):
+            if variable.reduced and variable.problem:
+                cause = f"for {variable.symbol.name}, {variable.problem}"
+                yield Problem(
+                    Spot(path, transfer.place), f"{cause}; correct it or the values given"
+                )
+
+
 @plan_rule("warning", sources.RUNTIME)
 def blocks_exceed_array(plan: Plan) -> Iterator[Problem]:
     """Boxes that are written may not overlap. If the ranks' typical blocks come to over four times
     the whole array, the values given are for another job, and so are the figures made from them."""
     written = (v for o in plan.outputs if not o.reading and o.ranks for v in o.variables)
-    for variable in {v.symbol.name: v for v in written if v.symbol.layout == "box"}.values():
+    boxes = {v.symbol.name: v for v in written if v.symbol.layout == "box" and not v.reduced}
+    for variable in boxes.values():
         own, whole = variable.local_shape, variable.global_shape
         if not (own and whole and plan.ranks) or any(map(int.__gt__, own, whole)):
             continue
@@ -102,6 +116,7 @@ def unknown_sizes(plan: Plan) -> Problem | None:
     if not plan.site or not plan.missing_values:
         return None
     names = set(plan.missing_values)
-    first = next(variable for variable in plan.variables if names.intersection(variable.missing))
+    variables = plan.variables + [v for stream in plan.streams for v in stream.variables]
+    first = next(variable for variable in variables if names.intersection(variable.missing))
     remedy = ask_for_values(plan.missing_values)
     return Problem(_declaration(first), f"some sizes are unknown, and so unchecked; {remedy}")

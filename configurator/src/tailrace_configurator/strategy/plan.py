@@ -13,11 +13,12 @@ from tailrace_configurator.strategy.compiler import Checkpoint, Strategy, Stream
 from tailrace_configurator.strategy.job import Job
 from tailrace_configurator.strategy.location import Location, Locator
 from tailrace_configurator.strategy.planner import Prediction, Situation, Workload, workload_of
-from tailrace_configurator.strategy.sizes import Variable, measure
+from tailrace_configurator.strategy.setting import Setting
+from tailrace_configurator.strategy.sizes import Selection, Variable, measure
 
 BUFFERS_PER_IO_RANK = 4
 """Two that are written in turns, one that receives and one that sends."""
-_WITHOUT_MPIIO = ("adios2", "null")
+_WITHOUT_MPIIO = ("adios2", "null", "sst")
 
 
 def _total(variables: Iterable[tuple[Variable, int | None]]) -> int | None:
@@ -61,7 +62,8 @@ class Plan:
         ]
         shared = [checkpoint.shared for checkpoint in self.checkpoints if checkpoint.shared]
         self.parts: list[Output | CheckpointPlan] = [*self.streams, *self.checkpoints]
-        self.outputs = [output for output in self.streams + shared if output.backend != "null"]
+        self.outputs = [output for output in self.streams + shared if output.has_files]
+        self.live = [stream for stream in self.streams if stream.live]
 
     @cached_property
     def _included(self) -> set[tuple[str, ...]]:
@@ -78,7 +80,8 @@ class Plan:
     @cached_property
     def data_bytes_per_node(self) -> int | None:
         """Of the variables whose size is known."""
-        sizes = [variable.rank_bytes(self.ranks) or 0 for variable in self.variables]
+        known = (v for v in self.variables if v.symbol.layout != "blocks" or v.local_shape)
+        sizes = [variable.rank_bytes(self.ranks) or 0 for variable in known]
         return sum(sizes) * self.ranks_per_node if self.ranks_per_node else None
 
     @cached_property
@@ -106,7 +109,7 @@ class Plan:
     @cached_property
     def main_writers(self) -> dict[str | None, Output]:
         """By file, the stream that writes the most to it, where one of its streams appends."""
-        writers = [s for s in self.streams if not (s.reading or s.alone or s.backend == "null")]
+        writers = [s for s in self.streams if s.has_files and not (s.reading or s.alone)]
         appended = {stream.target.text for stream in writers if stream.appending}
         ranked = sorted(writers, key=lambda stream: (stream.bytes or 0, stream.appending))
         return {stream.target.text: stream for stream in ranked if stream.target.text in appended}
@@ -121,14 +124,15 @@ class Plan:
 class Output:
     """A stream, or a checkpoint's global level, as files on a file system."""
 
-    def __init__(
-        self, plan: Plan, stream: Stream, selections: list[list[int] | None], part: int
-    ) -> None:
+    def __init__(self, plan: Plan, stream: Stream, selections: list[Selection], part: int) -> None:
         """`part` counts the streams, and then the checkpoints."""
         self.plan, self.part = plan, part
         position = part if part < len(plan.strategy.streams) else None
         self.name, self.settings, self.backend = stream.name, stream.settings, stream.backend
         self.reading, self.appending = stream.reading, stream.appending
+        self.live = self.backend == "sst"
+        """Its writes go to running readers."""
+        self.has_files = not self.live and self.backend != "null"
         self.transfers = stream.transfers
         self.position = position
         """Among the streams. None for a checkpoint's level."""
@@ -137,11 +141,15 @@ class Output:
         self.nodes = None if stream.communicator == "named" else plan.nodes
         self.lenient = bool(stream.settings["lenient"].integer)
         """As what comes from a PDI file is."""
-        self.variables = [
+        shared = [
             plan.variables[transfer.slot].as_stored(
-                transfer, selection, self.lenient and transfer.into
+                transfer, selection.memory, self.lenient and transfer.into
             )
             for transfer, selection in zip(stream.transfers, selections, strict=True)
+        ]
+        self.variables = [
+            variable.reduced_to(selection.subset, self.ranks, self.alone)
+            for variable, selection in zip(shared, selections, strict=True)
         ]
         copy_per_rank = self.alone or position is None
         pairs = list(zip(self.transfers, self.variables, strict=True))
@@ -154,13 +162,14 @@ class Output:
                 transfer,
                 replace(v, element_bytes=held or plan.variables[transfer.slot].element_bytes),
             )
-            for transfer, v in (pairs if stream.period else ())
+            for transfer, v in zip(self.transfers, shared, strict=True)
+            if stream.period
             for held in [transfer.accumulator_bytes]
         ]
-        """What it holds through a period, with the transfer of each."""
+        """What it holds through a period, before `select` and `coarsen`, with each transfer."""
         self.target = self.settings["dir" if position is None else "file"]
         self.location: Location = plan.locator.locate(self.target.text or "")
-        self.filesystem: FileSystem | None = self.location.filesystem
+        self.filesystem: FileSystem | None = None if self.live else self.location.filesystem
         self.mode = self.settings["async"].text or "off"
         self.label = f"{'checkpoint' if position is None else 'stream'} {self.name}"
 
@@ -306,6 +315,27 @@ class Output:
         ranks = self.plan.ranks_per_node
         return held and (held * ranks if ranks else None)
 
+    def live_option(self, key: str, parameter: str) -> Setting:
+        """An option of a live stream, or SST's own parameter if that is given instead."""
+        options = self.settings["options"]
+        given = (p for p in options["parameters"] if (p.key or "").lower() == parameter.lower())
+        return next(given, options[key])
+
+    @cached_property
+    def queue(self) -> Setting:
+        return self.live_option("queue", "QueueLimit")
+
+    @cached_property
+    def queue_bytes_per_node(self) -> int | None:
+        """Of a live stream's steps: those in a full queue, and the one being written."""
+        if not self.live:
+            return 0
+        if self.bytes is None or not self.nodes:
+            return None
+        return ((self.queue.integer or int(self.queue.text or 0)) + 1) * -(
+            -self.bytes // self.nodes
+        )
+
     def staged_bytes(self, mode: str) -> int | None:
         """What the busiest rank holds while one write waits in the background."""
         holders = (
@@ -389,7 +419,7 @@ class CheckpointPlan:
                 "world",
                 transfers,
             )
-            self.shared = Output(plan, level, [None] * len(transfers), part)
+            self.shared = Output(plan, level, [Selection()] * len(transfers), part)
 
     def has(self, level: str) -> bool:
         return self.levels[level].given

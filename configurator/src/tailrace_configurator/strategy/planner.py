@@ -57,10 +57,12 @@ def _pieces(variable: Variable, ranks: int) -> int:
     own, whole = variable.local_shape or [], variable.global_shape or []
     if variable.symbol.layout == "map":
         return math.prod(whole)
-    if len(own) != len(whole):
+    if len(own) != len(whole) or variable.symbol.layout == "blocks":
         return ranks
     cut = max((axis for axis in range(len(own)) if own[axis] != whole[axis]), default=0)
-    return math.prod(own[:cut]) * ranks
+    # A selection may leave out most of the ranks.
+    holders = math.prod(whole) // max(math.prod(own), 1) if variable.reduced else ranks
+    return math.prod(own[:cut]) * min(ranks, holders)
 
 
 def workload_of(

@@ -92,7 +92,8 @@ class _Writer:
             return _any_of({"enum": [*names, None]}, _SCALAR)
         if option.key == "type":
             return _any_of(
-                {"enum": ["array", "string", "struct", *self.tables.scalar_types]}, _SCALAR
+                {"enum": ["array", "blocks", "string", "struct", *self.tables.scalar_types]},
+                _SCALAR,
             )
         return _any_of(*self.words(option), _SCALAR)
 

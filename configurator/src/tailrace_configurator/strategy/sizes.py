@@ -6,11 +6,12 @@ import math
 import struct
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from tailrace_configurator import _native
 from tailrace_configurator.errors import UsageError
 from tailrace_configurator.strategy.compiler import Strategy, Symbol, Transfer
+from tailrace_configurator.strategy.subsets import Subset
 
 T = TypeVar("T")
 
@@ -26,7 +27,7 @@ class Variable:
     symbol: Symbol
     element_bytes: int | None
     local_shape: list[int] | None
-    """Without ghost cells."""
+    """Without ghost cells. A rank's blocks count as one row."""
     global_shape: list[int] | None
     missing: list[str]
     """Values whose absence left something unknown."""
@@ -34,6 +35,8 @@ class Variable:
     """What the runtime would say of these values."""
     placed: bool = False
     """Each rank puts its own block into a larger dataset, as with PDI's `dataset_selection`."""
+    reduced: bool = False
+    """The shapes are those after `select` and `coarsen`."""
 
     def _bytes(self, shape: list[int] | None) -> int | None:
         if shape is None or self.element_bytes is None:
@@ -49,6 +52,13 @@ class Variable:
         return -(-whole // ranks) if own is None and whole is not None and ranks else own
 
     def total_bytes(self, ranks: int | None, copy_per_rank: bool = False) -> int | None:
+        """Of one write. Blocks need not cover their array, and do not overlap."""
+        extent, own = self.extent_bytes(ranks, copy_per_rank), self._bytes(self.local_shape)
+        if self.symbol.layout != "blocks" or extent is None or own is None or not ranks:
+            return extent
+        return min(extent, own * ranks)
+
+    def extent_bytes(self, ranks: int | None, copy_per_rank: bool = False) -> int | None:
         """In the file. A variable that is not distributed is stored once, or once for each rank."""
         if (whole := self._bytes(self.global_shape)) is not None:
             return whole
@@ -65,13 +75,51 @@ class Variable:
             stored = replace(stored, local_shape=selection, global_shape=None)
         return stored
 
+    def _whole_shape(self, ranks: int | None, alone: bool) -> list[int] | None:
+        """That of the array in which `select` counts."""
+        layout, own = self.symbol.layout, self.local_shape
+        if layout == "none" or (alone and layout != "blocks"):
+            return own
+        if layout not in ("concatenate", "per_rank"):
+            return self.global_shape
+        if own is None or not ranks:
+            return None
+        return [own[0] * ranks, *own[1:]] if own and layout == "concatenate" else [ranks, *own]
+
+    def reduced_to(self, subset: Subset | None, ranks: int | None, alone: bool) -> Variable:
+        if subset is None:
+            return self
+        layout, whole = self.symbol.layout, self._whole_shape(ranks, alone)
+        shape, own = subset.shape(whole), self.local_shape
+        # The ranks' rows may differ in number, so a typical rank's prove nothing.
+        refusal = subset.refusal(whole) if whole and layout != "concatenate" else subset.problem
+        if layout == "none" or (alone and layout != "blocks"):
+            own, shape = shape, None
+        elif layout == "box" and own and whole and shape and len(own) == len(whole):
+            own = subset.share(own, whole)
+        elif layout != "blocks" or shape is None:
+            own = None
+        elif own and math.prod(own) > math.prod(shape):
+            own = [math.prod(shape)]
+        missing = self.missing + subset.missing
+        return Variable(
+            self.symbol, self.element_bytes, own, shape, missing, refusal, self.placed, True
+        )
+
+
+class Selection(NamedTuple):
+    """What a transfer takes of its variable."""
+
+    memory: list[int] | None = None
+    subset: Subset | None = None
+
 
 @dataclass(frozen=True)
 class Sizes:
     variables: list[Variable]
     """By slot."""
-    selections: list[list[list[int] | None]]
-    """The shape of `memory`, by stream and transfer."""
+    selections: list[list[Selection]]
+    """By stream and transfer."""
     refusals: list[str]
     """Why given values could not be used."""
 
@@ -128,6 +176,21 @@ def _result(measured: _native.Measured[T]) -> T | None:
     return None if isinstance(measured[0], str) else measured[0]
 
 
+def _problem(*measures: _native.Measured[object]) -> str | None:
+    return next((m[0] for m in measures if isinstance(m[0], str) and not m[1]), None)
+
+
+def _selection(measures: list[_native.Measured[list[int]]]) -> Selection:
+    memory, *lists = measures
+    if all(values is None for values, _ in lists):
+        return Selection(_result(memory))
+    start, size, stride, factors = (_result(measured) or [] for measured in lists)
+    missing = [name for _, names in lists for name in names]
+    return Selection(
+        _result(memory), Subset(start, size, stride, factors, missing, _problem(*lists))
+    )
+
+
 def measure(
     strategy: Strategy, given: dict[str, str], ranks: int | None, nodes: int | None
 ) -> Sizes:
@@ -140,11 +203,10 @@ def measure(
     )
     variables = []
     for symbol, (local, whole) in zip(strategy.symbols, symbols, strict=True):
-        problems = [m[0] for m in (local, whole) if isinstance(m[0], str) and not m[1]]
         element_bytes, shape = _result(local) or (symbol.element_bytes or None, None)
         missing = local[1] + whole[1]
-        problem = problems[0] if problems else None
+        problem = _problem(local, whole)
         variables.append(Variable(symbol, element_bytes, shape, _result(whole), missing, problem))
     return Sizes(
-        variables, [[_result(shape) for shape in stream] for stream in selections], refusals
+        variables, [[_selection(each) for each in stream] for stream in selections], refusals
     )

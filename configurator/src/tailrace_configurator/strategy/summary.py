@@ -101,7 +101,7 @@ def summarize_output(output: Output) -> OutputSummary:
         filesystem_kind=system.kind if system else None,
         osts=system.osts if system else None,
         bytes=output.bytes,
-        files=0 if output.backend == "null" else output.files,
+        files=output.files if output.has_files else 0,
         io_ranks=output.io_ranks,
         method=output.prediction.certain(lambda choice: choice.method),
         domains=output.prediction.certain(lambda choice: choice.domains),
@@ -120,6 +120,7 @@ def summarize_output(output: Output) -> OutputSummary:
                 output.buffer_bytes_per_node,
                 _staged_per_node(output),
                 output.accumulator_bytes_per_node,
+                output.queue_bytes_per_node,
             ]
         ),
         least_seconds=output.least_seconds,

@@ -18,7 +18,7 @@ def _pattern(variable: Variable) -> dict[str, Any]:
     own, whole, element = variable.local_shape, variable.global_shape, variable.element_bytes or 8
     if variable.symbol.layout == "map":
         return {"decomposition": "irregular"}
-    if variable.symbol.layout != "box" or variable.symbol.rank < 2:
+    if variable.symbol.layout not in ("box", "blocks") or variable.symbol.rank < 2:
         return {}
     if not own or not whole or len(own) != len(whole):
         return {"decomposition": "interleaved"}
