@@ -31,7 +31,21 @@ def rearrange(keys):
     return stream(f"rearrange: {{{keys}}}")
 
 
+def live(options=""):
+    return stream(f"backend: adios2; options: {{engine: sst, {options}}}", "live")
+
+
+def selected(keys):
+    return stream(data=BOX).replace("[x]", f"{{x: {{select: {{{keys}}}}}}}")
+
+
 CASES = {
+    "queue-beyond-memory": (case(live("queue: 62")), case(live("queue: 61"))),
+    "job-waits-for-reader": (case(live("wait_for_readers: 1")), case(live("wait_for_readers: 0"))),
+    "selection-outside-array": (
+        case(selected("start: 90, size: 11")),
+        case(selected("start: 90, size: 10")),
+    ),
     "stripes-exceed-targets": (case(layout("stripe_count: 49")), case(layout("stripe_count: 48"))),
     "illegal-stripe-size": (case(layout("stripe_size: 1MB")), case(layout("stripe_size: 64KiB"))),
     "stripe-size-below-site-minimum": (

@@ -131,6 +131,14 @@ def _period(output: Output) -> Choice | None:
     return leave(output.settings["period"], reason)
 
 
+def _queue(output: Output) -> Choice:
+    held = output.queue_bytes_per_node
+    memory = (
+        f", and its queue takes up to {about_bytes(held)} of each node's memory" if held else ""
+    )
+    return leave(output.settings["options"], f"it goes to readers and not to storage{memory}")
+
+
 def _tuned(output: Output) -> Iterator[Choice]:
     if tuned := output.tuned:
         behind = f", from {counted(len(tuned.measurements), 'measurement')}" * bool(
@@ -153,6 +161,8 @@ def _placement(output: Output, portable: bool) -> list[Choice | None]:
 
 
 def advise_stream(output: Output, portable: bool) -> list[Choice]:
+    if output.live:
+        return [choice for choice in (_queue(output), _period(output)) if choice]
     general = [_hints(output)]
     if not output.reading:
         general = [*_placement(output, portable), *general, _background(output), _period(output)]

@@ -20,7 +20,7 @@ def fitted_job(job: KitJob, site: Profile, source: StrategyText, values: dict[st
     plan = check(source, site, run).plan
     if plan is None:
         return job
-    plugins = {output.backend for output in plan.outputs} | set(plan.strategy.hooks)
+    plugins = {output.backend for output in plan.outputs + plan.live} | set(plan.strategy.hooks)
     plugins |= {"fti" for checkpoint in plan.checkpoints if checkpoint.uses_fti}
     # What a .nc file holds chooses its reader.
     plugins |= {"netcdf" for o in plan.outputs if o.reading and o.backend == "pnetcdf"}

@@ -11,7 +11,7 @@ from tailrace_configurator.kit.target import Target
 
 MPI_PACKAGES = {"intel-mpi": "intel-oneapi-mpi"}
 # The plugins that are off unless asked for, because they need a library.
-PLUGIN_VARIANTS = ("pnetcdf", "netcdf", "adios2", "fti", "pycall")
+PLUGIN_VARIANTS = ("pnetcdf", "netcdf", "adios2", "sst", "fti", "pycall")
 # Each architecture's baseline. Left alone, Spack builds for the login node.
 GENERIC_TARGETS = [f"target={name}" for name in ("x86_64", "aarch64", "ppc64le")]
 MPI_PROVIDERS = (
@@ -33,6 +33,7 @@ def _spec(target: Target) -> str:
     named = {*(site.plugins or []), *site.spack.externals, *target.job.plugins}
     named |= {"pnetcdf"} if "parallel-netcdf" in named else set()
     named |= {"netcdf"} if "netcdf-c" in named else set()
+    named |= {"adios2"} if "sst" in named else set()
     variants = "".join(f" +{name}" for name in PLUGIN_VARIANTS if name in named)
     python = " +python" * ("pycall" in named or target.needs_python)
     built_for = f"site={site.name}-{target.profile_hash[:12]}"

@@ -127,6 +127,10 @@ def _settings_of(stream: dict[str, Any]) -> Settings:
             settings["backend"] = plugin.name
     if "backend" in stream:
         settings["backend"] = str(stream["backend"] or "null").lower()
+    if "sst" in (settings.get("backend"), str(settings.get("options.engine")).lower()):
+        # A replay has no reader, and must not wait for one.
+        settings = {k: v for k, v in settings.items() if k.partition(".")[0] != "options"}
+        settings["backend"] = "null"
     if str(stream.get("communicator")).lower() == "self":
         settings["files"] = "per_rank"
     return settings

@@ -114,7 +114,8 @@ def _analyze_part(name: str, kind: Kind, part: Part, report: RunReport) -> PartA
         split=_split(part),
         bandwidth=_rate(part.bytes, seconds.blocked),
         storage_bandwidth=_rate(part.bytes, seconds.blocked + seconds.background),
-        maybe_cached=part.direction == "read" or settings.get("durable") != "true",
+        maybe_cached=not part.is_live
+        and (part.direction == "read" or settings.get("durable") != "true"),
         settings=settings,
         ineffective=ineffective_settings(part, fired=name not in report.never_fired),
     )

@@ -55,6 +55,16 @@ class Part(_Open):
         return {key: value for key, value in entries if isinstance(value, int) and value >= 0}
 
     @property
+    def dropped_steps(self) -> int | None:
+        """Of a stream to running readers: the steps that none finished, if that is known."""
+        dropped = self.effective.get("dropped_steps")
+        return dropped if isinstance(dropped, int) and dropped >= 0 else None
+
+    @property
+    def is_live(self) -> bool:
+        return "dropped_steps" in self.effective
+
+    @property
     def is_attached(self) -> bool:
         """Whether it stands for files of a program that was not written for Tailrace."""
         return self.figures("sums").get("files", 0) > 0

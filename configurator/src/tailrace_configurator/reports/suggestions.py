@@ -196,6 +196,17 @@ def _for_unchanged_program(case: _Case) -> Iterator[Suggestion]:
             yield found.model_copy(update={"path": "file_rules" + found.path[len("streams") :]})
 
 
+def _dropping(name: str, part: Part) -> Iterator[Suggestion]:
+    if part.dropped_steps:
+        yield Suggestion(
+            rule="dropped-steps",
+            path=f"streams.{name}.options",
+            cause=f"No reader got {part.dropped_steps:,} of the {part.count:,} steps of {name}.",
+            change="If every step matters, set `wait_for_readers: 1` and `when_full: block`.",
+            seconds=0,
+        )
+
+
 _RULES = (_planning, _file_handling, _rearranging, _storing, _background)
 
 
@@ -205,7 +216,9 @@ def suggestions(report: RunReport) -> list[Suggestion]:
     least = max(_LEAST_SECONDS, _LEAST_SHARE_OF_RUN * (report.run_seconds or 0))
     for section, parts in (("streams", report.streams), ("checkpoints", report.checkpoints)):
         for name, part in parts.items():
-            if part.count and part.seconds.blocked >= least:
+            if part.is_live:
+                found += _dropping(name, part)
+            elif part.count and part.seconds.blocked >= least:
                 fitted = part.model_copy(update={"seconds": part.seconds.fitted()})
                 case = _Case(report, fitted, f"{section}.{name}", effective_settings(part))
                 rules = (_for_unchanged_program,) if part.is_attached else _RULES

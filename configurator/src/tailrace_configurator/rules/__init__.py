@@ -13,8 +13,20 @@ from tailrace_configurator.rules import (
     placement,
     reductions,
     sizes,
+    streaming,
     striping,
     writers,
 )
 
-TOPICS = (striping, writers, hints, placement, sizes, reductions, checkpoints, memory, job)
+TOPICS = (
+    striping,
+    writers,
+    hints,
+    placement,
+    sizes,
+    reductions,
+    streaming,
+    checkpoints,
+    memory,
+    job,
+)

@@ -127,7 +127,7 @@ def plugin_not_installed(plan: Plan) -> Iterator[Problem]:
     if installed is None:
         return
     used: list[tuple[str, Setting | Spot]] = [
-        (o.backend, o.settings["backend"]) for o in plan.outputs
+        (o.backend, o.settings["backend"]) for o in plan.outputs + plan.live
     ]
     used += [(name, Spot(("plugins", name), place)) for name, place in plan.strategy.hooks.items()]
     engines = [checkpoint.settings["engine"] for checkpoint in plan.checkpoints]

@@ -83,6 +83,8 @@ def _size(output: Output, own: OwnStrategy) -> int | None:
 def _obstacle(output: Output, own: OwnStrategy) -> str | None:
     if output.reading or output.backend == "null":
         return "it writes nothing"
+    if output.live:
+        return "it goes to readers, and not to storage"
     if not output.plan.can_edit(output.settings.path):
         return f"{output.settings.place[0]} defines it, so tune that file"
     if _size(output, own):
