@@ -130,6 +130,8 @@ function ToStorage({ plan, output, every = 1 }: { plan: Plan; output: Output; ev
             The disk arrays of {output.filesystem}. A file spread over more is written faster.
           </small>
         </Stage>
+      ) : output.backend === "sst" ? (
+        <Stage title="Readers" detail="running programs, over the network" />
       ) : (
         <Stage
           title={output.filesystem ?? "Storage"}

@@ -24,7 +24,7 @@ const PROMINENT = new Set([
   ),
   ...["save_on", "when", "interval", "restore_on", "keep"].map((key) => `checkpoints.${key}`),
 ]);
-const COMPOUND_TYPES = ["array", "string", "struct", "record", "tuple", "pointer", "any"];
+const COMPOUND_TYPES = ["array", "blocks", "string", "struct", "record", "tuple", "pointer", "any"];
 
 export function namesIn(documents: unknown[]): Names {
   const section = (key: string) =>
