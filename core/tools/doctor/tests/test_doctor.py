@@ -22,7 +22,8 @@ def test_every_backend_writes_a_cartesian_pattern_and_nothing_is_left(tmp_path):
     listed = {line.partition(":")[0] for line in lines(result, "(?:backend|hook)")}
     assert listed >= built
     assert any(re.match(r"hdf5: HDF5 \d+\.\d+", line) for line in lines(result, "backend"))
-    writers = built & {line.partition(":")[0] for line in lines(result, "backend")} - {"null"}
+    writers = built & {line.partition(":")[0] for line in lines(result, "backend")}
+    writers -= {"null", "sst"}  # They store nothing.
     assert set(lines(result, "write")) == {f"{name}: 48 x 120 values verified" for name in writers}
     assert lines(result, "directory") == [str(tmp_path)] and lines(result, "file system")
     assert not list(tmp_path.iterdir())
