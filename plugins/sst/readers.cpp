@@ -40,22 +40,26 @@ struct Release {
 };
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "The step's low half must come first.");
 
+// The functions that the hooks stand in front of.
+struct Originals {
+    Handler *on_register, *on_activate, *on_release;
+    void *(*register_format)(void *manager, const Structure *structures);
+    void *(*get_connection)(void *manager, void *address);
+    void (*register_handler)(void *format, Handler *handler, void *data);
+    void (*register_close_handler)(void *connection, void *handler, void *data);
+    int (*write)(void *connection, void *format, void *message);
+    void (*add_reference)(void *connection);
+    void (*dereference)(void *connection);
+} original;
+
 struct Registry {
     std::mutex mutex;
     std::vector<Readers *> streams;
     std::multiset<void *> held_connections;
     std::atomic<bool> has_handlers{false}; // Not if the application had started SST before.
-    Handler *on_register = nullptr, *on_activate = nullptr, *on_release = nullptr;
     std::atomic<int> preload_offset{0}, preload_bytes{0}; // In a registration.
-    void *(*register_format)(void *manager, const Structure *structures) = nullptr;
     std::atomic<void *> request_format{nullptr};
     std::atomic<Handler *> on_request{nullptr};
-    void *(*get_connection)(void *manager, void *address) = nullptr;
-    void (*register_handler)(void *format, Handler *handler, void *data) = nullptr;
-    void (*register_close_handler)(void *connection, void *handler, void *data) = nullptr;
-    int (*write)(void *connection, void *format, void *message) = nullptr;
-    void (*add_reference)(void *connection) = nullptr;
-    void (*dereference)(void *connection) = nullptr;
 };
 
 // EVPath's thread calls the handlers, and may outlive main(), so this is never destroyed.
@@ -85,12 +89,12 @@ struct Hooks {
                size_t(registry().preload_bytes));
         // SST keeps the connection until the next step without a reference, so it would use freed
         // memory if the reader gave up meanwhile.
-        registry().add_reference(connection);
+        original.add_reference(connection);
         {
             Lock lock(registry().mutex);
             registry().held_connections.insert(connection);
         }
-        registry().on_register(manager, connection, message, data, attributes);
+        original.on_register(manager, connection, message, data, attributes);
     }
 
     static void drop_reference(void *connection) {
@@ -99,7 +103,7 @@ struct Hooks {
         if (held == registry().held_connections.end()) return;
         registry().held_connections.erase(held);
         lock.unlock();
-        registry().dereference(connection);
+        original.dereference(connection);
     }
 
     static Readers *stream_of(void *reader) {
@@ -111,7 +115,7 @@ struct Hooks {
     static void on_activate(void *manager, void *connection, void *message, void *data,
                             void *attributes) {
         void *reader = static_cast<Activation *>(message)->reader;
-        registry().on_activate(manager, connection, message, data, attributes);
+        original.on_activate(manager, connection, message, data, attributes);
         Lock lock(registry().mutex);
         if (Readers *stream = stream_of(reader)) {
             stream->readers[reader].active = true;
@@ -127,7 +131,7 @@ struct Hooks {
             Lock lock(registry().mutex);
             if (Readers *stream = stream_of(release->reader)) stream->note_finished(release->step);
         }
-        registry().on_release(manager, connection, message, data, attributes);
+        original.on_release(manager, connection, message, data, attributes);
     }
 
     static void on_request(void *manager, void *connection, void *message, void *data,
@@ -141,7 +145,7 @@ struct Hooks {
     // readers that start together can get each other's data. Without a connection from here, SST
     // answers a request for data on the one that it came by.
     static void *get_connection(void *manager, void *address) {
-        return answers_request ? nullptr : registry().get_connection(manager, address);
+        return answers_request ? nullptr : original.get_connection(manager, address);
     }
 
     static void *register_format(void *manager, const Structure *structures) {
@@ -151,27 +155,27 @@ struct Hooks {
             registry().preload_offset = field->offset;
             registry().preload_bytes = field->bytes;
         }
-        void *format = registry().register_format(manager, structures);
+        void *format = original.register_format(manager, structures);
         if (strcmp(structures->name, "EvpathReadRequest") == 0) registry().request_format = format;
         return format;
     }
 
     static void register_handler(void *format, Handler *handler, void *data) {
         Registry &sst = registry();
-        if (handler == sst.on_release) sst.has_handlers = true;
-        if (handler == sst.on_register) handler = on_register;
-        if (handler == sst.on_activate) handler = on_activate;
-        if (handler == sst.on_release) handler = on_release;
+        if (handler == original.on_release) sst.has_handlers = true;
+        if (handler == original.on_register) handler = on_register;
+        if (handler == original.on_activate) handler = on_activate;
+        if (handler == original.on_release) handler = on_release;
         if (format == sst.request_format.exchange(nullptr)) {
             sst.on_request = handler;
             handler = on_request;
         }
-        sst.register_handler(format, handler, data);
+        original.register_handler(format, handler, data);
     }
 
     static void register_close_handler(void *connection, void *handler, void *reader) {
         if (admission.stream) admission = {admission.stream, connection, reader};
-        registry().register_close_handler(connection, handler, reader);
+        original.register_close_handler(connection, handler, reader);
     }
 
     // SST can only be rid of a reader that is active. So one that does not answer is disconnected,
@@ -191,19 +195,19 @@ struct Hooks {
         lock.unlock();
         socket.disconnect();
         Activation activation{reader};
-        registry().on_activate(nullptr, nullptr, &activation, nullptr, nullptr);
+        original.on_activate(nullptr, nullptr, &activation, nullptr, nullptr);
     }
 
     static int write(void *connection, void *format, void *message) {
         if (!admission.reader || connection != admission.connection)
-            return registry().write(connection, format, message);
+            return original.write(connection, format, message);
         void *reader = std::exchange(admission.reader, nullptr);
         {
             Lock lock(registry().mutex);
             admission.stream->readers[reader] = {};
         }
         Socket::last_written();
-        int result = registry().write(connection, format, message);
+        int result = original.write(connection, format, message);
         await_activation(*admission.stream, reader, Socket::last_written());
         drop_reference(connection);
         return result;
@@ -219,17 +223,16 @@ struct Hooks {
     }
 
     static bool install() {
-        Registry &sst = registry();
-        return find("CP_ReaderRegisterHandler", sst.on_register) &&
-               find("CP_ReaderActivateHandler", sst.on_activate) &&
-               find("CP_ReleaseTimestepHandler", sst.on_release) &&
-               find("CMregister_format", sst.register_format) &&
-               find("CMget_conn", sst.get_connection) &&
-               find("CMregister_handler", sst.register_handler) &&
-               find("CMconn_register_close_handler", sst.register_close_handler) &&
-               find("CMwrite", sst.write) &&
-               find("CMConnection_add_reference", sst.add_reference) &&
-               find("CMConnection_dereference", sst.dereference) &&
+        return find("CP_ReaderRegisterHandler", original.on_register) &&
+               find("CP_ReaderActivateHandler", original.on_activate) &&
+               find("CP_ReleaseTimestepHandler", original.on_release) &&
+               find("CMregister_format", original.register_format) &&
+               find("CMget_conn", original.get_connection) &&
+               find("CMregister_handler", original.register_handler) &&
+               find("CMconn_register_close_handler", original.register_close_handler) &&
+               find("CMwrite", original.write) &&
+               find("CMConnection_add_reference", original.add_reference) &&
+               find("CMConnection_dereference", original.dereference) &&
                redirect("CMregister_format", register_format) &&
                redirect("CMget_conn", get_connection) &&
                redirect("CMregister_handler", register_handler) &&
