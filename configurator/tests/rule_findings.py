@@ -6,6 +6,9 @@ IO_RANKS, BUFFER = S + "rearrange.io_ranks", S + "rearrange.buffer"
 LOCAL, JOB = C + "levels.local", ""
 
 FINDINGS = {
+    "queue-beyond-memory": ("warning", S + "options.queue", "takes 63 GiB", "shorten it"),
+    "job-waits-for-reader": ("note", S + "options.wait_for_readers", "waits", "start them"),
+    "selection-outside-array": ("error", S + "write", "spans 11, outside 100", "correct it"),
     "stripes-exceed-targets": ("error", COUNT, "49, but scratch has 48 OSTs", "48 or fewer"),
     "illegal-stripe-size": ("error", SIZE, "multiple of 64 KiB", "use 1MiB"),
     "stripe-size-below-site-minimum": ("warning", SIZE, "below 512 KiB", "raise stripe_size"),

@@ -114,7 +114,8 @@ def test_a_reader_that_fails_while_it_fetches_a_large_step(tmp_path, readers, th
     assert run.seen_by(reader, ended=False) == [0]
 
 
-@pytest.mark.parametrize("signal", ["KILL", pytest.param("STOP", marks=large)])
+@large
+@pytest.mark.parametrize("signal", ["KILL", "STOP"])
 def test_a_reader_that_fails_while_it_joins_leaves_room_for_the_next(tmp_path, readers, signal):
     run = Simulation(tmp_path, timeout="2s")
     fails, works = readers.start(late=True), readers.start(late=True)

@@ -115,7 +115,8 @@ def test_blocks_selections_and_coarsened_arrays_arrive(tmp_path, readers):
     assert np.array_equal(got["patches"], expected)
 
 
-@pytest.mark.parametrize("ranks", [None, pytest.param(2, marks=pytest.mark.large)])
+@pytest.mark.large
+@pytest.mark.parametrize("ranks", [None, 2])
 def test_each_period_is_a_step_with_what_is_written_once(tmp_path, readers, ranks):
     reader, job = readers.start(), Job(tmp_path, ranks)
     write = {"lon": {"once": True}, "u": {"reduce": "mean"}}

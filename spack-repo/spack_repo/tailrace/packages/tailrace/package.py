@@ -154,8 +154,8 @@ class Tailrace(CMakePackage):
 
     def test_doctor(self) -> None:
         """load every plugin, and write and verify a file with each backend"""
-        storeless = ("null", "sst")
-        writers = [name for name, _, what in PLUGINS if "backend" in what and name not in storeless]
+        no_files = ("null", "sst")
+        writers = [name for name, _, what in PLUGINS if "backend" in what and name not in no_files]
         if not any(self.spec.satisfies(f"+{name}") for name in writers):
             raise SkipTest("Needs a backend that writes files")
         check_outputs("all is well", self._launch(self.prefix.bin.join("tailrace-doctor")))
