@@ -20,6 +20,7 @@ PLUGINS = (
     ("mpiio", True, "backend for raw binary files"),
     ("zarr", True, "Zarr backend"),
     ("null", True, "backend that discards its data"),
+    ("sst", False, "backend that streams to running readers through ADIOS2's SST"),
     ("json", True, "hook that writes values as JSON"),
     ("pycall", False, "hook that runs Python code"),
     ("serialize", True, "hook that shares dense copies"),
@@ -67,6 +68,7 @@ class Tailrace(CMakePackage):
     )
 
     conflicts("+pycall", when="~python", msg="The pycall hook needs the Python package")
+    conflicts("+sst", when="~adios2", msg="Streaming is built on the ADIOS2 backend")
     conflicts("+pdi", when="~mpi_hook", msg="PDI programs need the mpi hook for parallel files")
     conflicts("+blosc", when="~zarr", msg="Only the Zarr backend uses Blosc")
     conflicts("+pio", when="~netcdf", msg="The ParallelIO library is built on netCDF-C")
@@ -94,6 +96,7 @@ class Tailrace(CMakePackage):
         depends_on("hdf5@1.10.7: +mpi")
     depends_on("adios2@2.9: +mpi +pic", when="+adios2")
     depends_on("c-blosc@1.16:", when="+blosc")
+    depends_on("adios2 +sst +shared", when="+sst")
     depends_on("sionlib@1.7", when="+sionlib")
     with when("+typhonio"):
         depends_on("typhonio")
@@ -156,7 +159,8 @@ class Tailrace(CMakePackage):
 
     def test_doctor(self) -> None:
         """load every plugin, and write and verify a file with each backend"""
-        writers = [name for name, _, what in PLUGINS if "backend" in what and name != "null"]
+        no_files = ("null", "sst")
+        writers = [name for name, _, what in PLUGINS if "backend" in what and name not in no_files]
         if not any(self.spec.satisfies(f"+{name}") for name in writers):
             raise SkipTest("Needs a backend that writes files")
         check_outputs("all is well", self._launch(self.prefix.bin.join("tailrace-doctor")))
