@@ -90,7 +90,9 @@ def shows(output, lines):
 
 
 @pytest.mark.skipif(SANITIZED, reason="the pages' programs are not built with the sanitizers")
-def test_marked_blocks_run(page, script, tmp_path):
+def test_marked_blocks_run(page, script, tmp_path, request):
+    if page.name == "streaming.md":
+        request.getfixturevalue("loopback_only")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     in_example = page.is_relative_to(ROOT / "examples")
     folder = tmp_path / page.parent.relative_to(ROOT) if in_example else tmp_path

@@ -67,6 +67,11 @@ class Readers:
         return Reader(self.directory, name, process)
 
 
+@pytest.fixture(autouse=True)
+def isolated(loopback_only):
+    pass
+
+
 @pytest.fixture
 def readers(tmp_path):
     if CLUSTER:
