@@ -58,6 +58,10 @@ void bench_write_cube(bench *b, bench_cube *made, bench_work write) {
         fill(cube->starts[i], size, cube->blocks[i]);
     }
     bench_memory_mark();
+    for (int round = 0; round < 2; round++) { /* A virtual machine's memory is slow at first. */
+        deal(b, b->file);
+        (void)bench_time(b, write, b->file);
+    }
     bench_repeat(b, deal, write);
     for (int64_t i = 0; i < cube->count; i++) free(cube->blocks[i]);
     free((void *)cube->blocks);
