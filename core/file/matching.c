@@ -45,9 +45,11 @@ static bool same_shape(int ndims, const int64_t *a, const int64_t *b) {
  */
 static bool is_squeezed(int ndims, const int64_t *shape, const tr_stored *stored) {
     int kept = 0;
-    for (int d = 0; d < ndims; d++)
-        if (shape[d] != 1 && (kept == stored->rank || stored->shape[kept++] != shape[d]))
-            return false;
+    for (int d = 0; d < ndims; d++) {
+        if (shape[d] == 1) continue;
+        if (kept == stored->rank || stored->shape[kept] != shape[d]) return false;
+        kept++;
+    }
     return kept == stored->rank && kept > 0 && kept < ndims;
 }
 

@@ -15,7 +15,7 @@ def tenfold(small: Contender) -> Contender:
     def measure(directory: Path) -> Figures:
         return {key: 10 * value for key, value in small.measure(directory).items()}
 
-    return replace(small, label="ten times the smaller", measure=measure)
+    return replace(small, label="10 runs of a tenth,", measure=measure)
 
 
 def rows(job: Job) -> list[Row]:
