@@ -48,9 +48,9 @@ static void flush(bench *b, const char *path) {
 }
 
 static void overlap(bench *b) {
-    bench_negate(b, 0); /* A checkpoint would share what did not change. */
+    bench_change(b, 0, -1); /* A checkpoint would share what did not change. */
     write_file(b, "warm.h5");
-    bench_negate(b, 0);
+    bench_change(b, 0, 1);
     bench_figure("alone", bench_time(b, compute, NULL));
     double blocked = bench_time(b, start_write, b->file);
     bench_figure("beside", bench_time(b, compute, NULL));

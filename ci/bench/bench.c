@@ -170,20 +170,20 @@ void bench_write(bench *b, bench_work write) {
     bench_repeat(b, remove_output, write);
 }
 
-void bench_negate(bench *b, int64_t piece) {
+void bench_change(bench *b, int64_t piece, double by) {
     int64_t all = bench_array_bytes(b) / (int64_t)sizeof(double);
     int64_t count = all / 100 * bench_number("changed", 100);
     if (bench_number("changed", 100) == 100) count = all;
-    for (int64_t i = 0; i < count; i++) b->data[(piece * count + i) % all] *= -1;
+    for (int64_t i = 0; i < count; i++) b->data[(piece * count + i) % all] += by;
 }
 
 void bench_save(bench *b, bench_work save) {
     double times[MOST_REPEATS];
     int64_t count = bench_number("repeats", MOST_REPEATS);
-    for (int64_t i = 0; i < count; i++) bench_negate(b, i);
+    for (int64_t i = 0; i < count; i++) bench_change(b, i, -1);
     bench_figure("first", bench_time(b, save, b->file));
     for (int64_t i = 0; i < count; i++) {
-        bench_negate(b, i);
+        bench_change(b, i, 1);
         times[i] = bench_time(b, save, b->file);
         MPI_Allreduce(MPI_IN_PLACE, &times[i], 1, MPI_DOUBLE, MPI_MAX, world);
     }

@@ -47,12 +47,12 @@ double bench_time(bench *b, bench_work work, const char *path);
 /* Time `work` five times, or `repeats` times, each after `prepare`; slow work less often.
  * Figures: seconds (the median), memory. */
 void bench_repeat(bench *b, bench_work prepare, bench_work work);
-/* Write another file to warm up, remove it, and write `file`. Figures: first, seconds, memory. */
-/* Negate that piece of the array. Doing so twice gives it back. */
-void bench_negate(bench *b, int64_t piece);
+/* Add to that piece of the array. */
+void bench_change(bench *b, int64_t piece, double by);
 /* Time saves of an array of which the argument `changed`, in percent, is new each time. The new
  * part is one piece, which moves on from save to save. The array ends as it began. */
 void bench_save(bench *b, bench_work save);
+/* Write another file to warm up, remove it, and write `file`. Figures: first, seconds, memory. */
 void bench_write(bench *b, bench_work write);
 /* Write `file` and read it to warm up; clear the array, read, and check it. The same figures.
  * With cold=1, the file is first dropped from the page cache. */
