@@ -72,7 +72,7 @@ static bool next_place(int ndims, const int64_t *count, int64_t *at) {
 /* Add a box's elements, from number `local` on, to the sums of the box of `cells`. */
 static tr_status add_box(coarsening *c, const tr_selection *box, const tr_selection *cells,
                          tr_error *err) {
-    int last = c->ndims - 1;
+    int last = tr_last_dimension(c->ndims);
     int64_t at[TR_MAX_DIMS] = {0}, local = box->local, row = box->count[last];
     do {
         int64_t cell = 0;
@@ -157,7 +157,7 @@ static tr_status take_item(coarsening *c, tr_error *err) {
     tr_row_walk walk;
     tr_row_walk_begin(&walk, item);
     for (tr_span piece; rc == TR_OK && tr_row_walk_next(&walk, &piece);) {
-        count[c->ndims - 1] = piece.count;
+        count[tr_last_dimension(c->ndims)] = piece.count;
         tr_selection row = tr_selection_box(c->ndims, item->variable.shape, walk.at, count);
         row.local = piece.local;
         rc = take_box(c, row, false, err);
@@ -263,7 +263,7 @@ tr_status tr_item_coarsen(const tr_group *group, tr_arena *arena, tr_item *item,
     fenv_t environment;
     feholdexcept(&environment);
     tr_status rc = begin(&c, arena, err);
-    if (rc == TR_OK) rc = take_item(&c, err);
+    if (c.shape) rc = take_item(&c, err);
     int64_t shares_cells = c.partial.size > 0;
     tr_group_max(group, &shares_cells, 1);
     if (shares_cells) {
@@ -271,7 +271,7 @@ tr_status tr_item_coarsen(const tr_group *group, tr_arena *arena, tr_item *item,
         tr_route(group, &c.partial, sizeof(partial_sum));
         merge_cells(&c.partial);
     }
-    if (rc == TR_OK) rc = take_means(&c, arena, item, err);
+    if (rc == TR_OK && c.shape) rc = take_means(&c, arena, item, err);
     fesetenv(&environment);
     if (rc == TR_OK && shares_cells) rc = map_cells(&c, arena, item, err);
     item->subset->coarsens = false;

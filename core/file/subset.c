@@ -87,7 +87,7 @@ static bool add_steps(tr_spans *spans, tr_span first, tr_span step) {
 
 static tr_status select_map(tr_arena *arena, tr_item *item, const int64_t *shape, tr_error *err) {
     const tr_subset *s = item->subset;
-    int last = s->ndims - 1;
+    int last = tr_last_dimension(s->ndims);
     tr_spans spans = {0};
     bool complete = true;
     tr_row_walk walk;
@@ -175,7 +175,8 @@ static tr_status spread_rows(tr_arena *arena, tr_item *item, const int64_t *whol
         piece.index = 0;
         for (int d = 0; d < s->ndims; d++)
             piece.index = piece.index * whole[d] + s->start[d] + walk.at[d] * s->stride[d];
-        complete = add_steps(&spans, piece, (tr_span){s->stride[s->ndims - 1], 1, 0});
+        complete =
+            add_steps(&spans, piece, (tr_span){s->stride[tr_last_dimension(s->ndims)], 1, 0});
     }
     return tr_item_remap(arena, item, &spans, complete, err);
 }

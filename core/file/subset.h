@@ -4,6 +4,12 @@
 
 #include "file/request.h"
 
+/* The strategy's compiler has checked the number of dimensions, which the analyser cannot see. */
+static inline int tr_last_dimension(int ndims) {
+    if (ndims < 1 || ndims > TR_MAX_DIMS) __builtin_trap();
+    return ndims - 1;
+}
+
 /* The shape of what `subset` selects of an array. Fails if it reaches outside. */
 tr_status tr_subset_shape(const tr_subset *subset, const int64_t *whole, int64_t *selected,
                           tr_error *err);

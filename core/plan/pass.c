@@ -1,6 +1,8 @@
 #include "plan/pass.h"
 
-static int64_t unit_of(const tr_region *region) { return tr_max(region->grain, region->shard); }
+static int64_t unit_of(const tr_region *region) {
+    return region->shard ? region->shard : region->grain;
+}
 
 static int64_t units_of(const tr_region *region) {
     return tr_divide_up(tr_length(region->indices), unit_of(region));

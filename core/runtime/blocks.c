@@ -233,6 +233,9 @@ tr_status tr_blocks_place(tr_io *io, int slot, tr_value value, tr_item *item, tr
                  .element = type->element->element,
                  .ndims = name->symbol->global.size.ndims,
                  .count = type->axes[0].subsize};
+    if (p.ndims > TR_MAX_BLOCK_DIMS)
+        return tr_fail(err, TR_ERR_VALUE, "blocks have at most %d dimensions; merge some",
+                       TR_MAX_BLOCK_DIMS);
     p.shape = TR_NEW(arena, int64_t, p.ndims);
     p.starts = tr_arena_array(arena, (size_t)p.count, (size_t)p.ndims * sizeof *p.starts);
     p.sizes = tr_arena_array(arena, (size_t)p.count, (size_t)p.ndims * sizeof *p.sizes);

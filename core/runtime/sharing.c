@@ -62,7 +62,8 @@ static tr_status shape_for(tr_io *io, tr_name *name, tr_shared_buffer *shared,
     *shape = tr_name_spare_shape(name);
     if (!*shape) return tr_fail_memory(err);
     tr_arena *arena = &(*shape)->arena;
-    if (declared && name->symbol->global.kind == TR_GLOBAL_BLOCKS && tr_layout_has_blocks(layout))
+    if (declared && name->symbol->global.kind == TR_GLOBAL_BLOCKS && layout &&
+        tr_layout_has_blocks(layout))
         return tr_blocks_describe(layout, declared, name->symbol, shared, *shape, err);
     if (declared && declared->bytes < 0 && (!layout || tr_layout_is_untyped(layout))) {
         if (is_out_of_reach(io, shared->data)) return fail_device_text(err);

@@ -75,7 +75,7 @@ static void regrid(level *l, int refinement, double time) {
 
 static void scatter(dust *d) {
     for (int grain = rank; grain < GRAINS; grain += ranks, d->count++) {
-        double radius = 0.8 + (double)grain / GRAINS, angle = 2.399963 * grain;
+        double radius = 0.8 + grain / (double)GRAINS, angle = 2.399963 * grain;
         double *x = d->position[d->count], *v = d->velocity[d->count];
         x[0] = radius * cos(angle);
         x[1] = radius * sin(angle);

@@ -41,10 +41,12 @@ static int64_t find_chunk(h5_calls *calls, const h5_dataset *dataset, const hsiz
 
 static bool add_extent(h5_calls *calls, h5_file *file, tr_location *location, tr_extent extent,
                        int64_t element_bytes) {
-    tr_extent *last = location->count ? &file->extents[location->count - 1] : NULL;
-    if (last && last->offset + last->count * element_bytes == extent.offset) {
-        last->count += extent.count;
-        return true;
+    if (location->count > 0) {
+        tr_extent *last = &file->extents[location->count - 1];
+        if (last->offset + last->count * element_bytes == extent.offset) {
+            last->count += extent.count;
+            return true;
+        }
     }
     if (location->count == file->extent_capacity) {
         tr_extent *extents = realloc(file->extents, (2 * location->count + 4) * sizeof *extents);

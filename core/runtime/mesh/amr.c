@@ -133,7 +133,8 @@ static tr_status make_level(const tr_mesh *m, const hierarchy *h, int level, tr_
         if (rc == TR_OK &&
             (other_count != count || !tr_grid_same(own.origin, grid.origin) ||
              !tr_grid_same(own.spacing, grid.spacing) ||
-             memcmp(boxes, others, (size_t)count * BOX_NUMBERS * sizeof *boxes) != 0))
+             (boxes && others &&
+              memcmp(boxes, others, (size_t)count * BOX_NUMBERS * sizeof *boxes) != 0)))
             rc = tr_fail(err, TR_ERR_VALUE,
                          "'%s' and '%s' are on level %d, but have other boxes; give them the same "
                          "`starts`, `sizes` and `global.size`",

@@ -144,9 +144,10 @@ static tr_status take_cells(cells *c, tr_error *err) {
         return tr_fail(err, TR_ERR_VALUE,
                        "'%s' has %" PRId64 " entries for %" PRId64 " cells; give each cell one",
                        types->symbol, types->view.size, c->count);
+    if (!types) c->types = TR_NEW(c->mesh->request->arena, uint8_t, c->count);
     if (types)
         rc = copy_as(c, types, TR_UINT8, (void **)&c->types, err);
-    else if ((c->types = TR_NEW(c->mesh->request->arena, uint8_t, c->count)))
+    else if (c->types)
         memset(c->types, shapes[shape].type, (size_t)c->count);
     else
         rc = tr_fail_memory(err);
