@@ -95,6 +95,7 @@ test-node-loss: core
 
 test-large: all
 	@$(PYTEST) -m large
+	@$(PYTEST) -m large configurator
 
 # The unit tests and the MPI suites, under AddressSanitizer and UBSan. ARGS go to pytest.
 test-sanitize: all

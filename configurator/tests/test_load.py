@@ -4,8 +4,10 @@ import resource
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 
 
+@pytest.mark.large
 def test_large_requests_take_turns_under_a_memory_cap(serve):
     server, url = serve("--public")
     resource.prlimit(server.pid, resource.RLIMIT_AS, (2**30, 2**30))

@@ -167,7 +167,7 @@ static tr_status lay_out_block(const placing *p, int64_t block, const tr_block_b
                        "it has %d dimensions, and `global.size` has %d; correct it", given->rank,
                        p->ndims);
     int64_t elements = 1, unit = given && is_flat ? given->strides[0] : p->element->bytes, bytes;
-    for (int d = p->ndims - 1; d >= 0; d--) {
+    for (int d = (int)tr_min(p->ndims, TR_MAX_BLOCK_DIMS) - 1; d >= 0; d--) {
         if (start[d] < 0 || size[d] < 0 || size[d] > p->shape[d] ||
             start[d] > p->shape[d] - size[d])
             return tr_fail(err, TR_ERR_VALUE,
@@ -233,9 +233,6 @@ tr_status tr_blocks_place(tr_io *io, int slot, tr_value value, tr_item *item, tr
                  .element = type->element->element,
                  .ndims = name->symbol->global.size.ndims,
                  .count = type->axes[0].subsize};
-    if (p.ndims > TR_MAX_BLOCK_DIMS)
-        return tr_fail(err, TR_ERR_VALUE, "blocks have at most %d dimensions; merge some",
-                       TR_MAX_BLOCK_DIMS);
     p.shape = TR_NEW(arena, int64_t, p.ndims);
     p.starts = tr_arena_array(arena, (size_t)p.count, (size_t)p.ndims * sizeof *p.starts);
     p.sizes = tr_arena_array(arena, (size_t)p.count, (size_t)p.ndims * sizeof *p.sizes);
