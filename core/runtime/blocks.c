@@ -167,7 +167,10 @@ static tr_status lay_out_block(const placing *p, int64_t block, const tr_block_b
                        "it has %d dimensions, and `global.size` has %d; correct it", given->rank,
                        p->ndims);
     int64_t elements = 1, unit = given && is_flat ? given->strides[0] : p->element->bytes, bytes;
-    for (int d = (int)tr_min(p->ndims, TR_MAX_BLOCK_DIMS) - 1; d >= 0; d--) {
+    int ndims =
+        p->ndims; /* The strategy's compiler has checked it, which the analyser cannot see. */
+    if (ndims < 1 || ndims > TR_MAX_BLOCK_DIMS) __builtin_trap();
+    for (int d = ndims - 1; d >= 0; d--) {
         if (start[d] < 0 || size[d] < 0 || size[d] > p->shape[d] ||
             start[d] > p->shape[d] - size[d])
             return tr_fail(err, TR_ERR_VALUE,
