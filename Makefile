@@ -23,7 +23,7 @@ core: toolchain
 # NumPy stays the toolchain's, which its h5py was built for.
 CONFIGURATOR_INPUTS := $(wildcard configurator/pyproject.toml configurator/CMakeLists.txt \
     configurator/native/* core/include/tailrace/*.h core/base/*.[ch] core/strategy/*.[ch] \
-    core/plan/*.[ch] plugins/hdf5_common/connector.h plugins/hdf5_common/options.h \
+    core/plan/*.[ch] plugins/hdf5_common/connector.h plugins/*_common/options.h \
     core/strategy/pdi/* core/strategy/CMakeLists.txt plugins/*/options.c)
 
 configurator: build/venv/configurator.stamp

@@ -191,6 +191,8 @@ int64_t h5_select(h5_calls *calls, hid_t space, int64_t record, int64_t records,
                   size_t count, const int64_t *starts, const int64_t *sizes);
 
 /* index.c */
+/* In the names of a mapping, HDF5 takes "%" for a pattern. The caller frees the copy. */
+char *h5_escaped(h5_calls *calls, const char *text);
 tr_status h5_write_index(const tr_open *how, const tr_schema *schema, const tr_parts *parts,
                          tr_error *err);
 /* The parts of a virtual dataset that Tailrace made; none for any other dataset. */

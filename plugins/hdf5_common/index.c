@@ -5,8 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In the names of a mapping, HDF5 takes "%" for a pattern. */
-static char *escaped(h5_calls *calls, const char *text) {
+char *h5_escaped(h5_calls *calls, const char *text) {
     char *copy = h5_allocate(calls, 2 * strlen(text) + 1, 1);
     for (char *to = copy; to && *text; *to++ = *text++)
         if (*text == '%') *to++ = '%';
@@ -22,7 +21,7 @@ static tr_status map_part(hid_t creation, const tr_variable *variable, int64_t r
     int64_t record = records < 0 ? -1 : 0;
     hid_t whole = h5_own(&calls, h5_space(records, variable->rank, variable->shape));
     hid_t source = nested ? whole : h5_own(&calls, h5_space(records, 1, &size));
-    char *file = escaped(&calls, part->file), *name = escaped(&calls, variable->name);
+    char *file = h5_escaped(&calls, part->file), *name = h5_escaped(&calls, variable->name);
     int64_t count =
         h5_select(&calls, whole, record, records, variable->rank, 1, part->start, part->size);
     if (!nested) h5_select(&calls, source, record, records, 1, 1, &before, &count);

@@ -4,6 +4,7 @@
 #include "vtkhdf/vtkhdf.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static tr_status show_first_step(const h5_file *file, const h5_dataset *dataset, tr_error *err) {
     h5_calls calls = h5_begin(err, "show the step of", dataset->name);
@@ -19,10 +20,9 @@ static tr_status show_first_step(const h5_file *file, const h5_dataset *dataset,
     hid_t links = h5_own(&calls, H5Pcreate(H5P_LINK_CREATE));
     h5_check(&calls, H5Pset_create_intermediate_group(links, 1));
     h5_check(&calls, H5Pset_obj_track_times(creation, false));
-    char escaped[2 * VTK_PATH_BYTES], *end = escaped; /* HDF5 takes the name for a format. */
-    for (const char *c = dataset->name; (*end++ = *c); c++)
-        if (*c == '%') *end++ = '%';
-    h5_check(&calls, H5Pset_virtual(creation, space, ".", escaped, source));
+    char *escaped = h5_escaped(&calls, dataset->name);
+    if (escaped) h5_check(&calls, H5Pset_virtual(creation, space, ".", escaped, source));
+    free(escaped);
     h5_own(&calls, H5Dcreate2(file->id, name, h5_own(&calls, H5Dget_type(dataset->id)), space,
                               links, creation, H5P_DEFAULT));
     return tr_agree(file->how.comm, h5_end(&calls), err);
