@@ -24,9 +24,8 @@ static tr_fs_kind kind_of(uint32_t magic) {
     }
 }
 
-/* The kernel gives every FUSE file system the same number, so the table of mounts has to tell. Of
- * the mounts on the way to a directory, the last one listed is the one that is seen. */
-static bool is_dfuse(const char *directory) {
+/* Of the mounts on the way to a directory, the last one listed is the one that is seen. */
+static bool mount_is(const char *directory, bool (*test)(const struct mntent *)) {
     tr_path real;
     FILE *table = realpath(directory, real.text) ? setmntent("/proc/self/mounts", "re") : NULL;
     if (!table) return false;
@@ -36,10 +35,28 @@ static bool is_dfuse(const char *directory) {
     while (getmntent_r(table, &mount, line, sizeof line)) {
         size_t length = strcmp(mount.mnt_dir, "/") == 0 ? 0 : strlen(mount.mnt_dir);
         if (strncmp(real.text, mount.mnt_dir, length) == 0 && strchr("/", real.text[length]))
-            found = strcmp(mount.mnt_type, "fuse.daos") == 0;
+            found = test(&mount);
     }
     endmntent(table);
     return found;
+}
+
+/* The kernel gives every FUSE file system the same number, so the table of mounts has to tell. */
+static bool is_dfuse(const struct mntent *mount) {
+    return strcmp(mount->mnt_type, "fuse.daos") == 0;
+}
+
+/* The first option is Lustre's, and the others are NFS's, which shows `nolock` as the last too.
+ * dfuse handles no locks, so the node's kernel grants them. */
+static bool locks_locally(const struct mntent *mount) {
+    return hasmntopt(mount, "localflock") || hasmntopt(mount, "local_lock=flock") ||
+           hasmntopt(mount, "local_lock=all") || is_dfuse(mount);
+}
+
+bool tr_locks_are_local(const char *directory) {
+    struct statfs facts;
+    return statfs(directory, &facts) == 0 && kind_of((uint32_t)facts.f_type) != TR_FS_LOCAL &&
+           mount_is(directory, locks_locally);
 }
 
 bool tr_path_is_coherent(const char *path) {
@@ -61,7 +78,7 @@ tr_filesystem tr_filesystem_of(const char *directory) {
     tr_filesystem found = {.kind = kind_of((uint32_t)facts.f_type)};
     memcpy(&found.id, &facts.f_fsid, sizeof found.id);
     found.id ^= (uint64_t)facts.f_type; /* Many leave their id at 0. */
-    if (facts.f_type == FUSE_MAGIC && is_dfuse(directory)) found.kind = TR_FS_DAOS;
+    if (facts.f_type == FUSE_MAGIC && mount_is(directory, is_dfuse)) found.kind = TR_FS_DAOS;
     if (found.kind == TR_FS_GPFS) found.stripe_bytes = facts.f_bsize;
     if (found.kind == TR_FS_LUSTRE && tr_lustre_layout(directory, &found.layout))
         found.stripe_bytes = found.layout.stripe_bytes;

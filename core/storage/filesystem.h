@@ -17,5 +17,7 @@ typedef struct tr_filesystem {
 tr_filesystem tr_filesystem_of(const char *directory);
 /* tr_fs_is_coherent() of the file system that holds, or would hold, `path`. */
 bool tr_path_is_coherent(const char *path);
+/* Whether other nodes share the directory, but do not see the locks that this one takes there. */
+bool tr_locks_are_local(const char *directory);
 
 #endif

@@ -1,8 +1,7 @@
 #include "storage/lock.h"
 
-#include "storage/directory.h"
-
 #include "storage/cache.h"
+#include "storage/directory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,11 +16,29 @@ static bool has_name(int fd, const char *path) {
 }
 
 /* Some file systems refuse flock() and have byte-range locks. All their clients then use those. */
-static bool is_locked_by_another(int fd) {
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0) return false;
-    if (errno == EWOULDBLOCK) return true;
+static int try_locking(int fd) {
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0) return 0;
+    if (errno == EWOULDBLOCK) return EBUSY;
     struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    return fcntl(fd, F_OFD_SETLK, &whole) != 0 && (errno == EAGAIN || errno == EACCES);
+    if (fcntl(fd, F_OFD_SETLK, &whole) == 0) return 0;
+    return errno == EAGAIN || errno == EACCES ? EBUSY : ENOSYS;
+}
+
+static tr_status contend(tr_lock *lock, const char *directory, tr_error *err) {
+    int code = try_locking(lock->fd);
+    lock->busy = code == EBUSY;
+    if (lock->busy || (code == 0 && !tr_locks_are_local(directory))) return TR_OK;
+    tr_status rc = tr_lease_take(lock->path.text, sizeof lock->tempfile_number, !lock->abandoned,
+                                 &lock->lease, err);
+    lock->busy = rc == TR_OK && !lock->lease;
+    return rc;
+}
+
+static void close_lock(tr_lock *lock) {
+    tr_lease_release(lock->lease);
+    close(lock->fd);
+    lock->lease = NULL;
+    lock->held = false;
 }
 
 tr_status tr_lock_take(tr_lock *lock, const char *path, bool durable, tr_error *err) {
@@ -29,27 +46,29 @@ tr_status tr_lock_take(tr_lock *lock, const char *path, bool durable, tr_error *
     tr_path directory, final;
     tr_path_directory(path, &directory);
     lock->busy = false;
+    lock->lease = NULL;
     tr_status rc = tr_make_directories(directory.text, durable, err);
     if (rc == TR_OK) rc = tr_follow_links(path, &final, err);
     if (rc == TR_OK) rc = tr_path_printf(&lock->path, err, "%s.writing", final.text);
     if (rc != TR_OK) return rc;
-    for (int tries = 0; !lock->busy && !lock->held && tries < MOST_TRIES; tries++) {
+    tr_path_directory(final.text, &directory);
+    for (int tries = 0; rc == TR_OK && !lock->busy && !lock->held && tries < MOST_TRIES; tries++) {
         int flags = O_RDWR | O_NOFOLLOW | O_CLOEXEC;
         lock->fd = open(lock->path.text, flags | O_CREAT | O_EXCL, 0666);
         lock->abandoned = lock->fd < 0 && errno == EEXIST;
         if (lock->abandoned) lock->fd = open(lock->path.text, flags);
         if (lock->fd < 0 && errno == ENOENT) continue;
         if (lock->fd < 0) break; /* If the output cannot be written either, that will tell why. */
-        lock->busy = is_locked_by_another(lock->fd);
+        rc = contend(lock, directory.text, err);
         /* The writer before may have removed the file between the two calls. */
-        lock->held = !lock->busy && has_name(lock->fd, lock->path.text);
-        if (!lock->held) close(lock->fd);
+        lock->held = rc == TR_OK && !lock->busy && has_name(lock->fd, lock->path.text);
+        if (!lock->held) close_lock(lock);
     }
     lock->abandoned &= lock->held;
     size_t bytes = sizeof lock->tempfile_number;
     if (!lock->abandoned || pread(lock->fd, &lock->tempfile_number, bytes, 0) != (ssize_t)bytes)
         lock->tempfile_number = 0;
-    return lock->busy ? tr_fail_busy(final.text, err) : TR_OK;
+    return lock->busy ? tr_fail_busy(final.text, err) : rc;
 }
 
 void tr_lock_note(tr_lock *lock, uint32_t tempfile_number) {
@@ -71,6 +90,5 @@ void tr_lock_release(tr_lock *lock) {
     if (!lock->held) return;
     /* If the folder was removed meanwhile, the name may be another writer's by now. */
     if (has_name(lock->fd, lock->path.text)) unlink(lock->path.text);
-    close(lock->fd);
-    lock->held = false;
+    close_lock(lock);
 }

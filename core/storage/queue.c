@@ -1,6 +1,7 @@
 #include "storage/queue.h"
 
 #include "storage/directory.h"
+#include "storage/thread.h"
 
 #include "base/arith.h"
 #include "base/error.h"
@@ -10,7 +11,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -129,11 +129,7 @@ tr_status tr_queue_open(int64_t budget_bytes, const char *spill_directory, tr_qu
     queue->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     tr_status rc = spill_directory ? open_spill(queue, spill_directory, err) : TR_OK;
     if (rc == TR_OK) {
-        sigset_t all, before; /* The application's signals go to the application's threads. */
-        sigfillset(&all);
-        pthread_sigmask(SIG_SETMASK, &all, &before);
-        int code = pthread_create(&queue->thread, NULL, work, queue);
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
+        int code = tr_thread_start(&queue->thread, work, queue);
         if (code)
             rc = tr_fail(err, TR_ERR_MEMORY, "cannot start a thread: %s; set `async: off`",
                          strerror(code));

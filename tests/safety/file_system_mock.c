@@ -1,11 +1,14 @@
 /* A library to preload, which makes every folder named "shared" another kind of file system.
  *
  * MOCK_MAGIC is what statfs() says of it, and MOCK_MOUNTS a file that stands for the table of
- * mounts. With MOCK_FLOCK, every flock() fails with that errno. */
+ * mounts. With MOCK_FLOCK, every flock() and lock of an open file fails with that errno, or with 0
+ * succeeds without locking. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <mntent.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -36,5 +39,15 @@ int flock(int fd, int operation) {
     const char *code = getenv("MOCK_FLOCK");
     if (!code) return next(fd, operation);
     errno = (int)strtol(code, NULL, 10);
-    return -1;
+    return errno ? -1 : 0;
+}
+
+int fcntl64(int fd, int command, ...) {
+    NEXT(fcntl64);
+    if (command == F_OFD_SETLK && getenv("MOCK_FLOCK")) return flock(fd, LOCK_EX);
+    va_list rest;
+    va_start(rest, command);
+    void *argument = va_arg(rest, void *);
+    va_end(rest);
+    return next(fd, command, argument);
 }

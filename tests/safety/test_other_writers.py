@@ -7,7 +7,8 @@ from contextlib import contextmanager
 import h5py
 import numpy as np
 import pytest
-from harness import Job, Status
+from harness import Job, Status, preload
+from harness.launch import first_few
 from harness.rows import share_out, stored, strategy, values
 
 from safety.formats import History, formats
@@ -85,6 +86,43 @@ def test_a_second_job_may_not_append(tmp_path, variant):
         second.finalize()
         second.run()
     assert history.steps_in(tmp_path / "out") == [0, 1]
+
+
+def without_locks(directory, mount):
+    """A folder named "shared" that refuses locks, or with `mount` grants every one."""
+    (directory / "shared").mkdir()
+    (directory / "mounts").write_text(f"server:/ {directory / 'shared'} {mount} 0 0\n")
+    mock = {"MOCK_MAGIC": "0x6969", "MOCK_MOUNTS": str(directory / "mounts")}
+    return preload("file_system_mock") | mock | {"MOCK_FLOCK": "0" if mount else "524"}
+
+
+@formats("hdf5-direct")
+@pytest.mark.parametrize(
+    "mount", first_few(["", "lustre rw,localflock", "nfs rw,local_lock=all", "fuse.daos rw"], 2)
+)
+def test_a_second_job_is_kept_out_without_locks(tmp_path, variant, mount):
+    history, env = History(variant), without_locks(tmp_path, mount)
+    first, second = Job(tmp_path, 2, env=env), Job(tmp_path, 2, env=env)
+    save = history.begin(first, "shared")
+    save(0)
+    with paused(first, lambda: (save(1), first.finalize())):
+        history.begin(second, "shared")(7, fails=Status.IO, match="another stream or program")
+        second.finalize()
+        second.run()
+    assert history.steps_in(tmp_path / "shared") == [0, 1]
+
+
+@formats("hdf5-direct")
+def test_a_killed_jobs_file_is_taken_over_without_locks(tmp_path, variant):
+    history, env = History(variant), without_locks(tmp_path, "")
+    first, second = Job(tmp_path, None, env=env), Job(tmp_path, None, env=env)
+    history.begin(first, "shared")(0)
+    first.shell("kill -9 $PPID")
+    first.run(dies=True)
+    assert (tmp_path / "shared" / f"{history.name}.writing").exists()
+    history.session(second, [1], "shared")
+    second.run()
+    assert history.steps_in(tmp_path / "shared") == [0, 1]
 
 
 def test_a_second_job_may_not_save_to_a_series(tmp_path):
