@@ -82,13 +82,12 @@ static const char *why_one_writer(question q, const tr_choice *c) {
                : NULL;
 }
 
-static const char *why_library(question q, const tr_choice *c) {
+static const char *why_library(question q) {
     const tr_plugin_info *format = q.job->format;
     if (format->traits & TR_KEEPS_SHARDS) return NULL;
     if (q.hints->path == TR_PATH_LIBRARY) return "it was asked for";
     if (!(format->abilities & TR_CAN_DIRECT)) return "the backend has no direct path";
     if (q.hints->path == TR_PATH_DIRECT) return q.work->needs_library;
-    if (q.job->filesystem == TR_FS_DAOS && !why_one_writer(q, c)) return "the file is on DAOS";
     const char *reason = format->needs_library ? format->needs_library(q.hints->options) : NULL;
     return reason ? reason : q.work->needs_library;
 }
@@ -96,15 +95,19 @@ static const char *why_library(question q, const tr_choice *c) {
 /* Where several nodes write one file, each through a cache that the others do not see, MPI-IO knows
  * how to share it. But on NFS it takes a lock for each write, and so waits for any viewer that has
  * the file open. Synchronous writes are safe on NFS without one. They also serve the background
- * thread on a file system for which MPI-IO has only its POSIX driver. */
+ * thread on a file system for which MPI-IO has only its POSIX driver. On DAOS its driver bypasses
+ * the mount, which pays on one node too. */
 static void choose_transport(question q, tr_choice *c) {
     tr_fs_kind kind = q.job->filesystem;
     if (q.job->format->traits & TR_KEEPS_SHARDS) return; /* No file has two writers. */
     bool spans_caches = q.job->nodes > 1 && !c->subfiles && !tr_fs_is_coherent(kind);
-    c->mpiio =
-        q.hints->transport != TR_TRANSPORT_AUTO
-            ? q.hints->transport == TR_TRANSPORT_MPIIO && q.job->has_mpi
-            : spans_caches && kind != TR_FS_NFS && !(kind == TR_FS_OTHER && q.hints->background);
+    bool suits_mpiio =
+        spans_caches
+            ? kind != TR_FS_NFS && !(kind == TR_FS_OTHER && q.hints->background)
+            : kind == TR_FS_DAOS && q.job->ranks > 1 && !c->subfiles && !q.hints->background;
+    c->mpiio = q.hints->transport != TR_TRANSPORT_AUTO
+                   ? q.hints->transport == TR_TRANSPORT_MPIIO && q.job->has_mpi
+                   : suits_mpiio;
     c->synchronous = spans_caches && !c->mpiio;
 }
 
@@ -225,7 +228,7 @@ tr_choice tr_plan_choose(const tr_job *job, const tr_hints *hints, const tr_work
     question q = {job, hints, workload};
     tr_choice c = {.max_pending = hints->max_pending ? hints->max_pending : DEFAULT_MAX_PENDING};
     choose_files(q, &c);
-    c.library_because = why_library(q, &c);
+    c.library_because = why_library(q);
     if (c.library_because) c.one_writer_because = why_one_writer(q, &c);
     choose_transport(q, &c);
     choose_domains(q, &c);

@@ -65,7 +65,9 @@ def test_the_kind_is_that_of_the_real_target(tmp_path, variant, magic, kind, lin
     history.begin(job, "out" if link else "shared", top={"report": "report.json"})(0)
     job.finalize()
     job.run()
-    assert job.report()["streams"]["save"]["effective"]["filesystem"] == kind
+    effective = job.report()["streams"]["save"]["effective"]
+    assert effective["filesystem"] == kind
+    assert effective["transport"] == ("mpiio" if kind == "daos" else "posix")
     assert history.steps_in(shared) == [0]
 
 
