@@ -1,5 +1,7 @@
 #include "support/mpi_errors.h"
 
+#include <tailrace.h>
+
 #include <stdio.h>
 #include <string.h>
 
@@ -7,10 +9,19 @@
 static _Thread_local char noted[MPI_MAX_ERROR_STRING];
 
 static void note(MPI_File *file, int *code, ...) {
-    if (*file == MPI_FILE_NULL) return;
+    (void)file;
     int length;
     if (!noted[0]) MPI_Error_string(*code, noted, &length);
+#ifdef MPICH
     *code = MPI_SUCCESS;
+#else
+    (void)fprintf(
+        stderr,
+        "tailrace: MPI-IO failed: %s; check the free space and the file system. With this "
+        "MPI, parallel HDF5 cannot go on after that, so the job ends\n",
+        noted);
+    tr_abort(1);
+#endif
 }
 
 void tr_hold_mpi_errors(MPI_File file) {

@@ -3,13 +3,12 @@
  * A rank whose read or write fails leaves HDF5's function at once, and skips the collective calls
  * in which the others then wait for ever. So the file's error handler notes the failure and turns
  * it into a success, and the backend returns it when HDF5 is done. MPICH and its derivatives let a
- * handler change the code. With any other MPI, HDF5 sees the failure as it would without this. */
+ * handler change the code. With any other MPI, the handler ends the job. */
 #ifndef TR_SUPPORT_MPI_ERRORS_H
 #define TR_SUPPORT_MPI_ERRORS_H
 
 #include <tailrace/backend.h>
 
-/* With MPI_FILE_NULL, for the files that are opened from now on. A failure to open is not held. */
 void tr_hold_mpi_errors(MPI_File file);
 /* The failure that was held back since the last call, if there is one; otherwise `status`. */
 tr_status tr_take_mpi_error(tr_status status, tr_error *err);

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from harness import Job, Status, needs_plugin
-from harness.launch import skip_unless_mpiio_may_fail
+from harness.launch import is_mpich, skip_unless_mpiio_may_fail
 from harness.rows import files_in, share_out, stored, strategy, values
 
 ONE = np.int64(1)
@@ -181,6 +181,19 @@ def test_a_full_disk(tmp_path, path, count):
         trial.job.write("bad", u=trial.u(1), fails=Status.IO, match=["out/u.h5", "File too large"])
         trial.job.call("limit")
     trial.finish()
+
+
+def test_a_failure_that_mpi_cannot_hold_back_ends_the_job(tmp_path):
+    if is_mpich():
+        pytest.skip("MPICH holds it back, and every rank gets the error")
+    job = Job(tmp_path, 2)
+    job.init(strategy(save={"file": "u.h5", "path": "library", "rearrange": {"method": "none"}}))
+    u = share_out(job, 20_000)
+    job.write("save", u=u(0))
+    job.call("limit", number=100_000, on=[1])
+    job.write("save", u=u(1))
+    assert "MPI-IO failed" in job.run(dies=True, timeout=30).stderr
+    assert np.array_equal(stored(tmp_path / "u.h5"), values(40_000, 0))
 
 
 def test_a_full_disk_costs_an_appended_file_only_the_new_record(tmp_path, path):
