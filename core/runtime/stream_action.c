@@ -1,6 +1,7 @@
 /* A stream of the strategy at run time: it decides whether to fire, and on which ranks. */
 #include "runtime/mesh/mesh.h"
 #include "runtime/time/sampler.h"
+#include "strategy/describe.h"
 
 #include <string.h>
 
@@ -38,20 +39,22 @@ static tr_status open_instance(stream_action *o, instance *l, tr_error *err) {
 }
 
 static tr_status named_communicator(stream_action *o, MPI_Comm *comm, tr_error *err) {
-    const tr_name *name = o->action.io->slots[o->spec->communicator_slot];
     tr_value value = {0};
-    tr_status rc = tr_name_value(name, &value, err);
+    tr_arena arena = {0}; /* Only a row of an array needs it, and that is refused. */
+    tr_status rc = tr_expr_value(o->spec->communicator, &o->action.io->scope, &arena, &value, err);
+    tr_type type = rc == TR_OK ? *value.type : (tr_type){0};
+    tr_arena_free(&arena);
     if (rc != TR_OK) return rc;
     if (!o->action.io->services.files.has_mpi)
         return tr_fail(err, TR_ERR_STATE, "a communicator needs MPI; call MPI_Init first");
-    if (value.type->kind == TR_INT32)
+    if (type.kind == TR_INT32)
         *comm = MPI_Comm_f2c(*(const MPI_Fint *)value.data);
-    else if (value.type->kind == TR_OPAQUE && value.type->bytes == sizeof(MPI_Comm))
+    else if (type.kind == TR_OPAQUE && type.bytes == sizeof(MPI_Comm))
         memcpy(comm, value.data, sizeof(MPI_Comm));
     else
         return tr_fail(err, TR_ERR_VALUE,
                        "'%s' is not a communicator; declare it as MPI_Comm or MPI_Comm_f",
-                       name->text);
+                       tr_expr_source(o->spec->communicator) + 1);
     return TR_OK;
 }
 

@@ -128,7 +128,8 @@ typedef struct tr_stream_spec {
     bool derives;
     int key_slot; /* Of `append.key`, or -1. */
     tr_ranks ranks;
-    int communicator_slot; /* With TR_RANKS_NAMED: an MPI_Comm, or an integer Fortran handle. */
+    const tr_expr
+        *communicator; /* With TR_RANKS_NAMED: an MPI_Comm, or an integer Fortran handle. */
 } tr_stream_spec;
 
 typedef struct tr_checkpoint_spec {

@@ -193,16 +193,17 @@ static void compile_communicator(const stream_builder *b) {
         tr_unknown(b->c, node, "bad-value", "communicator", &guess, "use world, self or $NAME");
         return;
     }
-    const char *name = setting->text + 1;
-    size_t length = strlen(name);
-    if (length > 2 && *name == '{' && name[length - 1] == '}')
-        name = TR_TEXT(b->c, "%.*s", (int)length - 2, name + 1);
-    stream->communicator_slot = tr_use_symbol(b->c, node, name);
-    if (stream->communicator_slot < 0) return;
-    const tr_type_spec *type = b->c->strategy->symbols[stream->communicator_slot].type;
-    if (type && type->kind != TR_OPAQUE && type->kind != TR_INT32 && type->kind != TR_INT64)
+    stream->communicator = tr_compile_expr(b->c, node, TR_AS_VALUE);
+    if (!stream->communicator) return;
+    int slot = tr_expr_reference(stream->communicator);
+    /* The type of an element or a member is checked when the stream fires. */
+    bool is_whole = stream->communicator->op == TR_OP_SYMBOL;
+    const tr_type_spec *type = is_whole ? b->c->strategy->symbols[slot].type : NULL;
+    if (slot < 0 ||
+        (type && type->kind != TR_OPAQUE && type->kind != TR_INT32 && type->kind != TR_INT64))
         tr_error_at(b->c, node, "bad-value",
-                    "'%s' is not a communicator; declare it as MPI_Comm or MPI_Comm_f", name);
+                    "'%.200s' is not a communicator; declare it as MPI_Comm or MPI_Comm_f",
+                    setting->text + 1);
 }
 
 static void compile_backend(const stream_builder *b, tr_setting *settings, bool misspelt) {
@@ -309,8 +310,7 @@ void tr_compile_streams(tr_compiler *c, const tr_node *streams) {
         specs[i] = (tr_stream_spec){.name = streams->keys[i]->text,
                                     .where = streams->keys[i]->where,
                                     .key_transfer = -1,
-                                    .key_slot = -1,
-                                    .communicator_slot = -1};
+                                    .key_slot = -1};
         compile_stream(c, streams->items[i], &specs[i]);
     }
     tr_check_shared_files(c, streams);

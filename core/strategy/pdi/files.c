@@ -142,9 +142,9 @@ static tr_node *communicator_of(const pdi_entry *entry, tr_node *given) {
     if (!given) return pdi_text(c, entry->node, "self");
     const char *name = given->text + strspn(given->text, "${ ");
     name = TR_TEXT(c, "%.*s", (int)strcspn(name, "} "), name);
-    if (*given->text != '$' || strpbrk(name, ".[")) {
+    if (*given->text != '$') {
         tr_error_at(c, given, "bad-value",
-                    "a communicator is a plain reference; write it as $MPI_COMM_WORLD or $name");
+                    "a communicator is a reference; write it as $MPI_COMM_WORLD or $name");
         return pdi_text(c, given, "self");
     }
     bool world = pdi_is_one_of(name, WORDS("MPI_COMM_WORLD", "MPI_COMM_WORLD_F"));
@@ -152,8 +152,7 @@ static tr_node *communicator_of(const pdi_entry *entry, tr_node *given) {
     if ((world || self) && !tr_names_find(&entry->t->symbols, name))
         tr_error_at(c, given, "unknown-name",
                     "%s comes from the mpi plugin; add `mpi:` to `plugins`", name);
-    return world || self ? pdi_text(c, given, world ? "world" : "self")
-                         : pdi_text(c, given, "$%s", name);
+    return world || self ? pdi_text(c, given, world ? "world" : "self") : given;
 }
 
 /* The entry's own tuning wins over `defaults`, which apply only where they can have an effect. */

@@ -180,15 +180,11 @@ static void check_subfiling(tr_compiler *c, const tr_node *node) {
     if (detailed) pdi_check_keys(c, node, WORDS("count", "stripe_size", "policy"), NULL);
     const tr_node *count = detailed ? tr_node_get(node, "count") : node;
     const tr_node *choice = tr_node_get(node, "policy");
-    if (!count || strcmp(count->text, "0") == 0) return;
-    if (!choice || pdi_choose(c, choice, WORDS("STOP", "CONTINUE")) != 0)
+    if (choice) pdi_choose(c, choice, WORDS("STOP", "CONTINUE"));
+    if (count && strcmp(count->text, "0") != 0)
         tr_warning_at(c, node, "unsupported",
                       "`subfiling` is not supported, so one ordinary file is written; a stream "
                       "with `files: per_node` does the same job");
-    else
-        tr_error_at(c, node, "unsupported",
-                    "`subfiling` is not supported, and its `policy` is STOP; remove that, or write "
-                    "a stream with `files: per_node`");
 }
 
 static void translate_entry(pdi_entry *entry) {

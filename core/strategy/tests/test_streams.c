@@ -66,7 +66,7 @@ TEST(a_name_may_have_several_transfers) {
                "{x: [{}, {as: small, type: float, compress: {level: 5}}], step: {compress: none}}");
     assert_int_equal(s->event_count, 2);
     assert_int_equal(s->ranks, TR_RANKS_NAMED);
-    assert_int_equal(s->communicator_slot, 1);
+    assert_int_equal(tr_expr_reference(s->communicator), 1);
     assert_int_equal(s->transfer_count, 3);
     assert_true(tr_setting_is(s->transfers[0].compress, "codec", "zstd"));
     assert_int_equal(s->transfers[0].stored, TR_OPAQUE);

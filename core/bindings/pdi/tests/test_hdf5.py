@@ -420,6 +420,26 @@ def test_a_pdi_file_may_add_streams_and_tuning(ranks):
     assert contents("own.h5") == {"n": [0, 1, 2, 3]}
 
 
+def test_a_look_ahead_chooses_among_declarations(job):
+    names = ["g/mask1", "g/mask2", "g/(u)", "g/v1", "g/v", "h/v1"]
+    transfers = [{"dataset": name} for name in names]
+    start(
+        job,
+        rf"""
+        file: a.h5
+        datasets:
+          '^g\/(?!mask1$|[(])(?=.*\d).*': {{type: array, subtype: float, size: [3, 4]}}
+          '(?=g/[(]).*': {{type: array, subtype: int16, size: [3, 4]}}
+        write: {{grid: {transfers}}}
+        """,
+    )
+    job.expose("grid", GRID)
+    finish(job)
+    with h5py.File("a.h5") as file:
+        assert [file[name].dtype for name in names] == ["f8", "f4", "i2", "f4", "f8", "f8"]
+        assert all(np.array_equal(file[name], GRID) for name in names)
+
+
 def test_refusals_at_init(job):
     for entry, words in {
         "{write: [n]}": "`file` is missing",
@@ -430,10 +450,12 @@ def test_refusals_at_init(job):
         "{file: a.h5, write: [n], communicator: $grid}": "not a communicator",
         "{file: a.h5, write: [n], communicator: $MPI_COMM_WORLD}": "add `mpi:`",
         "{file: a.h5, on_event: e, write: {n: {communicator: $n}}}": "move it up",
-        "{file: a.h5, write: [n], subfiling: {count: 2, policy: STOP}}": "is not supported",
+        "{file: a.h5, write: [n], datasets: {'a*(?!b).*': int}}": "only plain characters",
+        "{file: a.h5, write: [n], datasets: {'a|(?!b).*': int}}": "only plain characters",
+        "{file: a.h5, write: [n], datasets: {'(?!b': int}}": "no `)`",
     }.items():
         start(job, entry, fails=Status.STRATEGY, match=words)
-    start(job, "{file: a.h5, write: [n], subfiling: 2}")
+    start(job, "{file: a.h5, write: [n], subfiling: {count: 2, policy: STOP}}")
     job.metadata(n=1)
     finish(job)
     assert contents("a.h5") == {"n": 1}
