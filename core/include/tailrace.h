@@ -158,6 +158,10 @@ TR_API tr_status tr_describe(tr_io *io, const char *name, tr_buffer *layout);
  *  `on_error`. @p io may be NULL. @return Its status. */
 TR_API tr_status tr_raise(tr_io *io, const tr_error *err);
 
+/** For a rank that may be leaving alone: say that it will call tr_finalize() next, and wait up to
+ *  @p seconds for the others to do either. @return Whether they did. If not, call tr_abort(). */
+TR_API bool tr_await_finalize(tr_io *io, double seconds);
+
 /** End the whole job with exit status @p code, once the launcher has what this rank printed. */
 TR_API void tr_abort(int code);
 

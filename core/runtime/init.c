@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 const char *tr_version(void) { return TR_VERSION; }
 
@@ -277,6 +278,23 @@ static void outlive_mpi(tr_io *io) {
     io->world = tr_group_self();
 }
 
+/* With TAILRACE_CHECK, the other ranks learn of it from their next comparison instead. */
+static void announce_leaving(tr_io *io) {
+    if (io->leaving) return;
+    io->leaving = true;
+    io->all_leaving = MPI_REQUEST_NULL;
+    if (io->world.size > 1 && !io->checking) MPI_Ibarrier(io->world.comm, &io->all_leaving);
+}
+
+bool tr_await_finalize(tr_io *io, double seconds) {
+    if (!io || io->world.size == 1 || !mpi_is_running()) return true;
+    announce_leaving(io);
+    int done = 0;
+    for (double end = MPI_Wtime() + seconds; !done && MPI_Wtime() < end; usleep(1000))
+        MPI_Test(&io->all_leaving, &done, MPI_STATUS_IGNORE);
+    return done;
+}
+
 tr_status tr_finalize(tr_io *io) {
     tr_error err;
     if (io && io->as_pdi) outlive_mpi(io);
@@ -286,6 +304,7 @@ tr_status tr_finalize(tr_io *io) {
             tr_fail(&err, TR_ERR_STATE,
                     "tr_finalize needs a handle, outside any hook, before MPI_Finalize"),
             &err);
+    announce_leaving(io);
     tr_status rc = TR_OK;
     if (io->transaction)
         rc = tr_fail(
@@ -305,6 +324,7 @@ tr_status tr_finalize(tr_io *io) {
     for (size_t i = 0; i < io->strategy->symbol_count; i++)
         if (io->slots[i]->depth > 0 && io->world.rank == 0)
             tr_log(io, TR_LOG_WARN, "'%s' is still shared at tr_finalize", io->slots[i]->text);
+    if (io->world.size > 1) MPI_Wait(&io->all_leaving, MPI_STATUS_IGNORE);
     rc = tr_group_agree(&io->world, rc, &err);
     io->agreed = true;
     tr_return(io, rc, &err);

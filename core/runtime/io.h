@@ -109,6 +109,8 @@ struct tr_io {
 
     tr_log_level log_level;
     tr_logger log; /* The hooks' own follow it. */
+    bool leaving;
+    MPI_Request all_leaving; /* Completes when every rank is `leaving`. */
     bool as_pdi;
     bool aborts;
     bool agreed; /* The failure being returned is every rank's, so one of them logs it. */

@@ -124,6 +124,31 @@ def test_mpi4py(tmp_path):
             assert list(file[name]) == wanted
 
 
+def test_a_communicator_may_be_an_element_or_a_member(tmp_path):
+    (tmp_path / "io.yaml").write_text("""
+metadata:
+  teams: {type: array, subtype: MPI_Comm_f, size: 2}
+  model: {type: struct, members: [id: int, comm: MPI_Comm_f]}
+data: {rank: {type: int, global: per_rank}}
+streams:
+  element: {write: rank, file: all.h5, communicator: '$teams[1]'}
+  member: {write: rank, file: 'own${model.id}.h5', communicator: $model.comm}
+""")
+    code = """
+import numpy as np, tailrace
+from mpi4py import MPI
+with tailrace.init("io.yaml", MPI.COMM_WORLD) as io:
+    alone, rank = MPI.COMM_SELF.py2f(), io.comm.rank
+    io.expose("teams", np.int32([alone, MPI.COMM_WORLD.py2f()]))
+    io.expose("model", np.array((rank, alone), [("id", "i4"), ("comm", "i4")]))
+    io.expose("rank", rank)
+"""
+    launch([sys.executable, "-c", code], tmp_path, 2, env={"MPI4PY_RC_INITIALIZE": "1"})
+    for name, ranks in {"all.h5": [0, 1], "own0.h5": [0], "own1.h5": [1]}.items():
+        with h5py.File(tmp_path / name) as file:
+            assert list(file["rank"]) == ranks
+
+
 def test_an_exception_on_one_rank_ends_the_job(tmp_path):
     code = """
 import tailrace
@@ -133,6 +158,23 @@ with tailrace.init(text="", comm=MPI.COMM_WORLD) as io:
 """
     options = {"env": {"MPI4PY_RC_INITIALIZE": "1"}, "check": False}
     assert launch([sys.executable, "-c", code], tmp_path, 2, **options).returncode == 1
+
+
+@pytest.mark.parametrize(("then", "alone"), [("io.comm.Barrier()", True), ("pass", False)])
+def test_an_exit_on_one_rank_ends_the_job_only_if_the_others_go_on(tmp_path, then, alone):
+    code = f"""
+import sys, tailrace
+from mpi4py import MPI
+tailrace._mpi.EXIT_GRACE_SECONDS = {0.2 if alone else 60}
+with tailrace.init(text="report: report.json", comm=MPI.COMM_WORLD) as io:
+    if io.comm.rank == 1:
+        sys.exit(3)
+    {then}
+"""
+    options = {"env": {"MPI4PY_RC_INITIALIZE": "1"}, "check": False}
+    ended = launch([sys.executable, "-c", code], tmp_path, 2, **options)
+    assert ended.returncode == 3
+    assert (tmp_path / "report.json").exists() != alone
 
 
 def test_the_structs_are_those_of_the_headers(tailrace, tmp_path):

@@ -135,6 +135,8 @@ lib.tr_reclaim.argtypes = lib.tr_release.argtypes = [c_void_p, c_char_p]
 lib.tr_share_as.argtypes = [c_void_p, c_char_p, c_void_p, c_int, POINTER(Buffer)]
 lib.tr_expose_as.argtypes = lib.tr_share_as.argtypes
 lib.tr_access.argtypes = [c_void_p, c_char_p, POINTER(c_void_p), c_int]
+lib.tr_await_finalize.argtypes = [c_void_p, ctypes.c_double]
+lib.tr_await_finalize.restype = c_bool
 lib.tr_raise.argtypes = [c_void_p, POINTER(Failure)]
 lib.tr_value_of.argtypes = [c_void_p, c_char_p, POINTER(Value), POINTER(Failure)]
 lib.tr_type_of.argtypes = [c_void_p, c_char_p, POINTER(POINTER(Type)), POINTER(Failure)]

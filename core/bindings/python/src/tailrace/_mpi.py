@@ -9,6 +9,8 @@ from types import TracebackType
 from tailrace._errors import StateError
 from tailrace._library import lib
 
+EXIT_GRACE_SECONDS = 60.0
+
 
 def _name(version: str) -> str:
     return " ".join(version.strip("\0").partition("\n")[0].partition(",")[0].split())
@@ -27,6 +29,18 @@ def require_same_mpi(mpi4py_version: str) -> None:
             f"mpi4py uses '{theirs}', but Tailrace was built with '{ours}'; load that MPI, and run "
             "`pip install --force-reinstall --no-cache-dir --no-binary mpi4py mpi4py`"
         )
+
+
+def abort_if_exiting_alone(handle: int, request: SystemExit) -> bool:
+    """After sys.exit() with an error, see whether the other ranks end their sessions too. If they
+    do not, have mpi4py end the job at exit, and return true."""
+    if request.code in (None, 0) or lib.tr_await_finalize(handle, EXIT_GRACE_SECONDS):
+        return False
+    from mpi4py.run import set_abort_status
+
+    sys.stderr.write("tailrace: this rank exits with an error and others go on, so the job ends\n")
+    set_abort_status(request)
+    return True
 
 
 @cache

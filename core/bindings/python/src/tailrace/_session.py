@@ -13,7 +13,7 @@ import numpy as np
 from tailrace._buffers import Loan, lend, refusal
 from tailrace._errors import Error, StateError, check
 from tailrace._library import Failure, Mode, Options, Type, Value, lib
-from tailrace._mpi import abort_after_uncaught_exception, require_same_mpi
+from tailrace._mpi import abort_after_uncaught_exception, abort_if_exiting_alone, require_same_mpi
 from tailrace._views import dtype_of, element_of, shape_of, view
 
 if TYPE_CHECKING:
@@ -73,7 +73,10 @@ class Session:
     def __exit__(
         self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None
     ) -> None:
-        if kind is None or issubclass(kind, SystemExit):
+        if isinstance(error, SystemExit):
+            if not abort_if_exiting_alone(self._open_handle, error):
+                self.finalize()
+        elif kind is None:
             self.finalize()
         elif self._comm is None or self._comm.size == 1:
             # Other ranks may not have this exception, and would never join a collective call.
