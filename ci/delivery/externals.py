@@ -23,6 +23,7 @@ LIBRARIES = [
     ("isa-l", "isa-l", ""),
     ("xxhash", "xxhash", ""),
     ("zstd", "zstd", ""),
+    ("c-blosc", "blosc", ""),
     ("parallel-netcdf", "libpnetcdf", "+pic +shared"),
     ("netcdf-c", "libnetcdf", "+mpi"),
     ("adios2", "libadios2", "+mpi +pic +shared +sst"),
