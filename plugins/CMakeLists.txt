@@ -10,7 +10,7 @@ function(tailrace_plugin name)
     return()
   endif()
   add_library(${target} MODULE ${arg_SOURCES} options.c)
-  target_link_libraries(${target} PRIVATE tailrace ${arg_LIBRARIES})
+  target_link_libraries(${target} PRIVATE tailrace tailrace_access ${arg_LIBRARIES})
   set_target_properties(${target} PROPERTIES
                         LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tailrace")
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/..")

@@ -4,3 +4,6 @@ add_library(tailrace_base OBJECT
 target_link_libraries(tailrace_base PUBLIC m)
 target_include_directories(tailrace_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..
                                                 ${CMAKE_CURRENT_SOURCE_DIR}/../include)
+
+# For the other shared objects that a program loads.
+add_library(tailrace_access OBJECT access.c)

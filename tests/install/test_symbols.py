@@ -34,6 +34,13 @@ def test_no_symbol_of_this_soname_has_disappeared(prefix):
     assert len(frozen) > 40 and frozen - exported(prefix / "lib/libtailrace.so") == set()
 
 
+def test_no_library_would_call_a_programs_own_access(prefix):
+    libraries = list((prefix / "lib").rglob("lib*.so"))
+    assert len(libraries) > 5
+    for library in libraries:
+        assert not re.search(r" access\b", tool("nm", "-D", "--undefined-only", library)), library
+
+
 def test_a_plugin_exports_only_its_descriptor(prefix):
     plugins = list((prefix / "lib/tailrace").glob("libtailrace_*.so"))
     assert plugins

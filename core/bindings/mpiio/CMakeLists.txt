@@ -4,7 +4,8 @@ add_library(tailrace_preload SHARED backend.c calls.c datatypes.c entries.c file
   runs.c session.c)
 set_target_properties(tailrace_preload PROPERTIES INSTALL_RPATH "$ORIGIN")
 target_compile_options(tailrace_preload PRIVATE -fexceptions -ftls-model=initial-exec)
-target_link_libraries(tailrace_preload PRIVATE tailrace MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(tailrace_preload PRIVATE tailrace tailrace_access MPI::MPI_C Threads::Threads
+                                               ${CMAKE_DL_LIBS})
 install(TARGETS tailrace_preload)
 if(BUILD_TESTING)
   tailrace_add_subdirectories(tests)

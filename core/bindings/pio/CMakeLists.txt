@@ -27,6 +27,7 @@ add_library(tailrace_pioc SHARED
   map_files.c modes.c names.c refusals.c root.c storage.c systems.c tables.c values.c variables.c
   dataset/backend.c dataset/classic.c dataset/dataset.c dataset/netcdf4.c)
 add_library(Tailrace::pioc ALIAS tailrace_pioc)
+target_link_libraries(tailrace_pioc PRIVATE tailrace_access)
 tailrace_pio_library(tailrace_pioc pioc)
 target_include_directories(tailrace_pioc PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                          PRIVATE .)

@@ -20,7 +20,7 @@ set_target_properties(FTI::fti PROPERTIES IMPORTED_LOCATION ${FTI_LIBRARY}
 add_library(tailrace_fti MODULE configure.c engine.c previous.c)
 target_compile_definitions(tailrace_fti PRIVATE TR_VERSION="${PROJECT_VERSION}")
 target_include_directories(tailrace_fti PRIVATE ${PROJECT_SOURCE_DIR}/core)
-target_link_libraries(tailrace_fti PRIVATE tailrace FTI::fti)
+target_link_libraries(tailrace_fti PRIVATE tailrace tailrace_access FTI::fti)
 set_target_properties(tailrace_fti PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tailrace")
 set_property(TARGET tailrace_fti APPEND PROPERTY INSTALL_RPATH "$ORIGIN/..")
