@@ -3,6 +3,8 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import h5py
 import numpy as np
@@ -19,16 +21,18 @@ GRID = {"write": {"u": {"as": "x"}}}
 @contextmanager
 def paused(job, then):
     """Run `job` up to here, and what `then` adds to it after the block."""
-    job.shell("touch paused; until [ -e resumed ]; do sleep 0.05; done")
+    scratch = TemporaryDirectory()  # A node of the cluster would remember that a name is missing.
+    waiting, resumed = Path(scratch.name, "waiting"), Path(scratch.name, "resumed")
+    job.shell(f"touch {waiting}; until [ -e {resumed} ]; do sleep 0.05; done")
     then()
-    with ThreadPoolExecutor() as pool:
+    with scratch, ThreadPoolExecutor() as pool:
         running = pool.submit(job.run)
-        while not (running.done() or (job.directory / "paused").exists()):
+        while not (running.done() or waiting.exists()):
             time.sleep(0.05)
         try:
             yield
         finally:
-            (job.directory / "resumed").touch()
+            resumed.touch()
         running.result()
 
 
