@@ -24,7 +24,6 @@ enum {
 };
 enum {
     TR_NC_GLOBAL = -1,
-    TR_NC_ENOTNC = -51,
     TR_NC_ENOMEM = -61,
     TR_NC_EVARSIZE = -62,
     TR_NC_MAX_DIMS = TR_MAX_DIMS + 2 /* With the record's and a string's. */

@@ -43,7 +43,7 @@ typedef struct tr_shared_group {
 typedef struct tr_attaching {
     tr_family *families; /* On the handle's ranks. */
     tr_shared_group *groups;
-    tr_message totals; /* tr_family_total, of the families that have ended. */
+    tr_message totals; /* Of the families that have ended. */
 } tr_attaching;
 
 struct tr_attachment {
