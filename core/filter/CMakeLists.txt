@@ -10,5 +10,9 @@ add_library(tailrace_filter OBJECT
 # files mask floating-point traps themselves, which lets their conditional loops be vectorised.
 set_source_files_properties(accumulator.c rounding.c PROPERTIES
                             COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_sources(tailrace_filter PRIVATE fingerprint_avx2.c)
+  set_source_files_properties(fingerprint_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()
 target_link_libraries(tailrace_filter PUBLIC tailrace_base tailrace_device MPI::MPI_C PkgConfig::ISAL
                                              PkgConfig::XXHASH PkgConfig::ZSTD m)

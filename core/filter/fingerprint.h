@@ -11,5 +11,7 @@ typedef struct tr_fingerprint {
 
 /* XXH3 with 128 bits. */
 tr_fingerprint tr_fingerprint_of(const void *data, int64_t bytes);
+/* The same, only on an x86-64 with AVX2. */
+tr_fingerprint tr_fingerprint_avx2(const void *data, int64_t bytes);
 
 #endif

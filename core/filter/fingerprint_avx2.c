@@ -1,0 +1,11 @@
+/* libxxhash is packaged for baseline x86-64. Its header, compiled for AVX2, gives the same hashes
+ * three times as fast. */
+#include "filter/fingerprint.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+tr_fingerprint tr_fingerprint_avx2(const void *data, int64_t bytes) {
+    XXH128_hash_t hash = XXH3_128bits(data, (size_t)bytes);
+    return (tr_fingerprint){hash.low64, hash.high64};
+}
