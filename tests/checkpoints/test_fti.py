@@ -239,10 +239,15 @@ def test_a_start_that_fails_on_one_rank_ends_the_job(tmp_path):
         tracing = ["strace", "-o", "trace", "-e", "trace=openat", *inject]
         return Job.run(app, wrap={0: tracing}, **options)
 
-    start(tmp_path / "a")
-    calls = (tmp_path / "a/trace").read_text().splitlines()
-    first = next(number for number, call in enumerate(calls, 1) if "Topology.fti" in call)
-    ran = start(tmp_path / "b", "-e", f"inject=openat:error=EIO:when={first}", dies=True)
+    # The file's name has the time in it, and MPI opens a varying number of files before it.
+    inject = []
+    for attempt in range(20):
+        ran = start(tmp_path / str(attempt), *inject, dies=bool(inject))
+        calls = (tmp_path / str(attempt) / "trace").read_text().splitlines()
+        first = next((n for n, call in enumerate(calls, 1) if "Topology.fti" in call), None)
+        if first and "INJECTED" in calls[first - 1]:
+            break
+        inject = ["-e", f"inject=openat:error=EIO:when={first}"] if first else []
     assert ran.returncode
     assert "FTI could not start on some ranks" in ran.stderr
 
