@@ -160,6 +160,8 @@ static tr_status locate(tr_output *o, const tr_request *request, tr_message *loc
 
 tr_status tr_output_create(tr_output *o, const tr_request *request, tr_status rc,
                            tr_message *locations, tr_error *err) {
+    /* Unlike a lock, a lease can be lost between two records. */
+    if (rc == TR_OK && o->access->appended.lock.lease) rc = tr_appended_check(o->access, err);
     rc = tr_group_agree(o->openers, rc, err);
     if (rc == TR_OK && !o->opened) rc = open_file(o, err);
     if (rc == TR_OK) rc = o->backend->define(o->file, &o->file_schema, err);

@@ -26,9 +26,15 @@ tr_status tr_appended_check(tr_file_access *a, tr_error *err) {
     tr_appended *file = &a->appended;
     uint64_t inode = file->inode;
     int code = inode ? inode_of(a, &inode) : 0;
-    if (code != ENOENT && code != ESTALE && inode == file->inode) return TR_OK;
+    bool is_there = code != ENOENT && code != ESTALE && inode == file->inode;
+    if (is_there && !tr_lease_is_lost(file->lock.lease)) return TR_OK;
     file->inode = 0;
     tr_lock_release(&file->lock);
+    if (is_there)
+        return tr_fail(
+            err, TR_ERR_IO,
+            "another job took the file over while this one did not answer, as when it is "
+            "suspended; give each job a file name of its own");
     return tr_fail(err, TR_ERR_IO,
                    "the file or its folder was removed, renamed or replaced while records were "
                    "being appended, so the earlier ones are not there; leave both alone while the "

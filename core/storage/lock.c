@@ -30,7 +30,8 @@ static tr_status contend(tr_lock *lock, const char *directory, tr_error *err) {
     if (lock->busy || (code == 0 && !tr_locks_are_local(directory))) return TR_OK;
     tr_status rc = tr_lease_take(lock->path.text, sizeof lock->tempfile_number, !lock->abandoned,
                                  &lock->lease, err);
-    lock->busy = rc == TR_OK && !lock->lease;
+    /* If the file is gone, its holder has just finished. */
+    lock->busy = rc == TR_OK && !lock->lease && has_name(lock->fd, lock->path.text);
     return rc;
 }
 
@@ -89,6 +90,7 @@ tr_status tr_fail_busy(const char *path, tr_error *err) {
 void tr_lock_release(tr_lock *lock) {
     if (!lock->held) return;
     /* If the folder was removed meanwhile, the name may be another writer's by now. */
-    if (has_name(lock->fd, lock->path.text)) unlink(lock->path.text);
+    if (has_name(lock->fd, lock->path.text) && !tr_lease_is_lost(lock->lease))
+        unlink(lock->path.text);
     close_lock(lock);
 }

@@ -185,10 +185,10 @@ static void take_back(h5_file *file) {
 tr_status h5_close(void *handle, tr_error *err) {
     h5_file *file = handle;
     file->io.journal.abandoned = file->defined;
+    bool commits = file->journaled && !file->defined && !tr_journal_yield(&file->io.journal);
     if (file->defined && !file->journaled) take_back(file);
     tr_status rc = h5_detach(file, err);
-    if (rc == TR_OK && file->journaled && !file->defined)
-        rc = tr_journal_commit(&file->io.journal, err);
+    if (rc == TR_OK && commits) rc = tr_journal_commit(&file->io.journal, err);
     tr_journal_close(&file->io.journal);
     for (h5_block *block; (block = file->blocks); free(block)) file->blocks = block->next;
     if (file->zeros) munmap(file->zeros, file->zero_bytes);

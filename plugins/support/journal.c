@@ -186,6 +186,16 @@ void tr_journal_close(tr_journal *journal) {
     *journal = (tr_journal){0};
 }
 
+bool tr_journal_yield(tr_journal *journal) {
+    /* Only opening it makes a node that caches ask for the length again. */
+    int fd = journal->log_path ? open(journal->path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0) return false;
+    close(fd);
+    struct stat facts;
+    if (fstat(journal->fd, &facts) != 0 || facts.st_size == journal->file_bytes) return false;
+    return journal->abandoned = journal->unfinished = true;
+}
+
 /* Copy what two ranges of the file have in common. */
 static void overlay(char *to, int64_t to_offset, int64_t to_bytes, const char *from,
                     int64_t from_offset, int64_t from_bytes) {

@@ -52,6 +52,10 @@ tr_status tr_journal_open(tr_journal *journal, const tr_open *how, bool locking,
 /* If it is abandoned, this cuts off what was written and not committed. */
 void tr_journal_close(tr_journal *journal);
 
+/* Between commits. If another job has taken the file over and changed its length, drop all further
+ * writes, and leave the file and its journal to that job. Returns whether it has. */
+bool tr_journal_yield(tr_journal *journal);
+
 /* A write past the committed end goes to the file at once. Choose priorities so that a reader who
  * knows of no journal can use the file after each step. A commit that shortens the file applies
  * them in the opposite order. */

@@ -1,5 +1,7 @@
 """One writer does not destroy another's work, nor an earlier run's."""
 
+import os
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,17 +15,17 @@ from harness import Job, Status, preload
 from harness.launch import first_few
 from harness.rows import share_out, stored, strategy, values
 
-from safety.formats import History, formats
+from safety.formats import MAIN, History, formats
 
 GRID = {"write": {"u": {"as": "x"}}}
 
 
 @contextmanager
-def paused(job, then):
+def paused(job, then, command=":"):
     """Run `job` up to here, and what `then` adds to it after the block."""
     scratch = TemporaryDirectory()  # A node of the cluster would remember that a name is missing.
     waiting, resumed = Path(scratch.name, "waiting"), Path(scratch.name, "resumed")
-    job.shell(f"touch {waiting}; until [ -e {resumed} ]; do sleep 0.05; done")
+    job.shell(f"{command}; touch {waiting}; until [ -e {resumed} ]; do sleep 0.05; done")
     then()
     with scratch, ThreadPoolExecutor() as pool:
         running = pool.submit(job.run)
@@ -127,6 +129,27 @@ def test_a_killed_jobs_file_is_taken_over_without_locks(tmp_path, variant):
     history.session(second, [1], "shared")
     second.run()
     assert history.steps_in(tmp_path / "shared") == [0, 1]
+
+
+@formats(MAIN[0], large=MAIN[1:])
+def test_a_suspended_job_does_not_undo_its_successors_records(tmp_path, variant):
+    history, env = History(variant), without_locks(tmp_path, "")
+    first, second = Job(tmp_path, 1, env=env), Job(tmp_path, 1, env=env)
+    save = history.begin(first, "shared")
+    save(0)
+    save(1)
+
+    def resume():
+        save(2, fails=Status.IO, match="another job took the file over")
+        first.finalize()
+
+    with paused(first, resume, "echo $PPID >pid; kill -STOP $PPID"):
+        try:
+            history.session(second, [7, 8], "shared")
+            second.run()
+        finally:
+            os.kill(int((tmp_path / "pid").read_text()), signal.SIGCONT)
+    assert history.steps_in(tmp_path / "shared") == [0, 1, 7, 8]
 
 
 def test_a_second_job_may_not_save_to_a_series(tmp_path):
