@@ -90,6 +90,7 @@ static void destroy(tr_io *io) {
     tr_hooks_close(io);
     for (tr_action *action = io->actions; action; action = action->next)
         tr_stats_free(&action->stats);
+    tr_group_close(&io->apart);
     tr_engine_stop(io);
     tr_attaching_close(io);
     tr_file_context_free(&io->services.files);
@@ -159,6 +160,7 @@ static tr_status start(tr_io *io, const tr_options *options, tr_error *err) {
     if (rc == TR_OK) rc = tr_servers_run(io, err);
     if (io->serves) return rc;
     if (rc == TR_OK) rc = tr_engine_start(io, options->world, err);
+    if (rc == TR_OK && checking) io->apart = tr_group_select(&io->world, true);
     place_scope(io);
     for (size_t i = 0; rc == TR_OK && i < strategy->stream_count; i++)
         rc = tr_stream_action_open(io, &strategy->streams[i], err);
@@ -278,12 +280,12 @@ static void outlive_mpi(tr_io *io) {
     io->world = tr_group_self();
 }
 
-/* With TAILRACE_CHECK, the other ranks learn of it from their next comparison instead. */
 static void announce_leaving(tr_io *io) {
     if (io->leaving) return;
     io->leaving = true;
     io->all_leaving = MPI_REQUEST_NULL;
-    if (io->world.size > 1 && !io->checking) MPI_Ibarrier(io->world.comm, &io->all_leaving);
+    if (io->world.size > 1)
+        MPI_Ibarrier(io->apart.size > 1 ? io->apart.comm : io->world.comm, &io->all_leaving);
 }
 
 bool tr_await_finalize(tr_io *io, double seconds) {

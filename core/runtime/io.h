@@ -108,7 +108,8 @@ struct tr_io {
     tr_arena hook_arena;
 
     tr_log_level log_level;
-    tr_logger log; /* The hooks' own follow it. */
+    tr_logger log;  /* The hooks' own follow it. */
+    tr_group apart; /* While `checking`: the world, for what is not in step with the comparisons. */
     bool leaving;
     MPI_Request all_leaving; /* Completes when every rank is `leaving`. */
     bool as_pdi;

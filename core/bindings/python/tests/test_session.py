@@ -160,8 +160,9 @@ with tailrace.init(text="", comm=MPI.COMM_WORLD) as io:
     assert launch([sys.executable, "-c", code], tmp_path, 2, **options).returncode == 1
 
 
+@pytest.mark.parametrize("checks", ["0", "1"])
 @pytest.mark.parametrize(("then", "alone"), [("io.comm.Barrier()", True), ("pass", False)])
-def test_an_exit_on_one_rank_ends_the_job_only_if_the_others_go_on(tmp_path, then, alone):
+def test_an_exit_on_one_rank_ends_the_job_only_if_others_go_on(tmp_path, then, alone, checks):
     code = f"""
 import sys, tailrace
 from mpi4py import MPI
@@ -171,7 +172,7 @@ with tailrace.init(text="report: report.json", comm=MPI.COMM_WORLD) as io:
         sys.exit(3)
     {then}
 """
-    options = {"env": {"MPI4PY_RC_INITIALIZE": "1"}, "check": False}
+    options = {"env": {"MPI4PY_RC_INITIALIZE": "1", "TAILRACE_CHECK": checks}, "check": False}
     ended = launch([sys.executable, "-c", code], tmp_path, 2, **options)
     assert ended.returncode == 3
     assert (tmp_path / "report.json").exists() != alone
