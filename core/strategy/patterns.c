@@ -68,6 +68,11 @@ static bool is_lookahead(const char *at) {
     return strncmp(at, "(?=", 3) == 0 || strncmp(at, "(?!", 3) == 0;
 }
 
+/* Whether it stands for one given character, or for any. */
+static bool is_plain(const char *at) {
+    return *at == '\\' ? at[1] && strchr(".[](){}*+?|^$\\/-", at[1]) : !strchr("[(*+?{^$", *at);
+}
+
 static bool has_alternatives(const char *pattern) {
     while (*pattern && *pattern != '|') pattern = past_atom(pattern);
     return *pattern;
@@ -83,8 +88,7 @@ static tr_status match(const char *pattern, const char *text, bool *matched, tr_
     bool so_far = true;
     bool looks = strstr(pattern, "(?") && !has_alternatives(pattern);
     pattern += looks && *pattern == '^';
-    while (looks && strstr(pattern, "(?") &&
-           (is_lookahead(pattern) || !strchr("[(*+?{^$", *pattern))) {
+    while (looks && strstr(pattern, "(?") && (is_lookahead(pattern) || is_plain(pattern))) {
         const char *end = past_atom(pattern);
         if (!is_lookahead(pattern)) {
             so_far &= *text && (*pattern == '.' || *text == end[-1]);

@@ -147,6 +147,7 @@ TEST(streams_are_checked) {
         {"write: x, append: true, exists: update", "conflict", "exists: extend"},
         {"write: x, append: true, exists: skip", "conflict", "first record"},
         {"write: {x: {attribute: a, as: b}}", "conflict", "only `when`"},
+        {"write: {x: {matches: '\\w(?!x).*'}}", "bad-value", "only plain characters"},
         {"write: {x: {matches: '('}}", "bad-value", "regular expression"},
         {"write: x, files: 2, exists: update", "conflict", "one file"},
         {"write: x, async: server", "conflict", "servers: {per_node: 1}"},
