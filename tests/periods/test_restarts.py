@@ -1,8 +1,9 @@
 """Open windows in checkpoints, and what may have changed between two jobs."""
 
+import h5py
 import numpy as np
 import pytest
-from harness import Status, needs_plugin
+from harness import Job, Status, needs_plugin
 
 from periods.model import FILL, SHAPE, Model, check_record, field, load, strategy
 
@@ -259,3 +260,45 @@ def test_a_gap_before_a_restart_still_shows_in_its_record(tmp_path):
     assert stored.time_bnds.values.tolist() == [[0, 7]]
     assert stored.time_missing.values.tolist() == [3]
     check_record(stored, 0, [1, 4, 5, 7])
+
+
+@pytest.mark.parametrize("level", ["local", "global"])
+def test_a_resize_between_a_sample_and_a_save_spoils_neither_restore_nor_record(tmp_path, level):
+    reductions = [{"as": name, "reduce": name} for name in ("last", "mean")]
+    keys = {
+        "metadata": {"n": "int"},
+        "data": {
+            "x": {"type": "array", "subtype": "double", "size": "$n", "global": "concatenate"}
+        },
+        "streams": {
+            "s": {
+                "on_event": "go",
+                "file": "x.h5",
+                "period": {"steps": 2},
+                "write": {"x": reductions},
+            }
+        },
+        "checkpoints": {
+            "c": {
+                "data": ["x"],
+                "save_on": "save",
+                "restore_on": "back",
+                "levels": {level: {"dir": "d"}},
+            }
+        },
+    }
+    job = Job(tmp_path, 2)
+    job.init(keys)
+    job.write("go", n=3, x=np.full(3, 10.0))
+    job.write("save", n=4, x=np.full(4, 7.0))
+    job.finalize()
+    job.shell("rm x.h5")
+    job.init(keys)
+    job.metadata(n=4)
+    restored = job.read("back", x=np.zeros(4))["x"]
+    job.write("go", x=np.full(4, 10.0))
+    job.finalize()
+    assert "the next record is a partial one" in job.run().stderr
+    assert restored.arrays[1].tolist() == [7] * 4
+    with h5py.File(tmp_path / "x.h5") as file:
+        assert file["mean"][()].tolist() == file["last"][()].tolist() == [[10] * 8]

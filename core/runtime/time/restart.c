@@ -58,8 +58,8 @@ static bool is_per_rank(const tr_sampler *s, const tr_sampled *v) {
            s->io->strategy->symbols[v->transfer->slot].global.kind == TR_GLOBAL_PER_RANK;
 }
 
-/* Make room for samples as the strategy declares them, which needs no buffer. */
-static tr_status begin_as_declared(const tr_sampler *s, const tr_sampled *v, tr_samples *samples,
+/* As the strategy declares it now, which needs no buffer. */
+static tr_status place_as_declared(const tr_sampler *s, const tr_sampled *v, tr_item *item,
                                    tr_error *err) {
     tr_io *io = s->io;
     tr_shape *shape = NULL;
@@ -67,10 +67,25 @@ static tr_status begin_as_declared(const tr_sampler *s, const tr_sampled *v, tr_
     if (rc != TR_OK) return rc;
     tr_value value = {.type = shape->type};
     while (value.type->kind == TR_POINTER) value.type = value.type->element;
+    return tr_item_place(io, v->transfer, value, &io->world, s->spec->ranks != TR_RANKS_SELF, item,
+                         err);
+}
+
+/* A restore goes by the metadata, which a regrid may have changed since the last sample. */
+static bool is_outdated(const tr_sampler *s, const tr_sampled *v) {
     tr_item item;
-    rc = tr_item_place(io, v->transfer, value, &io->world, s->spec->ranks != TR_RANKS_SELF, &item,
-                       err);
-    if (rc == TR_OK) rc = tr_samples_begin(s, v->transfer, &item, samples, err);
+    tr_error unknown;
+    if (place_as_declared(s, v, &item, &unknown) != TR_OK) return false;
+    return is_per_rank(s, v) ? item.view.size != v->samples.accumulator.size
+                             : tr_place_digest(&item) != v->samples.digest;
+}
+
+static tr_status begin_as_declared(const tr_sampler *s, const tr_sampled *v, tr_samples *samples,
+                                   tr_error *err) {
+    tr_item item;
+    tr_status rc = place_as_declared(s, v, &item, err);
+    if (rc != TR_OK) return rc;
+    rc = tr_samples_begin(s, v->transfer, &item, samples, err);
     const tr_accumulator *a = &samples->accumulator;
     /* A restore passes over the entries that a map skips, and a rank without samples saves zeros.
      */
@@ -142,6 +157,7 @@ static bool save_variable(const tr_sampler *s, tr_sampled *v, tr_request *reques
 
 /* Ranks agree on what there is to save, since each must name the same variables. */
 static void vote_on_saving(tr_sampler *s) {
+    enum { OUTDATED = 2 };
     s->votes[0] = s->failure.status != TR_OK;
     for (tr_sampled *v = s->variables; v < s->variables + s->count; v++) {
         const tr_accumulator *a = &v->samples.accumulator;
@@ -150,8 +166,13 @@ static void vote_on_saving(tr_sampler *s) {
         votes[TR_PART_MISSED] = votes[TR_PART_VALUES] && a->has_missed;
         votes[TR_PART_WEIGHT] =
             is_saved(v) && v->transfer->when && !v->left_out && s->window.samples > 0;
+        if (votes[TR_PART_VALUES] && is_outdated(s, v)) votes[TR_PART_VALUES] = OUTDATED;
     }
     reduce_votes(s);
+    /* A restart then goes on as if the variable had not been in the strategy. */
+    for (tr_sampled *v = s->variables; v < s->variables + s->count; v++)
+        if (votes_of(s, v)[TR_PART_VALUES] == OUTDATED)
+            memset(votes_of(s, v), 0, TR_PARTS * sizeof *s->votes);
 }
 
 tr_status tr_samplers_save(tr_io *io, tr_request *request, tr_status rc, tr_error *err) {

@@ -90,6 +90,8 @@ tr_status tr_clock_stamp(tr_sampler *sampler, tr_error *err);
 
 /* variable.c */
 
+/* Of the shape of a placed item, and this rank's part of it. */
+uint64_t tr_place_digest(const tr_item *item);
 /* Empty `samples`, and make room for those of a placed item. */
 tr_status tr_samples_begin(const tr_sampler *sampler, const tr_transfer *transfer,
                            const tr_item *item, tr_samples *samples, tr_error *err);

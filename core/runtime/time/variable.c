@@ -7,7 +7,7 @@ static const tr_symbol *symbol_of(const tr_sampler *s, const tr_transfer *transf
     return &s->io->strategy->symbols[transfer->slot];
 }
 
-static uint64_t digest_place(const tr_item *item) {
+uint64_t tr_place_digest(const tr_item *item) {
     return tr_mix(tr_decomp_digest(&item->decomp, item->variable.rank, item->variable.shape) +
                       tr_subset_digest(item->subset),
                   item->view.size);
@@ -26,7 +26,7 @@ static tr_status keep_place(const tr_item *item, tr_samples *samples, tr_error *
     *place = (tr_item){.symbol = item->symbol, .variable = item->variable, .decomp = item->decomp};
     tr_map_hold(place->decomp.map);
     tr_map_drop(before);
-    samples->digest = digest_place(item);
+    samples->digest = tr_place_digest(item);
     if (item->subset) place->subset = tr_arena_copy(arena, item->subset, sizeof *item->subset);
     const tr_type *element = tr_type_copy(arena, item->view.element);
     if (!element || !keep_numbers(arena, &place->variable.shape, ndims) ||
@@ -77,7 +77,7 @@ static tr_status evaluate_mask(const tr_sampler *s, tr_sampled *v, tr_error *err
 
 static bool is_alike(const tr_samples *samples, const tr_item *item) {
     const tr_type *element = item->view.element;
-    return samples->digest == digest_place(item) && element->kind == samples->type->kind &&
+    return samples->digest == tr_place_digest(item) && element->kind == samples->type->kind &&
            (element->kind != TR_STRING || element->bytes == samples->type->bytes);
 }
 
