@@ -53,6 +53,20 @@ static bool is_squeezed(int ndims, const int64_t *shape, const tr_stored *stored
     return kept == stored->rank && kept > 0 && kept < ndims;
 }
 
+/* The stored shape with the dimensions of size 1 that `v` has, if those make up for its rank. */
+static tr_stored unsqueeze(const tr_variable *v, tr_stored stored) {
+    int64_t shape[TR_MAX_DIMS];
+    int kept = 0;
+    for (int d = 0; v->shape && d < v->rank; d++) {
+        if (v->shape[d] != 1 && kept == stored.rank) return stored;
+        shape[d] = v->shape[d] == 1 ? 1 : stored.shape[kept++];
+    }
+    if (kept == 0 || kept != stored.rank) return stored;
+    stored.rank = v->rank;
+    memcpy(stored.shape, shape, (size_t)v->rank * sizeof *shape);
+    return stored;
+}
+
 /* The smaller of the two arrays is the selection of the larger. */
 static tr_status match_selection(tr_arena *arena, tr_item *item, const tr_stored *stored,
                                  tr_error *err) {
@@ -153,8 +167,13 @@ tr_status tr_input_match(const tr_input *input, const tr_request *request, bool 
             item->view.packing = &found->packing;
         }
         tr_variable *v = &item->variable;
-        tr_status rc =
-            item->subset ? match_selection(request->arena, item, &found->stored, err) : TR_OK;
+        tr_stored unsqueezed; /* Until match_shape(), the item may point to its shape. */
+        const tr_stored *whole = &found->stored;
+        if (item->subset && tr_access_traits(a) & TR_HOLDS_MESHES) {
+            unsqueezed = unsqueeze(v, found->stored);
+            whole = &unsqueezed;
+        }
+        tr_status rc = item->subset ? match_selection(request->arena, item, whole, err) : TR_OK;
         if (a->settings.lenient) take_whole(item, &found->stored);
         if (rc == TR_OK && tr_access_traits(a) & TR_HOLDS_MESHES && v->shape &&
             is_squeezed(v->rank, v->shape, &found->stored))

@@ -69,6 +69,9 @@ static void check_geometry(const checker *k, const tr_node *node, const tr_trans
     if (is_topology && symbol->global.kind && symbol->global.kind != TR_GLOBAL_CONCATENATE)
         tr_error_at(k->c, node, "conflict",
                     "each rank lists its own cells; give '%s' `global: concatenate`", symbol->name);
+    if (t->coarsen.ndims && t->association == TR_ASSOCIATION_Y)
+        tr_error_at(k->c, node, "conflict",
+                    "points with an array for each axis cannot be coarsened; use `select`");
     if (t->when || t->into || t->attribute ||
         (k->stream->mesh == TR_MESH_UNSTRUCTURED && (t->selects || t->coarsen.ndims)))
         tr_error_at(k->c, node, "conflict",

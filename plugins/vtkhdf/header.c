@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#define SHAPE "tailrace_shape" /* Of an AMR level's array. */
 enum { MOST_NUMBERS = 9, TYPE_BYTES = 64 };
 
 static hid_t text_type(h5_calls *calls, size_t bytes) {
@@ -24,7 +25,7 @@ static bool is_equal(h5_calls *calls, hid_t stored, const tr_attribute *attribut
 }
 
 static tr_status check_attribute(h5_file *file, const tr_attribute *attribute, tr_error *err) {
-    static const char *const fixed[] = {"Type", "WholeExtent", "Origin", "Spacing"};
+    static const char *const fixed[] = {"Type", "WholeExtent", "Origin", "Spacing", SHAPE};
     const char *name = strrchr(attribute->name, '/') + 1;
     bool is_fixed = false;
     for (size_t i = 0; i < sizeof fixed / sizeof *fixed; i++)
@@ -40,8 +41,20 @@ static tr_status check_attribute(h5_file *file, const tr_attribute *attribute, t
         h5_refuse(&calls, TR_ERR_VALUE,
                   "the mesh's %s is not the file's, and VTK keeps one for all steps; write a file "
                   "a step, or set `exists: replace`",
-                  name);
+                  strcmp(name, SHAPE) == 0 ? "size" : name);
     return h5_end(&calls);
+}
+
+static tr_status check_shape(h5_file *file, const tr_variable *v, tr_error *err) {
+    for (size_t i = 0; i < v->attribute_count; i++) {
+        if (strcmp(v->attributes[i].name, SHAPE) != 0) continue;
+        char path[VTK_PATH_BYTES];
+        (void)snprintf(path, sizeof path, "%s/" SHAPE, v->name);
+        tr_attribute shape = v->attributes[i];
+        shape.name = path;
+        return check_attribute(file, &shape, err);
+    }
+    return TR_OK;
 }
 
 tr_status vtk_check_header(h5_file *file, const tr_schema *schema, tr_error *err) {
@@ -49,6 +62,9 @@ tr_status vtk_check_header(h5_file *file, const tr_schema *schema, tr_error *err
     for (size_t i = 0; rc == TR_OK && i < schema->attribute_count; i++)
         if (vtk_after(schema->attributes[i].name, VTK_ROOT))
             rc = check_attribute(file, &schema->attributes[i], err);
+    for (size_t i = 0; rc == TR_OK && i < schema->variable_count; i++)
+        if (vtk_after(schema->variables[i].name, VTK_ROOT "Level"))
+            rc = check_shape(file, &schema->variables[i], err);
     return rc;
 }
 

@@ -82,9 +82,24 @@ static void move_image_array(h5_calls *calls, layout *l, size_t number) {
     l->variables[number].name = l->names[number];
 }
 
+static bool has_table(const layout *l, const char *name) {
+    for (size_t k = 0; k < l->schema.variable_count - l->given; k++)
+        if (strcmp(l->tables[k].name, name) == 0) return true;
+    return false;
+}
+
+/* Field data that this step leaves out points at its own empty record, and not at the first. */
+static void continue_field_tables(h5_calls *calls, const h5_file *file, layout *l) {
+    for (size_t i = 0; i < file->dataset_count; i++) {
+        const char *name = file->datasets[i]->name;
+        if (vtk_after(name, VTK_ROOT "Steps/FieldDataOffsets/") && !has_table(l, name))
+            add_table(calls, l, 0, STEP, "", 0, "", name);
+    }
+}
+
 static tr_status lay_out(const h5_file *file, const tr_schema *schema, layout *l, tr_error *err) {
     h5_calls calls = h5_begin(err, "lay out the mesh", NULL);
-    size_t given = schema->variable_count, tables = MOST_TABLES * given + 1;
+    size_t given = schema->variable_count, tables = MOST_TABLES * given + 1 + file->dataset_count;
     *l = (layout){.variables = h5_allocate(&calls, given + tables, sizeof *l->variables),
                   .attributes = h5_allocate(&calls, schema->attribute_count + 1, sizeof *l->type),
                   .tables = h5_allocate(&calls, tables, sizeof *l->tables),
@@ -108,6 +123,7 @@ static tr_status lay_out(const h5_file *file, const tr_schema *schema, layout *l
     }
     if (file->how.record_dimension && !has_times)
         add_table(&calls, l, 0, STEP, VTK_ROOT "Steps/", 0, "", "Values");
+    if (file->how.record_dimension) continue_field_tables(&calls, file, l);
     return h5_end(&calls);
 }
 
@@ -124,9 +140,7 @@ static tr_status check_arrays(const h5_file *file, const layout *l, tr_error *er
     size_t count = l->schema.variable_count - l->given;
     for (size_t i = 0; i < file->dataset_count; i++) {
         const char *name = file->datasets[i]->name;
-        bool found = !vtk_after(name, VTK_ROWS);
-        for (size_t k = 0; !found && k < count; k++) found = strcmp(l->tables[k].name, name) == 0;
-        if (!found)
+        if (vtk_after(name, VTK_ROWS) && !has_table(l, name))
             return tr_fail(err, TR_ERR_VALUE, "this step lacks the file's '%s'; %s",
                            vtk_after(name, VTK_ROWS), remedy);
     }
@@ -227,9 +241,9 @@ tr_status vtk_define(void *handle, const tr_schema *schema, tr_error *err) {
     h5_file *file = handle;
     tr_schema given = *schema;
     given.repeated &= !file->released;
-    layout l;
-    tr_status rc = tr_agree(file->how.comm, lay_out(file, &given, &l, err), err);
-    if (rc == TR_OK) rc = h5_revive(file, err);
+    layout l = {0};
+    tr_status rc = h5_revive(file, err);
+    if (rc == TR_OK) rc = tr_agree(file->how.comm, lay_out(file, &given, &l, err), err);
     if (rc == TR_OK) rc = define(file, &l, &given, err);
     free(l.variables);
     free(l.attributes);

@@ -167,12 +167,13 @@ static tr_status make_own(cells *c, tr_error *err) {
     c->concatenated = is_particles || tr_mesh_is_concatenated(m, connectivity);
     c->compress = (is_particles ? points : connectivity)->variable.compress;
     c->compress.chunk = NULL;
-    bool is_local = c->concatenated && tr_mesh_is_concatenated(m, points) &&
+    bool is_local = c->concatenated && points->decomp.kind == TR_DECOMP_BOX &&
+                    (!is_particles || tr_mesh_is_concatenated(m, points)) &&
                     tr_mesh_own_rows(points, &c->points);
     if (!is_local) c->points = (tr_range){0, points->variable.shape[0]};
     c->partitioned =
         tr_setting_at(m->settings, "partitioned")->integer && m->access->group->size > 1;
-    if (c->partitioned && !is_local)
+    if (c->partitioned && !(is_local && tr_mesh_is_concatenated(m, points)))
         return tr_fail(err, TR_ERR_VALUE,
                        "a `partitioned` mesh has each rank's own points and cells; give them "
                        "`global: concatenate`");

@@ -44,6 +44,9 @@ static tr_status interleave(tr_mesh *m, tr_item *x, tr_error *err) {
     tr_range rows, others;
     if (!tr_mesh_own_rows(x, &rows)) return fail_axes(x, err);
     const tr_type *type = x->variable.type;
+    for (int i = 1; i < TR_AXES && m->geometry[TR_ASSOCIATION_X + i]; i++)
+        if (m->geometry[TR_ASSOCIATION_X + i]->variable.type->kind != type->kind)
+            type = tr_scalar_type(TR_FLOAT64);
     char *points = tr_arena_array(arena, (size_t)tr_length(rows), TR_AXES * (size_t)type->bytes);
     int64_t *shape = TR_NEW(arena, int64_t, 8);
     if (!points || !shape) return tr_fail_memory(err);
@@ -65,6 +68,8 @@ static tr_status interleave(tr_mesh *m, tr_item *x, tr_error *err) {
     start[0] = rows.first;
     count[0] = tr_length(rows);
     shape[1] = count[1] = TR_AXES;
+    if (type->kind != x->variable.type->kind) x->variable.fill = NULL;
+    x->variable.type = type;
     x->variable.rank = 2;
     x->variable.shape = shape;
     x->variable.compress.chunk = NULL;

@@ -1,5 +1,6 @@
 """What the conformance suite leaves out: kills, and what is refused."""
 
+import h5py
 import numpy as np
 import pytest
 from conformance.readers import vtk
@@ -85,3 +86,73 @@ def test_a_mistake_is_refused_at_the_start(tmp_path, top, message):
     job = Job(tmp_path, None)
     job.init(DATA | top, fails=Status.STRATEGY, match=message)
     job.run()
+
+
+def row(size, subtype="double", **keys):
+    return {"type": "array", "subtype": subtype, "size": size} | keys
+
+
+def started(tmp_path, ranks, data, mesh, write, **more):
+    job = Job(tmp_path, ranks)
+    stream = {"on_event": "go", "file": "u.vtkhdf", "mesh": mesh, "write": write} | more
+    job.init({"metadata": {"n": "int"}, "data": data, "streams": {"s": stream}})
+    return job
+
+
+def test_axes_of_different_types_keep_their_values(tmp_path):
+    data = {"x": row(2, "int"), "y": row(2)}
+    job = started(tmp_path, None, data, {"kind": "particles", "points": ["x", "y"]}, ["x", "y"])
+    job.write("go", x=np.int32([1, 2]), y=np.array([0.75, 100000001.5]))
+    job.finalize()
+    job.run()
+    (step,) = vtk(tmp_path / "u.vtkhdf")
+    assert np.reshape(step["points"], (2, 3)).tolist() == [[1, 0.75, 0], [2, 100000001.5, 0]]
+
+
+def test_cells_count_the_points_of_their_ranks_box(tmp_path):
+    data = {
+        "p": row([3, 3], **{"global": {"size": [6, 3], "start": ["3 - 3 * ${tr.rank}", 0]}}),
+        "c": row([1, 3], "int", **{"global": "concatenate"}),
+    }
+    mesh = {"kind": "unstructured", "points": "p", "connectivity": "c", "cell": "triangle"}
+    job = started(tmp_path, 2, data, mesh, ["p", "c"])
+    job.write("go", p=np.eye(3), c=np.int32([[0, 1, 2]]))
+    job.finalize()
+    job.run()
+    with h5py.File(tmp_path / "u.vtkhdf") as file:
+        assert file["VTKHDF/Connectivity"][()].tolist() == [3, 4, 5, 0, 1, 2]
+
+
+def test_an_amr_series_keeps_its_size(tmp_path):
+    job = started(tmp_path, None, {"u": row(["$n", "$n"])}, "amr", ["u"], append=True)
+    job.write("go", n=4, u=np.ones((4, 4)))
+    job.write("go", n=2, u=np.ones((2, 2)), fails=Status.VALUE, match="size is not the file's")
+    job.write("go", n=4, u=np.ones((4, 4)))
+    job.finalize()
+    job.run()
+    assert len(vtk(tmp_path / "u.vtkhdf")) == 2
+
+
+def test_field_data_that_is_left_out_shows_no_other_steps_value(tmp_path):
+    write = {"u": {}, "q": {"when": "$n < 2 || $n = 4"}}
+    job = started(tmp_path, None, {"u": row([2, 2]), "q": "double"}, "image", write, append=True)
+    for step in range(5):
+        job.write("go", n=step, u=np.ones((2, 2)), q=10.0 + step)
+    job.finalize()
+    job.run()
+    assert [step["field"]["q"][0] for step in vtk(tmp_path / "u.vtkhdf")] == [10, 11, 0, 0, 14]
+
+
+def test_a_selection_is_read_from_a_plane(tmp_path):
+    plane, job = np.arange(16.0).reshape(1, 4, 4), Job(tmp_path, None)
+    thinned = {"v": {"as": "u", "select": {"stride": [1, 2, 2]}}}
+    streams = {
+        "s": {"on_event": "go", "file": "u.vtkhdf", "mesh": "image", "write": ["u"]},
+        "r": {"on_event": "back", "file": "u.vtkhdf", "read": thinned},
+    }
+    job.init({"data": {"u": row([1, 4, 4]), "v": row([1, 2, 2])}, "streams": streams})
+    job.write("go", u=plane)
+    got = job.read("back", v=np.zeros((1, 2, 2)))["v"]
+    job.finalize()
+    job.run()
+    assert np.array_equal(got.arrays[0], plane[:, ::2, ::2])
