@@ -19,7 +19,7 @@ examples=(
 dump() {
     case $1 in
     *.nc) "$root/ci/env" ncdump "$1" ;;
-    *) "$root/ci/env" h5dump "$1" ;;
+    *) "$root/ci/env" h5dump "$1" | sed -E 's/DATASET [0-9]+ /DATASET /g' ;; # An address in memory.
     esac | tail -n +2
 }
 

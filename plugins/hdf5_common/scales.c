@@ -70,7 +70,6 @@ static hid_t create_placeholder(attaching *a, const char *path, int64_t length) 
     hid_t space =
         h5_own(&calls, length == UNLIMITED ? h5_space(0, 0, NULL) : h5_space(-1, 1, &length));
     h5_check(&calls, H5Pset_obj_track_times(creation, false));
-    h5_check(&calls, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
     if (length == UNLIMITED) h5_check(&calls, H5Pset_chunk(creation, 1, &(hsize_t){1024}));
     hid_t id =
         H5Dcreate2(a->file->id, path, H5T_STD_I8LE, space, H5P_DEFAULT, creation, H5P_DEFAULT);
