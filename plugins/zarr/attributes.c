@@ -114,8 +114,9 @@ static const tr_type *parse_numbers(const leaves *all, char *data) {
     static const tr_kind kinds[] = {TR_INT64, TR_UINT64, TR_FLOAT64, TR_BOOL};
     for (size_t k = 0; k < TR_COUNT(kinds); k++) {
         const tr_type *type = tr_scalar_type(kinds[k]);
-        size_t i = 0;
-        while (i < all->count && (kinds[k] >= TR_FLOAT64 || !strchr(all->items[i]->text, '.')) &&
+        size_t i = 0; /* Only a fill value is a number in hexadecimal. */
+        while (i < all->count && strncmp(all->items[i]->text, "0x", 2) != 0 &&
+               (kinds[k] >= TR_FLOAT64 || !strchr(all->items[i]->text, '.')) &&
                tr_zarr_parse_element(all->items[i], type, false, data + i * (size_t)type->bytes))
             i++;
         if (i == all->count) return type;

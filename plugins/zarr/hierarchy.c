@@ -19,7 +19,8 @@ static bool is_chunk_key(const char *name) {
 
 static bool is_own(const char *name) {
     return is_chunk_key(name) || strcmp(name, TR_ZARR_METADATA) == 0 ||
-           strcmp(name, TEMPORARY) == 0 || strcmp(name, TR_ZARR_DENSE) == 0;
+           strcmp(name, TEMPORARY) == 0 || strcmp(name, TR_ZARR_DENSE) == 0 ||
+           strcmp(name, TR_ZARR_APPENDED) == 0;
 }
 
 const tr_directory_format tr_zarr_format = {
@@ -96,7 +97,7 @@ static tr_status load_members(tr_zarr_file *file, const tr_zarr_node *group, tr_
         const char *name = entries[i]->d_name;
         if (rc != TR_OK || !tr_zarr_path_is_valid(name)) continue;
         rc = tr_zarr_join(path, group->path, name, "", err);
-        if (rc == TR_OK) rc = load_node(file, tr_zarr_path(path), &member, err);
+        if (rc == TR_OK) rc = tr_zarr_look_up(file, tr_zarr_path(path), &member, err);
     }
     free((void *)entries);
     return rc;
@@ -141,26 +142,60 @@ static tr_status check_lengths(tr_zarr_file *file, tr_error *err) {
     return TR_OK;
 }
 
+static bool is_marked(const tr_zarr_file *file, const char *node) {
+    char path[PATH_MAX];
+    tr_error ignored;
+    if (tr_zarr_join(path, file->how.path, node, TR_ZARR_APPENDED, &ignored) != TR_OK) return false;
+    tr_zarr_refresh(path, file->how.path);
+    return access(path, F_OK) == 0;
+}
+
+static tr_status find_record_dimension(tr_zarr_file *file, tr_error *err) {
+    const tr_json_node *named = tr_zarr_attribute(&file->root, TR_ZARR_RECORD_ATTRIBUTE);
+    const char *name = named ? named->text : NULL;
+    tr_status rc = TR_OK;
+    DIR *listing = name ? NULL : opendir(file->how.path);
+    for (const struct dirent *entry;
+         listing && !name && rc == TR_OK && (entry = tr_directory_next(listing));) {
+        tr_zarr_node *array = NULL;
+        if (is_marked(file, entry->d_name)) rc = tr_zarr_look_up(file, entry->d_name, &array, err);
+        if (rc == TR_OK && array) name = tr_zarr_dimension(array, 0);
+    }
+    if (listing) closedir(listing);
+    if (rc != TR_OK || !name) return rc;
+    file->record_dimension = tr_pool_text(&file->pool, name);
+    return file->record_dimension ? TR_OK : tr_pool_exhausted(err);
+}
+
+/* Another program's group may have a dimension of its own with the same name. */
+static void count_records(tr_zarr_file *file) {
+    int64_t least = INT64_MAX;
+    for (int pass = 0; pass < 2; pass++) {
+        TR_ZARR_EACH(node, file) {
+            const char *first = node->is_array ? tr_zarr_dimension(node, 0) : NULL;
+            if (!first || !file->record_dimension || strcmp(first, file->record_dimension) != 0)
+                continue;
+            int64_t size = tr_zarr_first_size(node);
+            if (pass == 0) node->apart = strchr(node->path, '/') && !is_marked(file, node->path);
+            node->appended = !node->apart || (pass == 1 && file->how.mode == TR_OPEN_READ &&
+                                              (size == least || least == INT64_MAX));
+            if (node->appended && size < least) least = size;
+        }
+    }
+    file->records = least == INT64_MAX ? 0 : least;
+}
+
 tr_status tr_zarr_load(tr_zarr_file *file, tr_error *err) {
     tr_zarr_node *root;
     tr_status rc = load_node(file, "", &root, err);
     if (rc != TR_OK || !root) return rc == TR_OK ? check_rootless(file, err) : rc;
-    const tr_json_node *named = tr_zarr_attribute(root, TR_ZARR_RECORD_ATTRIBUTE);
-    if (named && !root->is_array) {
-        file->record_dimension = tr_pool_text(&file->pool, named->text);
-        if (!file->record_dimension) return tr_pool_exhausted(err);
-    }
-    if (!file->record_dimension && file->how.mode == TR_OPEN_READ) return TR_OK;
-    int64_t least = INT64_MAX;
-    for (tr_zarr_node *node = root; rc == TR_OK && node; node = node->next) {
-        const char *first = node->is_array ? tr_zarr_dimension(node, 0) : NULL;
-        node->appended =
-            first && file->record_dimension && strcmp(first, file->record_dimension) == 0;
-        if (node->appended && tr_zarr_first_size(node) < least) least = tr_zarr_first_size(node);
+    if (!root->is_array) rc = find_record_dimension(file, err);
+    if (!file->record_dimension && file->how.mode == TR_OPEN_READ) return rc;
+    for (tr_zarr_node *node = root; rc == TR_OK && node; node = node->next)
         if (!node->is_array) rc = load_members(file, node, err);
-    }
-    file->records = least == INT64_MAX ? 0 : least;
-    return rc == TR_OK ? check_lengths(file, err) : rc;
+    if (rc != TR_OK) return rc;
+    count_records(file);
+    return check_lengths(file, err);
 }
 
 static void print_consolidated(tr_json *json, tr_zarr_file *file) {

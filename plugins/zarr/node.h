@@ -17,6 +17,7 @@ typedef struct tr_zarr_node {
     tr_json_document document;
     bool is_array;
     bool appended; /* Its first size is the store's count of records, whatever `document` says. */
+    bool apart;    /* It is in another program's group, and has records of its own. */
     bool is_new;   /* It has no zarr.json yet. */
     bool changed;  /* Its zarr.json has other attributes. */
     /* Of an array, after tr_zarr_parse_array(). */

@@ -14,6 +14,9 @@
  * shard for fill values, and this tells when one is lost. An attribute would not do, since xarray
  * copies those to stores in which it leaves shards out. */
 #define TR_ZARR_DENSE ".tailrace-dense"
+/* Likewise in that of an array with records. The root's attribute says the same, but xarray
+ * replaces the root's attributes when it adds an array. */
+#define TR_ZARR_APPENDED ".tailrace-appended"
 
 /* `path` has PATH_MAX bytes. Either of `node` and `file` may be "". */
 static inline tr_status tr_zarr_join(char *path, const char *store, const char *node,

@@ -18,6 +18,7 @@ static tr_status check_appendable(tr_zarr_file *file, tr_error *err) {
                        "the store has %" PRId64 " of the %" PRId64 " records expected; restore it",
                        file->records, file->how.records);
     TR_ZARR_EACH(node, file) {
+        if (node->apart) continue;
         bool has_dimension = false;
         for (int d = node->appended; node->is_array && d < TR_ZARR_MAX_DIMS; d++)
             has_dimension |=
@@ -44,7 +45,8 @@ static tr_status name_record_dimension(tr_zarr_file *file, tr_error *err) {
 /* Drop the records that are not to be kept, and what a killed write left. The counts reach storage
  * first, since a record whose shards are gone would read as fill values. */
 static tr_status rewind_store(tr_zarr_file *file, tr_error *err) {
-    bool changes = !file->record_dimension, in_place = !file->how.draft;
+    bool changes = !tr_zarr_attribute(&file->root, TR_ZARR_RECORD_ATTRIBUTE),
+         in_place = !file->how.draft;
     tr_status rc = changes ? name_record_dimension(file, err) : TR_OK;
     file->records = file->how.records;
     TR_ZARR_EACH(node, file) {
@@ -70,6 +72,16 @@ static tr_status make_directory(const tr_zarr_file *file, const tr_zarr_node *no
                            : tr_fail_system(err, errno, "create", node->path);
 }
 
+static tr_status set_mark(const tr_zarr_file *file, const tr_zarr_node *array, const char *mark,
+                          bool marks, tr_error *err) {
+    char path[PATH_MAX];
+    tr_status rc = tr_zarr_join(path, file->how.path, array->path, mark, err);
+    if (rc != TR_OK) return rc;
+    int fd = marks ? open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666) : -1;
+    if (marks ? fd >= 0 && close(fd) == 0 : unlink(path) == 0 || errno == ENOENT) return TR_OK;
+    return tr_fail_system(err, errno, marks ? "create" : "remove", path);
+}
+
 /* A new array is marked if it lacks no shard, and an old one loses its mark before it does. */
 static tr_status mark_density(const tr_zarr_file *file, const tr_schema *schema,
                               const tr_zarr_node *array, tr_error *err) {
@@ -77,12 +89,7 @@ static tr_status mark_density(const tr_zarr_file *file, const tr_schema *schema,
     bool dense = v && !(v->flags & TR_VARIABLE_SPARSE);
     bool marks = array->is_new && dense && (!array->appended || file->records == 0);
     if (!marks && (array->is_new || !array->appended || dense)) return TR_OK;
-    char path[PATH_MAX];
-    tr_status rc = tr_zarr_join(path, file->how.path, array->path, TR_ZARR_DENSE, err);
-    if (rc != TR_OK) return rc;
-    int fd = marks ? open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666) : -1;
-    if (marks ? fd >= 0 && close(fd) == 0 : unlink(path) == 0 || errno == ENOENT) return TR_OK;
-    return tr_fail_system(err, errno, marks ? "create" : "remove", path);
+    return set_mark(file, array, TR_ZARR_DENSE, marks, err);
 }
 
 tr_status tr_zarr_define(void *opened, const tr_schema *schema, tr_error *err) {
@@ -97,6 +104,8 @@ tr_status tr_zarr_define(void *opened, const tr_schema *schema, tr_error *err) {
     rc = tr_zarr_apply_attributes(file, schema, err);
     for (tr_zarr_node *node = file->root.next; rc == TR_OK && node; node = node->next) {
         if (node->is_new) rc = make_directory(file, node, err);
+        if (rc == TR_OK && node->is_new && node->appended)
+            rc = set_mark(file, node, TR_ZARR_APPENDED, true, err);
         if (rc == TR_OK) rc = mark_density(file, schema, node, err);
     }
     return rc;

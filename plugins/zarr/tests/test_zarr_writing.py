@@ -77,7 +77,12 @@ def test_an_array_keeps_its_shards_and_codec_when_another_job_appends(tmp_path):
         job.finalize()
         job.run()
     shards = [f"c.{record}.{shard}" for record in range(4) for shard in range(3)]
-    assert files_in(tmp_path / "u.zarr/u") == [".tailrace-dense", *shards, "zarr.json"]
+    assert files_in(tmp_path / "u.zarr/u") == [
+        ".tailrace-appended",
+        ".tailrace-dense",
+        *shards,
+        "zarr.json",
+    ]
     assert np.array_equal(zarr(tmp_path / "u.zarr").values["u"], [values(12, s) for s in range(4)])
 
 
@@ -172,6 +177,28 @@ def test_an_append_keeps_what_another_program_added(tmp_path):
     found = zarr(store)
     assert list(found.values["step"]) == [0, 1] and found.attributes["extra/names"] == note
     assert list(found.values["extra/names"]) == ["north", "süd"]
+
+
+@pytest.mark.parametrize(
+    ("variables", "group"),
+    [({"mean": (["time"], [1.5])}, "means"), ({"mask": (["m"], [1, 0])}, None)],
+)
+def test_a_store_goes_on_after_xarray_has_added_to_it(tmp_path, variables, group):
+    store, job = tmp_path / "u.zarr", Job(tmp_path, None)
+    named = strategy(save=KEYED, load={"file": "u.zarr", "read": ["step"], "record": 2})
+    append(job, range(3))
+    job.run()
+    ask("xarray_writes", store, variables, group=group, mode="a")
+    job = Job(tmp_path, None)
+    job.init(named)
+    read = job.read("load", step=0)["step"]
+    job.finalize()
+    append(job, [3])
+    job.run()
+    found = zarr(store).values
+    assert read.arrays[0] == 2 and list(found["step"]) == [0, 1, 2, 3]
+    for name, (_, given) in variables.items():
+        assert list(found[f"{group}/{name}" if group else name]) == given
 
 
 def test_appends_that_would_lose_another_programs_records_are_refused(tmp_path):
