@@ -14,7 +14,9 @@ target_include_directories(tailrace_typhonio_library SYSTEM INTERFACE ${TYPHONIO
 target_link_libraries(tailrace_typhonio_library INTERFACE ${TYPHONIO_LIBRARY} tailrace_hdf5_common)
 target_link_options(tailrace_typhonio_library INTERFACE LINKER:--exclude-libs,ALL
   LINKER:--wrap=H5Fcreate,--wrap=H5Fopen,--wrap=H5Fflush
-  LINKER:--wrap=H5Pset_dxpl_mpio,--wrap=H5Eset_auto2,--wrap=H5close)
+  LINKER:--wrap=H5Pset_dxpl_mpio,--wrap=H5Eset_auto2,--wrap=H5close
+  LINKER:--wrap=H5Pcreate,--wrap=H5Screate,--wrap=H5Screate_simple,--wrap=H5Scopy
+  LINKER:--wrap=H5Dget_space,--wrap=H5Dcreate2)
 
 tailrace_plugin(typhonio SOURCES layout.c library.c reader.c state.c states.c typhonio.c writer.c
                 LIBRARIES tailrace_blocks_common tailrace_raw_common tailrace_typhonio_library)

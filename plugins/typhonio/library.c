@@ -1,16 +1,20 @@
-/* TyphonIO lets no caller choose how it uses HDF5, so the linker sends six of its calls here.
+/* TyphonIO lets no caller choose how it uses HDF5, so the linker sends some of its calls here.
  *
  * - It ignores most of HDF5's failures, a failed write among them, and turns their printing off.
  *   Here they all reach a handler.
  * - It opens every file through MPI-IO and in HDF5's newest format, which a kill leaves unreadable.
  *   Here a file gets the oldest format, and one process changes it through a journal.
  * - It syncs a file to the disk whenever it closes it, which only a durable stream is to wait for.
- * - It calls H5close() with its last file, which would close the application's files too. */
+ * - It calls H5close() with its last file, which would close the application's files too. It
+ *   leaves some dataspaces and property lists to that call, so here they are closed with the file.
+ * - It gives each state's name a chunk, and rewrites them all with each new state. */
 #include "typhonio/library.h"
 
 #include "support/mpi_errors.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* The linker gives the wrappers no context. It is NULL outside the backend's calls. */
 static _Thread_local tio_calls *current;
@@ -24,6 +28,19 @@ static hid_t adopt(hid_t opened) {
     return current->opening->hdf5 = opened;
 }
 
+/* Without the memory to note it, an identifier may stay open. */
+static hid_t note(hid_t id) {
+    tio_ids *ids = current && current->handle ? &current->handle->made : NULL;
+    if (!ids || id < 0) return id;
+    if (ids->count == ids->room) {
+        hid_t *more = reallocarray(ids->items, 2 * ids->room + 64, sizeof *more);
+        if (!more) return id;
+        ids->items = more;
+        ids->room = 2 * ids->room + 64;
+    }
+    return ids->items[ids->count++] = id;
+}
+
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names. */
 hid_t __real_H5Fcreate(const char *path, unsigned flags, hid_t creation, hid_t access);
 hid_t __real_H5Fopen(const char *path, unsigned flags, hid_t access);
@@ -31,6 +48,30 @@ herr_t __real_H5Pset_dxpl_mpio(hid_t transfer, H5FD_mpio_xfer_t mode);
 herr_t __real_H5Eset_auto2(hid_t stack, H5E_auto2_t handler, void *context);
 herr_t __real_H5Fflush(hid_t file, H5F_scope_t scope);
 herr_t __real_H5close(void);
+hid_t __real_H5Pcreate(hid_t kind);
+hid_t __real_H5Screate(H5S_class_t kind);
+hid_t __real_H5Screate_simple(int ndims, const hsize_t *shape, const hsize_t *limits);
+hid_t __real_H5Scopy(hid_t space);
+hid_t __real_H5Dget_space(hid_t dataset);
+hid_t __real_H5Dcreate2(hid_t parent, const char *name, hid_t type, hid_t space, hid_t link,
+                        hid_t creation, hid_t access);
+
+hid_t __wrap_H5Pcreate(hid_t kind) { return note(__real_H5Pcreate(kind)); }
+hid_t __wrap_H5Screate(H5S_class_t kind) { return note(__real_H5Screate(kind)); }
+hid_t __wrap_H5Scopy(hid_t space) { return note(__real_H5Scopy(space)); }
+hid_t __wrap_H5Dget_space(hid_t dataset) { return note(__real_H5Dget_space(dataset)); }
+
+hid_t __wrap_H5Screate_simple(int ndims, const hsize_t *shape, const hsize_t *limits) {
+    return note(__real_H5Screate_simple(ndims, shape, limits));
+}
+
+hid_t __wrap_H5Dcreate2(hid_t parent, const char *name, hid_t type, hid_t space, hid_t link,
+                        hid_t creation, hid_t access) {
+    enum { NAMES_A_CHUNK = 128 };
+    if (current && strcmp(name, "TIO_STATE_REF") == 0)
+        H5Pset_chunk(creation, 1, &(hsize_t){NAMES_A_CHUNK});
+    return __real_H5Dcreate2(parent, name, type, space, link, creation, access);
+}
 
 hid_t __wrap_H5Fcreate(const char *path, unsigned flags, hid_t creation, hid_t access) {
     if (!current || !current->opening) return __real_H5Fcreate(path, flags, creation, access);
@@ -71,8 +112,8 @@ static herr_t on_failure(hid_t stack, void *context) {
     return 0;
 }
 
-void tio_begin(tio_calls *calls, const char *action, tr_error *err) {
-    *calls = (tio_calls){.h5 = h5_begin(err, action, NULL)};
+void tio_begin(tio_calls *calls, tio_handle *open, const char *action, tr_error *err) {
+    *calls = (tio_calls){.h5 = h5_begin(err, action, NULL), .handle = open};
     H5Eget_auto2(H5E_DEFAULT, &calls->printer, &calls->printer_context);
     H5Eset_auto2(H5E_DEFAULT, on_failure, &calls->h5);
     current = calls;
@@ -81,6 +122,9 @@ void tio_begin(tio_calls *calls, const char *action, tr_error *err) {
 tr_status tio_end(tio_calls *calls) {
     tr_status rc = h5_end(&calls->h5);
     current = NULL;
+    for (size_t i = 0; i < calls->left.count; i++)
+        if (H5Iis_valid(calls->left.items[i]) > 0) H5Idec_ref(calls->left.items[i]);
+    free(calls->left.items);
     H5Eset_auto2(H5E_DEFAULT, calls->printer, calls->printer_context);
     return tr_take_mpi_error(rc, calls->h5.err);
 }
@@ -119,7 +163,7 @@ bool tio_open(tio_calls *calls, const tr_open *how, tr_hdf5_io *io, tio_handle *
     calls->access = make_access(how, io, handle);
     calls->parallel = !io && how->comm != MPI_COMM_NULL;
     calls->durable = how->durable;
-    calls->opening = handle;
+    calls->opening = calls->handle = handle;
     MPI_Comm comm = calls->parallel ? how->comm : MPI_COMM_SELF;
     int rank;
     MPI_Comm_rank(comm, &rank);
@@ -150,5 +194,7 @@ void tio_close(tio_calls *calls, tio_handle *handle) {
     if (handle->is_open && handle->id != TIO_NULL) tio_check(calls, TIO_Close(handle->id));
     if (handle->is_open && handle->id == TIO_NULL) H5Fclose(handle->hdf5);
     if (handle->has_driver) H5FDunregister(handle->driver);
+    calls->left = handle->made;
+    calls->handle = NULL;
     *handle = (tio_handle){0};
 }

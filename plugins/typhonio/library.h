@@ -7,17 +7,25 @@
 
 #include <typhonio.h>
 
+typedef struct tio_ids {
+    hid_t *items;
+    size_t count, room;
+} tio_ids;
+
 /* Zeroed, it is closed. */
 typedef struct tio_handle {
     bool is_open, has_driver;
     TIO_File_t id;
     hid_t hdf5, driver; /* The same file as HDF5 knows it, and the journal's driver. */
+    tio_ids made;       /* Dataspaces and property lists, open or not. */
 } tio_handle;
 
 typedef struct tio_calls {
     h5_calls h5;
     H5E_auto2_t printer; /* The application's. */
     void *printer_context;
+    tio_handle *handle; /* The open file that the calls are for, or NULL. */
+    tio_ids left;       /* Of the file that they have closed. */
     /* While a file is being opened. */
     tio_handle *opening;
     hid_t access;
@@ -25,8 +33,9 @@ typedef struct tio_calls {
     bool parallel;
 } tio_calls;
 
-/* TyphonIO may be called only between these two. `action` completes "cannot ...". */
-void tio_begin(tio_calls *calls, const char *action, tr_error *err);
+/* TyphonIO may be called only between these two, for one file: `open`, or else one that is opened
+ * meanwhile. `action` completes "cannot ...". */
+void tio_begin(tio_calls *calls, tio_handle *open, const char *action, tr_error *err);
 tr_status tio_end(tio_calls *calls);
 
 static inline bool tio_ok(const tio_calls *calls) { return calls->h5.status == TR_OK; }

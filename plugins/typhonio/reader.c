@@ -149,7 +149,7 @@ tr_status tio_begin_reading(tio_file *file, tr_error *err) {
     c->state = c->owner = c->object = TIO_NULL;
     tr_open alone = {.path = file->how.path, .mode = TR_OPEN_READ, .comm = MPI_COMM_NULL};
     tio_calls calls;
-    tio_begin(&calls, "open the file", err);
+    tio_begin(&calls, NULL, "open the file", err);
     if (tio_open(&calls, &alone, NULL, &file->handle))
         file->states = tio_list_states(&calls, &file->handle);
     tio_load_description(&calls, &file->handle, file->states, &file->description);
@@ -160,7 +160,7 @@ tr_status tio_begin_reading(tio_file *file, tr_error *err) {
 void tio_end_reading(tio_file *file) {
     tio_calls calls;
     tr_error ignored; /* Nothing was written, so nothing can be lost. */
-    tio_begin(&calls, "close the file", &ignored);
+    tio_begin(&calls, &file->handle, "close the file", &ignored);
     if (file->cursor) close_state(file->cursor);
     tio_close(&calls, &file->handle);
     tio_end(&calls);
@@ -188,7 +188,7 @@ tr_status tio_record_shape(void *opened, size_t number, int64_t record, int64_t 
     tio_file *file = opened;
     tio_slot *slot = &file->slots[number];
     tio_calls calls;
-    tio_begin(&calls, "read the file", err);
+    tio_begin(&calls, &file->handle, "read the file", err);
     memcpy(shape, shape_in(&calls, file, slot, record),
            (size_t)slot->variable->ndims * sizeof *shape);
     return tio_end(&calls);
@@ -230,7 +230,7 @@ tr_status tio_locate_stored(tio_file *file, size_t number, int64_t record, tr_lo
     if (!file->extents) return tr_pool_exhausted(err);
     *location = (tr_location){.known = true, .count = (size_t)count, .extents = file->extents};
     tio_calls calls;
-    tio_begin(&calls, "read the file", err);
+    tio_begin(&calls, &file->handle, "read the file", err);
     for (int64_t i = 0; location->known && i < count; i++) {
         int64_t state = !appended ? only_state(variable) : record < 0 ? i : record;
         const tio_cursor *c = seek(&calls, file, slot, state);
@@ -325,7 +325,7 @@ static void read_records(tio_calls *calls, tio_file *file, tio_slot *slot, const
 tr_status tio_read(void *opened, const tr_blocks *blocks, size_t count, tr_error *err) {
     tio_file *file = opened;
     tio_calls calls;
-    tio_begin(&calls, "read", err);
+    tio_begin(&calls, &file->handle, "read", err);
     for (const tr_blocks *b = blocks; tio_ok(&calls) && b < blocks + count; b++) {
         tio_slot *slot = &file->slots[b->variable];
         bool appended = has_records(file, slot->variable);

@@ -30,7 +30,7 @@ static tr_status drop_later_states(tio_file *file, tr_error *err) {
     if (rc != TR_OK) return close_journal(file, rc, err);
     tio_calls calls;
     tio_handle handle;
-    tio_begin(&calls, "drop records", err);
+    tio_begin(&calls, NULL, "drop records", err);
     if (tio_open_as_hdf5(&calls, &file->how, &file->io, &handle))
         tio_keep_states(&calls, &handle, file->states);
     tio_close(&calls, &handle);
@@ -44,7 +44,7 @@ static tr_status look_back(tio_file *file, tr_error *err) {
     tio_handle handle;
     tio_states found = {0};
     tr_raw_description last = {0};
-    tio_begin(&calls, "append to the file", err);
+    tio_begin(&calls, NULL, "append to the file", err);
     if (tio_open(&calls, &reading, NULL, &handle)) found = tio_list_states(&calls, &handle);
     tio_load_description(&calls, &handle, found, &last);
     if (!file->how.record_dimension || (found.records > 0 && !last.record_dimension))
@@ -125,7 +125,7 @@ static tr_status store(tio_file *file, const tio_contents *contents, tr_error *e
     file->io.only_grows = file->how.mode == TR_OPEN_UPDATE;
     tio_calls calls;
     tio_handle handle;
-    tio_begin(&calls, "write the file", err);
+    tio_begin(&calls, NULL, "write the file", err);
     if (tio_open(&calls, &file->how, alone ? &file->io : NULL, &handle)) {
         if (adds_once(file)) tio_create_state(&calls, &handle, TIO_RECORD_ONCE, contents);
         tio_create_state(&calls, &handle, file->states.records, contents);

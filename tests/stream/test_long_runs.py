@@ -58,6 +58,8 @@ def test_a_file_a_step_holds_on_to_nothing(tmp_path, path, steps):
             "mpiio": 0,
             "adios2": 0,
             "zarr": 0,
+            "typhonio": 268,
+            "sionlib": 268,
         }.items()
     ],
 )
