@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from frame import MIB, PROGRAMS, Bound, Contender, Figures, Job, Row
+from frame import MIB, PROGRAMS, Bound, Contender, Figures, Job, Ratio, Row
 
 # An h5py built for MPI imports mpi4py, and a process that has started MPI cannot run a launcher.
 os.environ["MPI4PY_RC_INITIALIZE"] = "0"
@@ -20,6 +20,7 @@ SUITES = sorted(path.stem for path in (Path(__file__).parent / "suites").glob("*
 COLUMNS = ["Work", "Tailrace", "Peer", "Ratio", "Target", "Share of the limit"]
 # An entrant that is slower than this on average sits out the later rounds.
 SECONDS_A_ROUND, LEAST_ROUNDS = 1.2, 3
+FAR_BEHIND = 6  # More than the noise between two rounds.
 
 
 def contenders(row: Row) -> list[Contender]:
@@ -28,22 +29,36 @@ def contenders(row: Row) -> list[Contender]:
     return [row.ours, *row.peers, *filter(None, [row.limit])]
 
 
-def medians(entrants: list[Contender], rounds: int, where: Path) -> dict[Contender, Figures]:
+def outclassed(rows: list[Row], figures: dict[Contender, Figures]) -> set[Contender]:
+    """The peers that are too far behind another to be the best in any row."""
+    needed = set()
+    for row in rows:
+        behind = []
+        if isinstance(row, Ratio):
+            own = {peer: figures[peer][row.peer_figure or row.figure] for peer in row.peers}
+            behind = [peer for peer in own if own[peer] > FAR_BEHIND * min(own.values())]
+        needed |= set(contenders(row)) - set(behind)
+    return set(figures) - needed
+
+
+def medians(rows: list[Row], rounds: int, where: Path) -> dict[Contender, Figures]:
     """Every round runs each entrant once, so that all meet the same drift. The order is shuffled,
     or a disturbance with a round's period would always hit the same one."""
-    runs: dict[Contender, list[Figures]] = {entrant: [] for entrant in entrants}
+    runs: dict[Contender, list[Figures]] = {one: [] for row in rows for one in contenders(row)}
     spent = dict.fromkeys(runs, 0.0)
     dice = random.Random(0)
+    dropped: set[Contender] = set()
     for number in range(rounds):
         print(f"round {number + 1} of {rounds}", end="\r", file=sys.stderr)
         for entrant in dice.sample(list(runs), len(runs)):
             tired = number >= LEAST_ROUNDS and spent[entrant] > SECONDS_A_ROUND * rounds
-            if tired or (number > 0 and entrant.steady):
+            if tired or entrant in dropped or (number > 0 and entrant.steady):
                 continue
             start = time.monotonic()
             with tempfile.TemporaryDirectory(dir=where) as directory:
                 runs[entrant].append(entrant.measure(Path(directory)))
             spent[entrant] += time.monotonic() - start
+        dropped = outclassed(rows, {entrant: own[0] for entrant, own in runs.items()})
     return {
         entrant: {key: statistics.median(run[key] for run in own) for key in own[0]}
         for entrant, own in runs.items()
@@ -106,8 +121,7 @@ def main() -> None:
                 rows.append(row)
         if not rows:
             continue
-        entrants = [entrant for row in rows for entrant in contenders(row)]
-        figures = medians(entrants, options.rounds, options.dir.resolve())
+        figures = medians(rows, options.rounds, options.dir.resolve())
         tables[name] = [judge(row, figures) for row in rows]
         columns = [column for column in COLUMNS if any(column in row for row in tables[name])]
         for cells in [columns, ["---"] * len(columns)] + [
