@@ -16,7 +16,7 @@ file(GLOB bounce CONFIGURE_DEPENDS ${filter}/bounce/*.c)
 tailrace_unit_test(test_bounce
   SOURCES ${filter}/tests/test_bounce.c ${bounce} ${filter}/convert.c ${filter}/numbers.c
           ${filter}/rounding.c ${filter}/scaling.c ${filter}/view.c
-  LIBRARIES test_gpu tailrace_device tailrace_base)
+  LIBRARIES test_gpu tailrace_device tailrace_base MPI::MPI_C)
 target_compile_definitions(test_bounce PRIVATE "TR_SLAB_BYTES=INT64_C(32768)"
                            "STANDIN=\"$<TARGET_SONAME_FILE:standin_cuda>\"")
 target_compile_options(test_bounce PRIVATE -O1)
