@@ -68,11 +68,12 @@ def sweep(directory, kind, rank, script):
     return faults
 
 
-def sweeps(*quick, library="write"):
+def sweeps(*quick, library="write", without=None):
     """MPI_File_open() and parallel HDF5's reads of a file that it is changing hang when a call
     fails on one rank, so writing on the library path has only its writes fail."""
     kinds = [("direct", "memory"), ("direct", "file"), ("library", "memory"), ("library", library)]
     cases = [(path, kind, rank) for path, kind in kinds for rank in (0, 1)]
+    cases = [case for case in cases if case != without]
     return pytest.mark.parametrize(
         ("path", "kind", "rank"),
         [pytest.param(*case, marks=[pytest.mark.large] * (case not in quick)) for case in cases],
@@ -113,7 +114,8 @@ def test_replacing(tmp_path, path, kind, rank):
         assert np.array_equal(stored(folder / "u.h5"), values(2 * COUNT, 2))
 
 
-@sweeps(("direct", "memory", 1), ("direct", "file", 0))
+# On the library path only rank 0 writes to a file that is appended to.
+@sweeps(("direct", "memory", 1), ("direct", "file", 0), without=("library", "write", 1))
 def test_appending(tmp_path, path, kind, rank):
     if kind != "memory":
         skip_unless_mpiio_may_fail(path)
