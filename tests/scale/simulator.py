@@ -59,6 +59,7 @@ class Simulator:
             *("cmake", "-S", source, "-B", folder, "-G", "Ninja"),
             *(
                 "-DCMAKE_C_COMPILER=smpicc",
+                "-DCMAKE_CXX_COMPILER=",  # None, since another could not link the counters.
                 *(
                     f"-DCMAKE_{kind}_LINKER_FLAGS={counters}"
                     for kind in ("EXE", "SHARED", "MODULE")
