@@ -11,6 +11,9 @@ function(tailrace_plugin name)
   endif()
   add_library(${target} MODULE ${arg_SOURCES} options.c)
   target_link_libraries(${target} PRIVATE tailrace tailrace_access ${arg_LIBRARIES})
+  # A linker may drop libtailrace if only the static libraries after it use it. Python loads it
+  # privately, so the plugin would not find it there.
+  target_link_options(${target} PRIVATE LINKER:--no-as-needed)
   set_target_properties(${target} PROPERTIES
                         LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tailrace")
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/..")

@@ -41,10 +41,11 @@ def test_no_library_would_call_a_programs_own_access(prefix):
         assert not re.search(r" access\b", tool("nm", "-D", "--undefined-only", library)), library
 
 
-def test_a_plugin_exports_only_its_descriptor(prefix):
+def test_a_plugin_names_the_library_and_exports_only_its_descriptor(prefix):
     plugins = list((prefix / "lib/tailrace").glob("libtailrace_*.so"))
     assert plugins
     for plugin in plugins:
+        assert "[libtailrace.so.0]" in tool("readelf", "-d", plugin), plugin
         name = plugin.stem.removeprefix("libtailrace_")
         # C++ exports the standard library's templates whatever the visibility.
         own = {
