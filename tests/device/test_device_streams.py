@@ -54,6 +54,8 @@ def draw_strategy(random, shape, mapped, folder):
     plain |= pick({}, {}, {"compress": "deflate"}, {"async": "thread"})
     reduced = common | {"write": {"a": {"reduce": pick("mean", "max", "sum", "last")}}}
     back = common | {"on_event": "back", "read": {"a": {"as": pick("a", "b")}}, "record": -1}
+    if back["path"] == "direct":  # Before 1.14, only HDF5 itself can find a file's chunks.
+        back["path"] = "auto"
     return {
         "logging": "error",
         "metadata": dict.fromkeys(["size", "ghosts", "count", "start"], SIZES)
