@@ -92,6 +92,7 @@ tr_status h5_flush(h5_file *file, tr_error *err) {
     h5_calls calls = h5_begin(err, "flush the file", NULL);
     if (!file->released) h5_check(&calls, H5Fflush(file->id, H5F_SCOPE_LOCAL));
     tr_status rc = tr_take_mpi_error(h5_end(&calls), err);
+    if (rc != TR_OK && is_parallel(file)) tr_end_unless_held(err->message);
     if (file->journaled && (rc == TR_OK || file->io.journal.failure))
         rc = tr_journal_commit(&file->io.journal, err);
     return rc;

@@ -8,20 +8,24 @@
 /* MPI gives a handler no context. It is empty between the backend's calls. */
 static _Thread_local char noted[MPI_MAX_ERROR_STRING];
 
+void tr_end_unless_held(const char *cause) {
+#ifdef MPICH
+    (void)cause;
+#else
+    (void)fprintf(stderr,
+                  "tailrace: MPI-IO failed: %s. With this MPI, parallel HDF5 cannot go on after "
+                  "that, so the job ends; check the free space, or use `path: direct`\n",
+                  cause);
+    tr_abort(1);
+#endif
+}
+
 static void note(MPI_File *file, int *code, ...) {
     (void)file;
     int length;
     if (!noted[0]) MPI_Error_string(*code, noted, &length);
-#ifdef MPICH
+    tr_end_unless_held(noted);
     *code = MPI_SUCCESS;
-#else
-    (void)fprintf(
-        stderr,
-        "tailrace: MPI-IO failed: %s; check the free space and the file system. With this "
-        "MPI, parallel HDF5 cannot go on after that, so the job ends\n",
-        noted);
-    tr_abort(1);
-#endif
 }
 
 void tr_hold_mpi_errors(MPI_File file) {

@@ -121,7 +121,7 @@ def test_only_a_replacement_is_synced_before_it_gets_its_name(tmp_path, variant)
         for call, file in re.findall(
             r"^\w*?(write|sync|rename)\w*\((?:\d+<(.*?)>)?", replacing, re.M
         ):
-            if call == "write" and ".partial" in file and "profiling" not in file:
+            if call == "write" and ".partial" in file and not re.search(r"profiling|\.sm$", file):
                 unsynced.add(file)
                 seen += 1
             unsynced -= {file} if call == "sync" else set()

@@ -190,8 +190,8 @@ def test_a_failure_that_mpi_cannot_hold_back_ends_the_job(tmp_path):
     job.init(strategy(save={"file": "u.h5", "path": "library", "rearrange": {"method": "none"}}))
     u = share_out(job, 20_000)
     job.write("save", u=u(0))
-    job.call("limit", number=100_000, on=[1])
-    job.write("save", u=u(1))
+    job.call("limit", number=50, on=[0])
+    job.write("save", u=u(1), fails=...)
     assert "MPI-IO failed" in job.run(dies=True, timeout=30).stderr
     assert np.array_equal(stored(tmp_path / "u.h5"), values(40_000, 0))
 
