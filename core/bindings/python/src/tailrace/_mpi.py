@@ -39,7 +39,7 @@ def abort_if_exiting_alone(handle: int, request: SystemExit) -> bool:
     from mpi4py.run import set_abort_status
 
     sys.stderr.write("tailrace: this rank exits with an error and others go on, so the job ends\n")
-    set_abort_status(request)
+    set_abort_status(request.code)
     return True
 
 
