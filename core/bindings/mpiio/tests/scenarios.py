@@ -17,7 +17,8 @@ OWN = WHOLE[SHARE].copy()
 
 
 def opened(name, mode=CREATE, comm=WORLD, representation="native", **hints):
-    info = MPI.Info.Create(hints)
+    info = MPI.Info.Create()
+    info.update(hints)
     file = MPI.File.Open(comm, name, mode, info)
     columns = MPI.DOUBLE.Create_subarray(WHOLE.shape, OWN.shape, (0, SHARE[1].start)).Commit()
     file.Set_view(0, MPI.DOUBLE, columns, representation)

@@ -31,7 +31,7 @@ def argument(value):
     if isinstance(value, np.ndarray):
         return ctypes.c_void_p(value.ctypes.data)
     if isinstance(value, MPI.Comm):
-        return ctypes.c_void_p(value.handle)
+        return ctypes.c_void_p(MPI._handleof(value))
     if isinstance(value, Offset):
         return ctypes.c_int64(value)
     return value.encode() if isinstance(value, str) else value
