@@ -1,6 +1,8 @@
 /* The library path: HDF5 moves the bytes, collectively when the file is open in parallel. */
 #include "hdf5_common/file.h"
+
 #include "support/files.h"
+#include "support/mpi_errors.h"
 
 int64_t h5_select(h5_calls *calls, hid_t space, int64_t record, int64_t records, int ndims,
                   size_t count, const int64_t *starts, const int64_t *sizes) {
@@ -65,7 +67,11 @@ static tr_status transfer(h5_file *file, const tr_blocks *blocks, size_t count, 
 }
 
 tr_status h5_write(void *file, const tr_blocks *blocks, size_t count, tr_error *err) {
-    return transfer(file, blocks, count, false, err);
+    tr_status rc = transfer(file, blocks, count, false, err);
+    /* Closing the file would write its structure, and fail on only some ranks. */
+    if (rc == TR_ERR_IO && ((h5_file *)file)->how.comm != MPI_COMM_NULL)
+        tr_end_unless_held(err->message);
+    return rc;
 }
 
 tr_status h5_read(void *file, const tr_blocks *blocks, size_t count, tr_error *err) {

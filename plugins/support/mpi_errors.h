@@ -10,7 +10,7 @@
 #include <tailrace/backend.h>
 
 void tr_hold_mpi_errors(MPI_File file);
-/* After HDF5 has failed to write a shared file's structure. Open MPI reports a failed write as a
+/* After HDF5 has failed to write to a shared file. Open MPI reports a failed write as a
  * short one, which no handler sees, so the other ranks may be waiting. */
 void tr_end_unless_held(const char *cause);
 /* The failure that was held back since the last call, if there is one; otherwise `status`. */
