@@ -82,8 +82,7 @@ def edges():
     file.Write_all([OWN, OWN.size * RANK, MPI.DOUBLE], status)
     seen += [status.Get_elements(MPI.DOUBLE), file.Get_position()]
     seen.append(file.Get_byte_offset(file.Get_position()))
-    if MPI.get_vendor()[0] != "Open MPI":  # Which takes a negative offset for a good one.
-        seen.append(error_of(lambda: file.Write_at_all(-1, OWN)))
+    seen.append(error_of(lambda: file.Write_at_all(-1, OWN)))
     file.Set_size(100)
     file.Close()
     file = opened("a.bin", MPI.MODE_RDONLY)

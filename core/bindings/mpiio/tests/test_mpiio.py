@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 import pytest
 from harness import BUILD, CLUSTER, launch, preload
+from harness.launch import is_mpich
 
 BIN = BUILD / "bin"
 ALL = {"TAILRACE_SERVE": "all"}
@@ -63,6 +64,8 @@ def test_the_report_says_what_was_passed_on_and_why(scenario, streams, tmp_path)
 
 @one_node
 def test_sizes_pointers_short_reads_and_errors_are_the_real_ones(scenario, streams, tmp_path):
+    if not is_mpich():
+        pytest.skip("Open MPI 4.1 itself takes negative offsets, and misreads at a file's end")
     real = scenario("edges", folder="real", served=False)
     assert scenario("edges", folder="ours", env=ALL).stdout == real.stdout != ""
     assert np.array_equal(np.fromfile(tmp_path / "ours/left_open.bin"), WHOLE)
