@@ -2,7 +2,9 @@
  * three times as fast. */
 #include "filter/fingerprint.h"
 
+#ifndef __clang_analyzer__ /* It may have only GCC's headers, whose intrinsics it cannot read. */
 #define XXH_INLINE_ALL
+#endif
 #include <xxhash.h>
 
 tr_fingerprint tr_fingerprint_avx2(const void *data, int64_t bytes) {
