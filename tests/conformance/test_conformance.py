@@ -12,7 +12,8 @@ from conformance.trial import CannotAppendError, Trial
 from conformance.variants import VARIANTS
 
 # They share most of their code with another variant, so `make test` runs only their own cases.
-SECONDARY = {"pnetcdf-cdf1", "netcdf-cdf2", "mpiio-library", "netcdf-library", "vtkhdf-library"}
+SECONDARY = {"pnetcdf-cdf1", "netcdf-cdf2"}
+SECONDARY |= {f"{name}-library" for name in ("mpiio", "netcdf", "pnetcdf", "vtkhdf")}
 PAIRS = [
     pytest.param(
         case,

@@ -50,7 +50,7 @@ def random_decomposition(calls, rng, shape):
     return calls.boxes(shape, own)
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", first_few(range(5), 2))
 @pytest.mark.parametrize("backend", FORMATS)
 def test_random_puts_and_gets_of_any_record_agree_with_a_model(tmp_path, backend, seed):
     if not has_plugin(backend):

@@ -58,7 +58,7 @@ def edges(period, units, calendar):
         yield float(cftime.date2num(date, units, calendar))
 
 
-@pytest.mark.parametrize("seed", first_few(range(18), 6))
+@pytest.mark.parametrize("seed", first_few(range(18), 4))
 def test_a_run_in_pieces_has_the_windows_of_cftime_and_the_bits_of_a_whole_run(tmp_path, seed):
     pick = random.Random(seed)
     calendar, period, unit = (

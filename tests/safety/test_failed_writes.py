@@ -7,6 +7,7 @@ import shutil
 import numpy as np
 import pytest
 from harness import Job, Status, preload
+from harness.launch import first_few
 from harness.rows import files_in, share_out, stored, strategy, values
 
 from safety.formats import MAIN, History, formats, with_equal_records
@@ -79,7 +80,7 @@ LIBRARIES = ("hdf5-library", "netcdf-library", "netcdf-cdf2", "pnetcdf-library",
     *("netcdf-direct", "adios2", "typhonio-direct"),
     large=("hdf5-direct", "pnetcdf-direct", "mpiio-direct", "zarr", *LIBRARIES),
 )
-@pytest.mark.parametrize("earlier", [0, 1, 2])
+@pytest.mark.parametrize("earlier", first_few([0, 1, 2], 2))
 @pytest.mark.parametrize(("rank", "code"), [(0, errno.EIO), (1, errno.EDQUOT)])
 def test_one_ranks_failed_append_fails_on_all(tmp_path, variant, earlier, rank, code):
     history = History(variant, 20_000, **SPREAD)
