@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from conformance import readers
 from files.calls import CREATE, READ, UPDATE, Calls
-from harness.launch import has_plugin, needs_plugin
+from harness.launch import first_few, has_plugin, needs_plugin
 
 FORMATS = {
     "hdf5": ("a.h5", readers.hdf5),
