@@ -32,17 +32,8 @@ static inline bool is_unseen(double sum) {
 /* `value != value` is true of NaN, and also compiles for integers. */
 #define IS_FILL(value) (((value) == fill) | (fill_is_nan & ((value) != (value))))
 
-/* The loop leaves out the elements whose mask has changed, which are rare. Its conditions are as
- * wide as the sums, so that the compiler need not pack them. */
-#define ADD_UNLESS(is_missing)                                                                     \
-    for (int64_t i = 0; i < count; i++) {                                                          \
-        int64_t missing = -(int64_t)(is_missing), unseen = -(int64_t)is_unseen(sum[i]);            \
-        double added = sum[i] + w * x[i];                                                          \
-        changed |= missing ^ unseen;                                                               \
-        sum[i] = (missing | unseen) ? sum[i] : added;                                              \
-    }
-
-/* Adding 0.0 turns a sample of -0.0 into 0.0. */
+/* Adding 0.0 turns a sample of -0.0 into 0.0. The main loop leaves out the elements whose mask has
+ * changed, which are rare. */
 #define DEFINE_SUM(real)                                                                           \
     TR_VECTORISED static void sum_##real##s(tr_accumulator *a, int64_t first,                      \
                                             const real *restrict x, int64_t count, double w) {     \
@@ -56,11 +47,12 @@ static inline bool is_unseen(double sum) {
             for (int64_t i = 0; i < count; i++) sum[i] += w * x[i];                                \
         else if (a->weight == 0)                                                                   \
             for (int64_t i = 0; i < count; i++) sum[i] = IS_FILL(x[i]) ? -0.0 : w * x[i] + 0.0;    \
-        else if (fill_is_nan) {                                                                    \
-            ADD_UNLESS(x[i] != x[i])                                                               \
-        } else {                                                                                   \
-            ADD_UNLESS(x[i] == fill)                                                               \
-        }                                                                                          \
+        else                                                                                       \
+            for (int64_t i = 0; i < count; i++) {                                                  \
+                bool missing = IS_FILL(x[i]), unseen = is_unseen(sum[i]);                          \
+                changed |= missing ^ unseen;                                                       \
+                sum[i] += (missing | unseen) ? -0.0 : w * x[i];                                    \
+            }                                                                                      \
         double *missed =                                                                           \
             changed && a->kind == TR_KEEP_MEAN ? (double *)a->missed.data + first : NULL;          \
         if (missed) tr_accumulator_keep_missed(a);                                                 \
