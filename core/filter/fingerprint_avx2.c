@@ -1,5 +1,5 @@
 /* libxxhash is packaged for baseline x86-64. Its header, compiled for AVX2, gives the same hashes
- * three times as fast. */
+ * three times as fast while the data is in the processor's cache. */
 #include "filter/fingerprint.h"
 
 #ifndef __clang_analyzer__ /* It may have only GCC's headers, whose intrinsics it cannot read. */

@@ -2,7 +2,7 @@
  *
  * The lock's file names the process that holds the lease. A writer that finds the file adds a
  * challenge, and waits. A thread of the holder erases any challenge, so if it stays, the holder is
- * dead or suspended, and the writer takes over. Nothing is written while there is only one writer.
+ * dead or suspended, and the writer takes over. An unchallenged holder writes only once.
  */
 #ifndef TR_STORAGE_LEASE_H
 #define TR_STORAGE_LEASE_H
