@@ -2,7 +2,6 @@
 #include "runtime/io.h"
 
 #include "storage/directory.h"
-
 #include "storage/filesystem.h"
 #include "strategy/describe.h"
 
@@ -137,9 +136,14 @@ static tr_status configure(tr_io *io, const tr_setting *logging, tr_logger *logg
     tr_path directory;
     tr_path_directory(path, &directory);
     rc = tr_make_directories(directory.text, false, err);
-    if (rc == TR_OK) logger->file = fopen(path, "ae");
+    if (rc != TR_OK) return rc;
+    int code, tries = 0;
+    do {
+        logger->file = fopen(path, "ae");
+        code = logger->file ? 0 : errno;
+    } while (tr_may_create_again(path, code, &tries));
     logger->directed |= logger->file != NULL;
-    return rc != TR_OK || logger->file ? rc : tr_fail_system(err, errno, "open the log", path);
+    return code ? tr_fail_system(err, code, "open the log", path) : TR_OK;
 }
 
 tr_status tr_logger_open(tr_io *io, const char *source, const tr_setting *logging,

@@ -28,12 +28,11 @@ static tr_status map(tr_staging *staging, int fd, const char *name, tr_error *er
 
 tr_status tr_staging_create(tr_staging *staging, const char *directory, int64_t capacity,
                             bool keeps, tr_path *name, tr_error *err) {
-    tr_status rc = tr_make_directories(directory, false, err);
-    if (rc == TR_OK) rc = tr_path_printf(name, err, "%s/tailrace-staging-XXXXXX", directory);
-    int fd = rc == TR_OK ? mkostemp(name->text, O_CLOEXEC) : -1;
-    if (fd < 0) {
+    int fd;
+    tr_status rc = tr_make_scratch_file(directory, name, &fd, err);
+    if (rc != TR_OK) {
         name->text[0] = '\0';
-        return rc == TR_OK ? tr_fail_system(err, errno, "create a file in", directory) : rc;
+        return rc;
     }
     struct statvfs facts;
     if (fstatvfs(fd, &facts) == 0 && facts.f_blocks > 0)

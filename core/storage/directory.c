@@ -5,11 +5,24 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <tailrace/backend.h>
 #include <time.h>
 #include <unistd.h>
+
+/* GlusterFS takes a mkdir() back if another node looks the name up meanwhile. Both nodes then
+ * believe that the directory exists. If this fails, the caller's next try says why. */
+static void make_again(const char *directory) {
+    struct stat facts;
+    tr_path parent;
+    tr_error ignored;
+    tr_path_directory(directory, &parent);
+    if (stat(directory, &facts) == 0 || strcmp(parent.text, directory) == 0) return;
+    make_again(parent.text);
+    if (mkdir(directory, 0777) == 0) (void)tr_sync_path(parent.text, &ignored);
+}
 
 bool tr_may_create_again(const char *path, int code, int *tries) {
     enum { MOST_TRIES = 30 };
@@ -19,7 +32,17 @@ bool tr_may_create_again(const char *path, int code, int *tries) {
     tr_path directory;
     tr_path_directory(path, &directory);
     tr_cache_drop_names(TR_FS_OTHER, directory.text);
+    make_again(directory.text);
     return true;
+}
+
+static int make_directory(const char *directory) {
+    struct stat facts;
+    if (mkdir(directory, 0777) == 0) return 0;
+    if (errno != EEXIST) return errno;
+    /* Another node has just made it, and this one remembers that it was not there. */
+    tr_cache_drop_name(directory);
+    return lstat(directory, &facts) == 0 ? 0 : errno;
 }
 
 tr_status tr_make_directories(const char *directory, bool durable, tr_error *err) {
@@ -32,18 +55,26 @@ tr_status tr_make_directories(const char *directory, bool durable, tr_error *err
         if (rc != TR_OK) return rc;
     }
     int code, tries = 0;
-    while ((code = mkdir(directory, 0777) == 0 ? 0 : errno) &&
-           tr_may_create_again(directory, code, &tries)) {
-        /* The parent may be one that this node remembered, and another has removed. */
-        if (code == ESTALE) (void)tr_make_directories(parent.text, durable, err);
-    }
-    /* Another node has just made it, and this one remembers that it was not there. */
-    if (code == EEXIST) tr_cache_drop_name(directory);
-    if (code && code != EEXIST) {
+    do code = make_directory(directory);
+    while (tr_may_create_again(directory, code, &tries));
+    if (code) {
         tr_fail_system(err, code, "create the directory", directory);
         return err->status = TR_ERR_IO;
     }
     return durable ? tr_sync_path(parent.text, err) : TR_OK;
+}
+
+tr_status tr_make_scratch_file(const char *directory, tr_path *name, int *fd, tr_error *err) {
+    *fd = -1;
+    tr_status rc = tr_make_directories(directory, false, err);
+    for (int tries = 0; rc == TR_OK && *fd < 0;) {
+        rc = tr_path_printf(name, err, "%s/tailrace-staging-XXXXXX", directory);
+        if (rc != TR_OK || (*fd = mkostemp(name->text, O_CLOEXEC)) >= 0) break;
+        int code = errno;
+        if (!tr_may_create_again(name->text, code, &tries))
+            rc = tr_fail_system(err, code, "create a file for staging in", directory);
+    }
+    return rc;
 }
 
 tr_status tr_sync_path(const char *path, tr_error *err) {

@@ -35,6 +35,18 @@ static tr_status contend(tr_lock *lock, const char *directory, tr_error *err) {
     return rc;
 }
 
+static int open_lock(tr_lock *lock) {
+    int flags = O_RDWR | O_NOFOLLOW | O_CLOEXEC, code, tries = 0;
+    do {
+        lock->fd = open(lock->path.text, flags | O_CREAT | O_EXCL, 0666);
+        code = lock->fd < 0 ? errno : 0;
+    } while (tr_may_create_again(lock->path.text, code, &tries));
+    lock->abandoned = code == EEXIST;
+    if (!lock->abandoned) return code;
+    lock->fd = open(lock->path.text, flags);
+    return lock->fd < 0 ? errno : 0;
+}
+
 static void close_lock(tr_lock *lock) {
     tr_lease_release(lock->lease);
     close(lock->fd);
@@ -54,11 +66,7 @@ tr_status tr_lock_take(tr_lock *lock, const char *path, bool durable, tr_error *
     if (rc != TR_OK) return rc;
     tr_path_directory(final.text, &directory);
     for (int tries = 0; rc == TR_OK && !lock->busy && !lock->held && tries < MOST_TRIES; tries++) {
-        int flags = O_RDWR | O_NOFOLLOW | O_CLOEXEC;
-        lock->fd = open(lock->path.text, flags | O_CREAT | O_EXCL, 0666);
-        lock->abandoned = lock->fd < 0 && errno == EEXIST;
-        if (lock->abandoned) lock->fd = open(lock->path.text, flags);
-        if (lock->fd < 0 && errno == ENOENT) continue;
+        if (open_lock(lock) == ENOENT) continue;
         if (lock->fd < 0) break; /* If the output cannot be written either, that will tell why. */
         rc = contend(lock, directory.text, err);
         /* The writer before may have removed the file between the two calls. */

@@ -107,11 +107,9 @@ static void *work(void *context) {
 /* The file has no name, so nothing is left behind however the run ends. */
 static tr_status open_spill(tr_queue *queue, const char *directory, tr_error *err) {
     tr_path name;
-    tr_status rc = tr_make_directories(directory, false, err);
-    if (rc == TR_OK) rc = tr_path_printf(&name, err, "%s/tailrace-stage-XXXXXX", directory);
+    int fd;
+    tr_status rc = tr_make_scratch_file(directory, &name, &fd, err);
     if (rc != TR_OK) return rc;
-    int fd = mkostemp(name.text, O_CLOEXEC);
-    if (fd < 0) return tr_fail_system(err, errno, "create a file in staging.dir", directory);
     unlink(name.text);
     queue->spill_in =
         (tr_storage){.name = "staging.dir", .opened = true, .fd = fd, .direct_fd = -1};

@@ -2,17 +2,21 @@
  *
  * MOCK_MAGIC is what statfs() says of it, and MOCK_MOUNTS a file that stands for the table of
  * mounts. With MOCK_FLOCK, every flock() and lock of an open file fails with that errno, or with 0
- * succeeds without locking. */
+ * succeeds without locking. With MOCK_MKDIR, a process's first mkdir() of each directory in it is
+ * taken back, and has that errno. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <mntent.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #define NEXT(name)                                                                                 \
     static __typeof__(name) *next;                                                                 \
@@ -32,6 +36,20 @@ FILE *setmntent(const char *path, const char *mode) {
     NEXT(setmntent);
     const char *mounts = getenv("MOCK_MOUNTS");
     return next(mounts ? mounts : path, mode);
+}
+
+int mkdir(const char *path, mode_t mode) {
+    NEXT(mkdir);
+    static char lost[1 << 16];
+    char line[PATH_MAX];
+    const char *code = getenv("MOCK_MKDIR");
+    (void)snprintf(line, sizeof line, "<%s>", path);
+    int result = next(path, mode);
+    if (result != 0 || !code || !strstr(path, "shared/") || strstr(lost, line)) return result;
+    rmdir(path);
+    strncat(lost, line, sizeof lost - strlen(lost) - 1);
+    errno = (int)strtol(code, NULL, 10);
+    return errno ? -1 : 0;
 }
 
 int flock(int fd, int operation) {

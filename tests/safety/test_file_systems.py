@@ -84,3 +84,26 @@ def test_a_directory_that_another_node_is_still_making_is_waited_for(tmp_path):
         line for line in (tmp_path / "trace").read_text().splitlines() if "INJECTED" in line
     )
     assert np.array_equal(stored(tmp_path / "shared/u.h5"), values(600))
+
+
+@pytest.mark.parametrize("code", [errno.EEXIST, 0])
+def test_a_directory_that_the_server_takes_back_is_made_again(tmp_path, code):
+    """GlusterFS does so when two nodes make it at once."""
+    (tmp_path / "shared").mkdir()
+    mock = {"MOCK_MAGIC": FUSE, "MOCK_MKDIR": str(code)}
+    job = Job(tmp_path, 2, env=preload("file_system_mock") | mock)
+    levels = {"local": {"dir": "shared/saves"}}
+    top = {
+        "checkpoints": {"state": {"data": ["step"], "save_on": "keep", "levels": levels}},
+        "logging": {"level": "info", "file": "shared/logs/run.log"},
+        "staging": {"dir": "shared/staging"},
+    }
+    job.init(strategy(save={"file": "shared/a/b/u.h5", "async": "thread"}, top=top))
+    job.write("save", u=share_out(job, 600)())
+    job.write("keep", step=1)
+    job.finalize()
+    job.run()
+    assert np.array_equal(stored(tmp_path / "shared/a/b/u.h5"), values(1200))
+    (save,) = (tmp_path / "shared/saves").glob("*.local")
+    assert {path.name for path in save.iterdir()} >= {"data-0", "data-1", "manifest"}
+    assert "save 1 is committed" in (tmp_path / "shared/logs/run.log").read_text()
