@@ -50,8 +50,11 @@ tr_status tr_view_join(tr_arena *arena, const tr_type *element, const tr_view *v
     tr_view_part *parts = TR_NEW(arena, tr_view_part, count + 1);
     int64_t *numbers = TR_NEW(arena, int64_t, 2), size = 0;
     if (!parts || !numbers) return tr_fail_memory(err);
-    for (size_t i = 0; i < count; size += views[i++].size)
-        parts[i] = (tr_view_part){size, views[i].data, &views[i]};
+    for (size_t i = 0; i < count; size += views[i++].size) {
+        /* Finding a place in a dense part then touches only this table. */
+        bool dense = views[i].ndims == 1 && views[i].stride[0] == element->bytes;
+        parts[i] = (tr_view_part){size, views[i].data, dense ? NULL : &views[i]};
+    }
     parts[count].first = size;
     *joined = count == 1 ? views[0] : tr_view_dense(parts->data, element, size, numbers);
     joined->device = count > 0 ? views[0].device : NULL;
@@ -74,7 +77,13 @@ tr_status tr_view_select(tr_arena *arena, const tr_view *view, size_t part, int 
                          const int64_t *shape, const tr_lattice *lattice, tr_view *selected,
                          tr_error *err) {
     const tr_view_device *device = view->device;
-    if (view->parts) view = view->parts[part].strided;
+    int64_t numbers[2];
+    tr_view dense;
+    if (view->parts) {
+        const tr_view_part *own = &view->parts[part];
+        dense = tr_view_dense(own->data, view->element, own[1].first - own->first, numbers);
+        view = own->strided ? own->strided : &dense;
+    }
     int64_t steps[TR_MAX_DIMS + 1], offset = 0, inner = 1;
     for (int d = ndims - 1; d >= 0; inner *= shape[d--]) {
         int64_t stride = shape[d] > 1 ? offset_of(view, inner) : 0;
