@@ -102,10 +102,11 @@ void h5_number(h5_calls *calls, h5_file *file, size_t variable, h5_dataset *data
 
 hid_t h5_create_dataset(h5_calls *calls, const h5_file *file, const tr_variable *variable,
                         int64_t records, hid_t creation) {
-    hid_t links = h5_own(calls, H5Pcreate(H5P_LINK_CREATE));
+    bool nested = strchr(variable->name, '/');
+    hid_t links = nested ? h5_own(calls, H5Pcreate(H5P_LINK_CREATE)) : H5P_DEFAULT;
     hid_t type = h5_own(calls, h5_type_of(variable->type));
     hid_t space = h5_own(calls, h5_space(records, variable->rank, variable->shape));
-    h5_check(calls, H5Pset_create_intermediate_group(links, 1));
+    if (nested) h5_check(calls, H5Pset_create_intermediate_group(links, 1));
     h5_check(calls, H5Pset_obj_track_times(creation, false)); /* Equal data gives equal files. */
     if (variable->fill) h5_check(calls, H5Pset_fill_value(creation, type, variable->fill));
     hid_t id = H5Dcreate2(file->id, variable->name, type, space, links, creation, H5P_DEFAULT);
@@ -143,21 +144,36 @@ void h5_set_filters(h5_calls *calls, hid_t creation, const tr_compression *compr
     if (compress->checksum) h5_check(calls, H5Pset_fletcher32(creation));
 }
 
-static h5_dataset *create(h5_calls *calls, h5_file *file, const tr_variable *variable) {
-    bool appended = h5_record_dimension(file, variable),
-         chunked = appended || variable->compress.chunk;
-    hsize_t chunk[TR_MAX_DIMS + 1] = {0};
-    hid_t creation = h5_own(calls, H5Pcreate(H5P_DATASET_CREATE));
-    if (chunked) {
-        choose_chunk(variable, appended, chunk);
-        h5_check(calls, H5Pset_chunk(creation, variable->rank + appended, chunk));
-        h5_set_filters(calls, creation, &variable->compress);
-    } else {
-        h5_check(calls, H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
+static hid_t contiguous_creation(h5_calls *calls) {
+    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    h5_check(calls, H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
+    h5_check(calls, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
+    return creation;
+}
+
+/* The core writes the fill value itself, except in the records that leave a variable out. */
+static hid_t creation_of(h5_calls *calls, h5_file *file, const tr_variable *variable,
+                         hsize_t *chunk) {
+    bool appended = h5_record_dimension(file, variable);
+    if (!appended && !variable->compress.chunk) {
+        if (variable->fill) return h5_own(calls, contiguous_creation(calls));
+        /* Making and closing a list takes a sixth of a small variable's time. */
+        if (file->contiguous < 0) file->contiguous = contiguous_creation(calls);
+        return file->contiguous;
     }
-    /* The core writes the fill value itself, except in the records that leave a variable out. */
-    if (!chunked || (!file->journaled && !variable->compress.chunk && !variable->fill))
+    hid_t creation = h5_own(calls, H5Pcreate(H5P_DATASET_CREATE));
+    choose_chunk(variable, appended, chunk);
+    h5_check(calls, H5Pset_chunk(creation, variable->rank + appended, chunk));
+    h5_set_filters(calls, creation, &variable->compress);
+    if (!file->journaled && !variable->compress.chunk && !variable->fill)
         h5_check(calls, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
+    return creation;
+}
+
+static h5_dataset *create(h5_calls *calls, h5_file *file, const tr_variable *variable) {
+    bool appended = h5_record_dimension(file, variable);
+    hsize_t chunk[TR_MAX_DIMS + 1] = {0};
+    hid_t creation = creation_of(calls, file, variable, chunk);
     hid_t id =
         h5_create_dataset(calls, file, variable, appended ? file->how.records : -1, creation);
     h5_dataset *dataset = h5_adopt(calls, file, variable->name, id);
@@ -300,7 +316,7 @@ tr_status h5_define(void *handle, const tr_schema *schema, tr_error *err) {
     bool rewinds = !known && h5_has_surplus(file);
     file->defined = true;
     int rank = -1;
-    if (file->how.comm != MPI_COMM_NULL && !file->how.record_dimension && !h5_uses_connector())
+    if (h5_is_parallel(file) && !file->how.record_dimension && !h5_uses_connector())
         MPI_Comm_rank(file->how.comm, &rank);
     if (rc == TR_OK && rank == 0) tr_file_make_room(file->how.path, schema, file->how.alignment);
     /* Before a rewind this is a trial, which meets every refusal while the records are there. */
@@ -336,8 +352,7 @@ tr_status h5_inquire(void *handle, const char *name, size_t variable, tr_stored 
     dataset->plain = stored->type && !dataset->elsewhere && !dataset->has_strings &&
                      H5Tequal(type, dataset->memory_type) > 0;
     H5D_space_status_t allocation = H5D_SPACE_STATUS_ALLOCATED;
-    if (file->how.comm != MPI_COMM_NULL)
-        h5_check(&calls, H5Dget_space_status(dataset->id, &allocation));
+    if (h5_is_parallel(file)) h5_check(&calls, H5Dget_space_status(dataset->id, &allocation));
     dataset->independent |= allocation != H5D_SPACE_STATUS_ALLOCATED;
     h5_number(&calls, file, variable, dataset);
     tr_status rc = h5_end(&calls);

@@ -27,8 +27,6 @@ void *h5_keep(h5_calls *calls, h5_file *file, size_t count, size_t item_bytes) {
     return block->data;
 }
 
-static bool is_parallel(const h5_file *file) { return file->how.comm != MPI_COMM_NULL; }
-
 static bool locks(const h5_file *file) {
     const tr_setting *locking = tr_setting_at(file->how.options, "locking");
     const char *wish = getenv("HDF5_USE_FILE_LOCKING");
@@ -59,7 +57,7 @@ static void post_sentinel(h5_calls *calls, h5_file *file) {
 
 static void configure(h5_calls *calls, h5_file *file, hid_t access) {
     const tr_open *how = &file->how;
-    if (is_parallel(file)) {
+    if (h5_is_parallel(file)) {
         h5_check(calls, H5Pset_fapl_mpio(access, how->comm, how->hints));
         h5_check(calls, H5Pset_all_coll_metadata_ops(access, true));
         h5_check(calls, H5Pset_coll_metadata_write(access, true));
@@ -69,7 +67,7 @@ static void configure(h5_calls *calls, h5_file *file, hid_t access) {
         file->driver = tr_hdf5_install_driver(access, &file->io);
         h5_check(calls, file->driver);
     }
-    if (!is_parallel(file) && !file->journaled) h5_set_locking(calls, file, how->path, access);
+    if (!h5_is_parallel(file) && !file->journaled) h5_set_locking(calls, file, how->path, access);
     if (how->mode == TR_OPEN_READ) return;
     /* The newest format marks a file as in use, and a kill then leaves it unreadable. */
     h5_check(calls, H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST));
@@ -92,7 +90,7 @@ tr_status h5_flush(h5_file *file, tr_error *err) {
     h5_calls calls = h5_begin(err, "flush the file", NULL);
     if (!file->released) h5_check(&calls, H5Fflush(file->id, H5F_SCOPE_LOCAL));
     tr_status rc = tr_take_mpi_error(h5_end(&calls), err);
-    if (rc != TR_OK && is_parallel(file)) tr_end_unless_held(err->message);
+    if (rc != TR_OK && h5_is_parallel(file)) tr_end_unless_held(err->message);
     if (file->journaled && (rc == TR_OK || file->io.journal.failure))
         rc = tr_journal_commit(&file->io.journal, err);
     return rc;
@@ -107,7 +105,7 @@ static void intercept_mpi_errors(const h5_file *file, hid_t access) {
 tr_status h5_attach(h5_file *file, tr_error *err) {
     const tr_open *how = &file->how;
     h5_calls calls = h5_begin(err, "open the file", NULL);
-    file->id = file->alone = file->driver = H5I_INVALID_HID;
+    file->id = file->alone = file->driver = file->contiguous = H5I_INVALID_HID;
     file->transfer = H5P_DEFAULT;
     post_sentinel(&calls, file);
     h5_provide_zstd();
@@ -118,7 +116,7 @@ tr_status h5_attach(h5_file *file, tr_error *err) {
     else
         file->id =
             H5Fopen(how->path, how->mode == TR_OPEN_READ ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access);
-    if (h5_check(&calls, file->id) && is_parallel(file)) intercept_mpi_errors(file, access);
+    if (h5_check(&calls, file->id) && h5_is_parallel(file)) intercept_mpi_errors(file, access);
     hid_t creation = h5_own(&calls, H5Fget_create_plist(file->id));
     h5_check(&calls, H5Pget_userblock(creation, &file->user_block_bytes));
     return tr_agree(how->comm, h5_end(&calls), err);
@@ -141,6 +139,7 @@ tr_status h5_detach(h5_file *file, tr_error *err) {
     if (file->id >= 0) h5_check(&calls, H5Fclose(file->id));
     if (file->alone >= 0) H5Fclose(file->alone);
     if (file->driver >= 0) H5FDunregister(file->driver);
+    if (file->contiguous >= 0) H5Pclose(file->contiguous);
     if (file->transfer != H5P_DEFAULT) H5Pclose(file->transfer);
     H5Pclose(file->sentinel); /* Which sets `released`. */
     return h5_end(&calls);
@@ -211,9 +210,9 @@ static tr_status prepare(h5_file *file, const tr_open *how, tr_error *err) {
     file->how.path = h5_keep_text(&calls, file, how->path);
     file->how.name = h5_keep_text(&calls, file, how->name);
     file->journaled =
-        how->mode != TR_OPEN_READ && !is_parallel(file) && (how->direct || !h5_uses_connector());
+        how->mode != TR_OPEN_READ && !h5_is_parallel(file) && (how->direct || !h5_uses_connector());
     int rank = 0;
-    if (is_parallel(file)) MPI_Comm_rank(how->comm, &rank);
+    if (h5_is_parallel(file)) MPI_Comm_rank(how->comm, &rank);
     tr_status rc = h5_end(&calls);
     /* Also before a file is replaced, so that its journal does not outlive it. */
     if (rc == TR_OK && rank == 0 && !(file->journaled && how->mode == TR_OPEN_UPDATE))
@@ -255,7 +254,7 @@ tr_status h5_commit(void *handle, tr_error *err) {
     /* The core closes any other file next, and a parallel flush would also sync it. */
     bool now = file->how.mode == TR_OPEN_UPDATE &&
                (file->journaled || file->how.record_dimension || file->how.durable);
-    now |= is_parallel(file) && file->how.durable; /* Each node has a cache of its own. */
+    now |= h5_is_parallel(file) && file->how.durable; /* Each node has a cache of its own. */
     tr_status rc = now ? h5_flush(file, err) : TR_OK;
     rc = tr_agree(file->how.comm, rc, err);
     if (rc != TR_OK) return rc;

@@ -35,6 +35,8 @@ typedef struct h5_dataset {
 typedef struct h5_file {
     tr_open how; /* With its own copies of the strings. */
     hid_t id, driver, transfer, sentinel;
+    hid_t
+        contiguous; /* The creation list of datasets without chunks or a fill value; or negative. */
     hid_t alone;   /* The same file without MPI, for what parallel HDF5 cannot read; or negative. */
     bool released; /* It has no handles, as after the application has called H5close(). */
     bool journaled, defined;
@@ -57,6 +59,8 @@ typedef struct h5_file {
     struct h5_scale *scales; /* Those whose names are known. */
     struct h5_block *blocks; /* Memory that lasts until the file is closed. */
 } h5_file;
+
+static inline bool h5_is_parallel(const h5_file *file) { return file->how.comm != MPI_COMM_NULL; }
 
 /* The name of the record dimension that a write gives the variable, or NULL. */
 static inline const char *h5_record_dimension(const h5_file *file, const tr_variable *variable) {

@@ -95,7 +95,7 @@ static tr_status blank(h5_file *file, const h5_dataset *dataset, int64_t record,
     }
     if (bytes == 0) return h5_end(&calls);
     int rank = 0;
-    if (file->how.comm != MPI_COMM_NULL) MPI_Comm_rank(file->how.comm, &rank);
+    if (h5_is_parallel(file)) MPI_Comm_rank(file->how.comm, &rank);
     void *zeros = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (zeros == MAP_FAILED) h5_refuse(&calls, TR_ERR_MEMORY, "out of address space");
     bool writes = rank == 0 && zeros != MAP_FAILED;

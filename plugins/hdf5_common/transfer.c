@@ -69,8 +69,7 @@ static tr_status transfer(h5_file *file, const tr_blocks *blocks, size_t count, 
 tr_status h5_write(void *file, const tr_blocks *blocks, size_t count, tr_error *err) {
     tr_status rc = transfer(file, blocks, count, false, err);
     /* Closing the file would write its structure, and fail on only some ranks. */
-    if (rc == TR_ERR_IO && ((h5_file *)file)->how.comm != MPI_COMM_NULL)
-        tr_end_unless_held(err->message);
+    if (rc == TR_ERR_IO && h5_is_parallel(file)) tr_end_unless_held(err->message);
     return rc;
 }
 

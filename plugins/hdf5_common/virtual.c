@@ -109,7 +109,7 @@ tr_status h5_open_virtual(h5_file *file, h5_dataset *dataset, tr_error *err) {
     size_t mappings = 0;
     int rank = 0, ranks = 1;
     h5_check(&calls, H5Pget_virtual_count(creation, &mappings));
-    if (file->how.comm != MPI_COMM_NULL) {
+    if (h5_is_parallel(file)) {
         MPI_Comm_rank(file->how.comm, &rank);
         MPI_Comm_size(file->how.comm, &ranks);
         reopen_alone(&calls, file, dataset);
