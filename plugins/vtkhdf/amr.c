@@ -7,15 +7,15 @@
 
 enum { AXES = 3, DIMS = AXES + 1 }; /* Slowest first, and then the components. */
 
-static const char SHAPE[] = "tailrace_shape";
-
 int vtk_level_shape(h5_calls *calls, const h5_dataset *dataset, int64_t *shape) {
-    if (!vtk_after(dataset->name, VTK_ROOT "Level") || H5Aexists(dataset->id, SHAPE) <= 0) return 0;
-    hid_t attribute = h5_own(calls, H5Aopen(dataset->id, SHAPE, H5P_DEFAULT));
+    if (!vtk_after(dataset->name, VTK_ROOT "Level") || H5Aexists(dataset->id, VTK_SHAPE) <= 0)
+        return 0;
+    hid_t attribute = h5_own(calls, H5Aopen(dataset->id, VTK_SHAPE, H5P_DEFAULT));
     hssize_t count = H5Sget_simple_extent_npoints(h5_own(calls, H5Aget_space(attribute)));
     int axes = (int)count - (dataset->ndims - 1);
     if (count > DIMS || dataset->ndims < 1 || dataset->ndims > 2 || axes < 1 || axes > AXES)
-        h5_refuse(calls, TR_ERR_CORRUPT, "its attribute %s is damaged; read another file", SHAPE);
+        h5_refuse(calls, TR_ERR_CORRUPT, "its attribute %s is damaged; read another file",
+                  VTK_SHAPE);
     return calls->status == TR_OK && h5_check(calls, H5Aread(attribute, H5T_NATIVE_INT64, shape))
                ? (int)count
                : 0;

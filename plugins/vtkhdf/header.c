@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 
-#define SHAPE "tailrace_shape" /* Of an AMR level's array. */
 enum { MOST_NUMBERS = 9, TYPE_BYTES = 64 };
 
 static hid_t text_type(h5_calls *calls, size_t bytes) {
@@ -25,7 +24,7 @@ static bool is_equal(h5_calls *calls, hid_t stored, const tr_attribute *attribut
 }
 
 static tr_status check_attribute(h5_file *file, const tr_attribute *attribute, tr_error *err) {
-    static const char *const fixed[] = {"Type", "WholeExtent", "Origin", "Spacing", SHAPE};
+    static const char *const fixed[] = {"Type", "WholeExtent", "Origin", "Spacing", VTK_SHAPE};
     const char *name = strrchr(attribute->name, '/') + 1;
     bool is_fixed = false;
     for (size_t i = 0; i < sizeof fixed / sizeof *fixed; i++)
@@ -41,15 +40,15 @@ static tr_status check_attribute(h5_file *file, const tr_attribute *attribute, t
         h5_refuse(&calls, TR_ERR_VALUE,
                   "the mesh's %s is not the file's, and VTK keeps one for all steps; write a file "
                   "a step, or set `exists: replace`",
-                  strcmp(name, SHAPE) == 0 ? "size" : name);
+                  strcmp(name, VTK_SHAPE) == 0 ? "size" : name);
     return h5_end(&calls);
 }
 
 static tr_status check_shape(h5_file *file, const tr_variable *v, tr_error *err) {
     for (size_t i = 0; i < v->attribute_count; i++) {
-        if (strcmp(v->attributes[i].name, SHAPE) != 0) continue;
+        if (strcmp(v->attributes[i].name, VTK_SHAPE) != 0) continue;
         char path[VTK_PATH_BYTES];
-        (void)snprintf(path, sizeof path, "%s/" SHAPE, v->name);
+        (void)snprintf(path, sizeof path, "%s/" VTK_SHAPE, v->name);
         tr_attribute shape = v->attributes[i];
         shape.name = path;
         return check_attribute(file, &shape, err);

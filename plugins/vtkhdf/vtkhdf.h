@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define VTK_ROOT "VTKHDF/"
+#define VTK_SHAPE "tailrace_shape" /* The attribute that has an AMR level's global shape. */
 /* Below this group, each ragged dataset has a table of the same name with a vtk_rows a record. */
 #define VTK_ROWS "Tailrace/Rows/"
 /* In a series of images, this group has PointData and CellData; see image.c. */
