@@ -19,7 +19,8 @@ PAIRS = [
         case,
         variant,
         id=f"{variant.name}-{name}",
-        marks=[needs_plugin(variant.backend), *case.marks]
+        # One worker gets all the cases of a launch, or each would repeat it.
+        marks=[needs_plugin(variant.backend), pytest.mark.xdist_group(variant.name), *case.marks]
         + [pytest.mark.large] * (variant.name in SECONDARY and variant.name not in case.needs),
     )
     for variant in VARIANTS.values()

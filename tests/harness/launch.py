@@ -92,6 +92,7 @@ def launch(command, cwd, ranks=None, *, nodes=None, env=None, wrap=None, timeout
 
     Without `nodes`, the ranks share one node, or two of the test cluster's."""
     command = [str(word) for word in command]
+    timeout *= 5 if CLUSTER else 1  # Its server and all its clients share this machine's cores.
     wrap = {rank: [str(word) for word in words] for rank, words in (wrap or {}).items()}
     if ranks is None:
         line = [*wrap.get(0, []), *command]

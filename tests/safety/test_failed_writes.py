@@ -60,7 +60,7 @@ def each_failure(directory, rank, code, script):
                 job.call("mark", "fault:off", on=[rank])
 
             script(job, str(number), strike)
-        job.run(timeout=60 + 3 * len(numbers))
+        job.run()
         return outcomes
 
     play([1_000_000])
