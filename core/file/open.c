@@ -105,6 +105,16 @@ static tr_status refresh(const tr_output *o, tr_error *err) {
     return TR_OK;
 }
 
+/* A library that shares one file may read again what another node wrote for the last record. */
+static tr_status refresh_for_record(const tr_output *o, tr_error *err) {
+    const tr_file_access *a = o->access;
+    if (is_direct(o) || o->choice.subfiles || !tr_access_spans_caches(a) ||
+        tr_access_traits(a) & (TR_DISCARDS | TR_KEEPS_BLOCKS))
+        return TR_OK;
+    if (a->group->first_on_node) tr_cache_drop_file(a->filesystem.kind, o->working_path.text);
+    return tr_group_agree(a->group, TR_OK, err); /* No rank may read before that. */
+}
+
 /* Tell all ranks the decision, and have those that open the file ready for that. */
 static tr_status decide_apart(attempt *t, tr_status rc, tr_error *err) {
     tr_output *o = t->output;
@@ -182,7 +192,7 @@ static tr_status try_defining(attempt *t, tr_error *err) {
     t->head = (head){.outcome = READY, .found.filesystem = a->filesystem};
     if (opens) o->striping = tr_access_striping(a);
     if (opens) o->choice = tr_access_choose(a, &t->work, o->striping);
-    tr_status rc = opens ? tr_choice_check(a, &o->choice, err) : TR_OK;
+    tr_status rc = opens ? tr_choice_check(a, &o->choice, err) : refresh_for_record(o, err);
     if (rc == TR_OK && o->opened && o->tiles) rc = tr_subfiles_check(o, t->request, err);
     if (rc != TR_OK) return rc;
     bool rank_0_alone = is_direct(o) && !o->choice.subfiles;

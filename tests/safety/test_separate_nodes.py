@@ -51,6 +51,14 @@ def test_records_are_seen_by_the_other_node_and_the_next_job(tmp_path, variant, 
     assert history.steps_in(tmp_path / "out") == list(range(6))
 
 
+@formats("typhonio-library", "hdf5-library", "netcdf-library", "pnetcdf-library")
+def test_a_library_sees_the_records_that_the_other_node_added(tmp_path, variant):
+    history, job = History(variant, **SPREAD), Job(tmp_path, 4, nodes=2)
+    history.session(job, range(6))
+    job.run()
+    assert history.steps_in(tmp_path / "out") == list(range(6))
+
+
 @formats()
 def test_a_node_that_only_reads_sees_each_replacement(tmp_path, variant):
     job, keys = Job(tmp_path, 2, nodes=2), variant.settings | {"file": f"u{variant.suffix}"}
