@@ -229,6 +229,19 @@ def test_a_kill_while_fti_replaces_its_save_loses_only_one(tmp_path, call):
 
 
 @needs_fti
+def test_the_directories_of_a_new_execution_are_made_before_fti_races_for_them(tmp_path):
+    app = cluster(tmp_path)
+    app.start(engine="fti")
+    app.finalize()
+    Job.run(app, wrap={0: ["strace", "-o", "trace", "-e", "trace=mkdir"]})
+    calls = (tmp_path / "trace").read_text().splitlines()
+    for role in "meta", "global":
+        (execution,) = tmp_path.glob(f"*.engine/{role}-*/*")
+        name = f"{execution.parent.name}/{execution.name}"
+        assert ["EEXIST" in call for call in calls if name in call] == [False, True]
+
+
+@needs_fti
 @pytest.mark.large
 def test_a_start_that_fails_on_one_rank_ends_the_job(tmp_path):
     def start(place, *inject, **options):

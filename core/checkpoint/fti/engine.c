@@ -3,6 +3,7 @@
  * FTI_Finalize() either deletes every checkpoint or copies the last to the shared file system, and
  * a strategy asks for neither. So it is never called, and the heads get its message from here. */
 #include "checkpoint/fti/previous.h"
+#include "checkpoint/fti/reserve.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -72,6 +73,10 @@ static tr_status open_fti(const tr_engine_setup *setup, void **state, tr_error *
     tr_fti_conclude(&s->previous, !tr_fti_is_unfinished(&s->previous));
     tr_fti_refresh(&s->previous);
     rc = tr_fti_configure(&s->setup, &s->paths, err);
+    /* On the first worker, because a head does not come back from FTI. */
+    bool reserves = rc == TR_OK && !s->paths.execution[0] && rank == setup->heads;
+    tr_fti_reservation reservation = reserves ? tr_fti_reserve(&s->paths) : (tr_fti_reservation){0};
+    MPI_Barrier(s->setup.comm);
     int result = rc == TR_OK ? start_fti(s) : FTI_NSCS;
     if (rc == TR_OK && result == FTI_NSCS)
         rc = tr_fail(
@@ -79,6 +84,7 @@ static tr_status open_fti(const tr_engine_setup *setup, void **state, tr_error *
             "FTI could not start, and has printed why; mend that, or remove %s to start afresh",
             setup->shared);
     if (rc != TR_OK) {
+        tr_fti_release(&s->paths, reservation);
         MPI_Comm_free(&s->setup.comm);
         return rc;
     }
@@ -86,6 +92,7 @@ static tr_status open_fti(const tr_engine_setup *setup, void **state, tr_error *
     MPI_Comm_split(FTI_COMM_WORLD, 0, rank, &s->previous.comm);
     s->previous.keeps_node = rank == s->head + setup->heads;
     tr_fti_note_execution(s->previous.comm, &s->paths);
+    tr_fti_release(&s->paths, reservation);
     s->has_checkpoint = result == FTI_SCES && FTI_Status() != 0;
     s->running = true;
     *state = s;
