@@ -18,6 +18,8 @@ from frame import MIB, PROGRAMS, Bound, Contender, Figures, Job, Ratio, Row
 os.environ["MPI4PY_RC_INITIALIZE"] = "0"
 SUITES = sorted(path.stem for path in (Path(__file__).parent / "suites").glob("*.py"))
 COLUMNS = ["Work", "Tailrace", "Peer", "Ratio", "Target", "Share of the limit"]
+# As on a cluster. Otherwise the kernel now and then puts two ranks on one core.
+LAUNCHER = "mpiexec --bind-to core -n {ranks}"
 # An entrant that is slower than this on average sits out the later rounds.
 SECONDS_A_ROUND, LEAST_ROUNDS = 1.2, 3
 FAR_BEHIND = 6  # More than the noise between two rounds.
@@ -102,7 +104,7 @@ def main() -> None:
     parser.add_argument("--mib", type=int, default=256, help="the data of all ranks together")
     parser.add_argument("--ranks", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=13)
-    parser.add_argument("--launcher", default="mpiexec -n {ranks}", help="or 'srun -n {ranks}'")
+    parser.add_argument("--launcher", default=LAUNCHER, help="or 'srun -n {ranks}'")
     parser.add_argument("--dir", type=Path, default=PROGRAMS.parent, help="where files are written")
     parser.add_argument("--json", type=Path, help="also keep the tables in this file")
     options = parser.parse_args()
