@@ -65,16 +65,16 @@ tr_status tr_make_directories(const char *directory, bool durable, tr_error *err
 }
 
 tr_status tr_make_scratch_file(const char *directory, tr_path *name, int *fd, tr_error *err) {
-    *fd = -1;
     tr_status rc = tr_make_directories(directory, false, err);
-    for (int tries = 0; rc == TR_OK && *fd < 0;) {
+    if (rc != TR_OK) return rc;
+    int code, tries = 0;
+    do {
         rc = tr_path_printf(name, err, "%s/tailrace-staging-XXXXXX", directory);
-        if (rc != TR_OK || (*fd = mkostemp(name->text, O_CLOEXEC)) >= 0) break;
-        int code = errno;
-        if (!tr_may_create_again(name->text, code, &tries))
-            rc = tr_fail_system(err, code, "create a file for staging in", directory);
-    }
-    return rc;
+        if (rc != TR_OK) return rc;
+        *fd = mkostemp(name->text, O_CLOEXEC);
+        code = *fd < 0 ? errno : 0;
+    } while (tr_may_create_again(name->text, code, &tries));
+    return code ? tr_fail_system(err, code, "create a file for staging in", directory) : TR_OK;
 }
 
 tr_status tr_sync_path(const char *path, tr_error *err) {
