@@ -15,12 +15,12 @@ ALL = {"engine": "fti", "partner": 2, "erasure": {"group": 4, "parity": 2, "ever
 HEADS = {"background": "server", "top": {"servers": {"per_node": 1}}}
 
 
-def cluster(directory, heads=False):
-    return App(directory, 8 if heads else 4, nodes=4, workers=[0, 2, 4, 6] if heads else None)
+def cluster(directory, heads=False, ranks=4):
+    return App(directory, 8 if heads else ranks, nodes=4, workers=[0, 2, 4, 6] if heads else None)
 
 
-def run(directory, restored, steps, heads=False, fails=None, **keys):
-    app = cluster(directory, heads)
+def run(directory, restored, steps, heads=False, fails=None, ranks=4, **keys):
+    app = cluster(directory, heads, ranks)
     app.start(**ALL | (HEADS if heads else {}) | keys)
     app.restore(restored, fails=fails)
     app.save(*steps)
@@ -56,6 +56,18 @@ def test_damage_falls_back_and_is_never_a_fresh_start(tmp_path):
         flip(path)
     run(tmp_path, None, [6], fails=Status.CORRUPT)
     run(tmp_path, 6, [])
+
+
+@needs_fti
+def test_a_record_that_some_ranks_lack_is_named_and_does_not_hang(tmp_path):
+    run(tmp_path, None, [1, 2, 3, 4, 5], ranks=8)
+    (record,) = tmp_path.glob("**/meta-*/*/l1/sector0-group1.fti")
+    record.unlink()
+    app = cluster(tmp_path, ranks=8)
+    app.init(strategy(**ALL), fails=Status.CORRUPT, match="l1/sector0-group1.fti cannot be opened")
+    Job.run(app)
+    shutil.rmtree(record.parent)
+    run(tmp_path, 4, [], ranks=8)
 
 
 @needs_fti
@@ -229,16 +241,31 @@ def test_a_kill_while_fti_replaces_its_save_loses_only_one(tmp_path, call):
 
 
 @needs_fti
-def test_the_directories_of_a_new_execution_are_made_before_fti_races_for_them(tmp_path):
+def test_one_node_alone_makes_the_shared_directories_of_a_new_execution(tmp_path):
+    """GlusterFS may take back a directory that several nodes make at once."""
     app = cluster(tmp_path)
-    app.start(engine="fti")
+    app.start(**ALL)
+    app.save(1, 2, 3, 4)
     app.finalize()
-    Job.run(app, wrap={0: ["strace", "-o", "trace", "-e", "trace=mkdir"]})
-    calls = (tmp_path / "trace").read_text().splitlines()
+    Job.run(app, wrap={n: ["strace", "-o", f"trace{n}", "-e", "trace=mkdir"] for n in range(4)})
     for role in "meta", "global":
-        (execution,) = tmp_path.glob(f"*.engine/{role}-*/*")
-        name = f"{execution.parent.name}/{execution.name}"
-        assert ["EEXIST" in call for call in calls if name in call] == [False, True]
+        (execution,) = tmp_path.glob(f"**/*.engine/{role}-*/*/l4/..")
+        name = "/".join(execution.resolve().parts[-2:])
+        makers = [n for n in range(4) if f'{name}"' in (tmp_path / f"trace{n}").read_text()]
+        assert makers == [0]
+    assert not [path for path in tmp_path.rglob("*") if path.is_symlink()]
+    run(tmp_path, 4, [])
+
+
+@needs_fti
+@pytest.mark.parametrize("heads", [False, True])
+def test_a_link_that_one_node_cannot_make_fails_the_start_on_all(tmp_path, heads):
+    app = cluster(tmp_path, heads)
+    app.init(strategy(**ALL | (HEADS if heads else {})), fails=Status.IO, match="create the link")
+    refuse = ["strace", "-o", "/dev/null", "-e", "inject=symlink:error=EPERM"]
+    Job.run(app, wrap=dict.fromkeys(range(2, 4), refuse))
+    run(tmp_path, None, [1], heads)
+    run(tmp_path, 1, [], heads)
 
 
 @needs_fti

@@ -17,7 +17,7 @@ add_library(FTI::fti UNKNOWN IMPORTED GLOBAL)
 set_target_properties(FTI::fti PROPERTIES IMPORTED_LOCATION ${FTI_LIBRARY}
                                           INTERFACE_INCLUDE_DIRECTORIES ${FTI_INCLUDE_DIR})
 
-add_library(tailrace_fti MODULE configure.c engine.c previous.c reserve.c)
+add_library(tailrace_fti MODULE configure.c engine.c links.c previous.c records.c)
 target_compile_definitions(tailrace_fti PRIVATE TR_VERSION="${PROJECT_VERSION}")
 target_include_directories(tailrace_fti PRIVATE ${PROJECT_SOURCE_DIR}/core)
 target_link_libraries(tailrace_fti PRIVATE tailrace tailrace_access FTI::fti)

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -79,7 +80,7 @@ static bool exists(const tr_engine_setup *setup, const char *directory, const ch
     return access(path, F_OK) == 0;
 }
 
-/* Executions are named by their start time. Finds the last that has `rest` in it. */
+/* Finds the execution that has `rest` in it. A new one starts only if none has a checkpoint. */
 static bool find_execution(const tr_engine_setup *setup, const char *directory, const char *rest,
                            char found[NAME_MAX + 1]) {
     DIR *listing = opendir(directory);
@@ -106,10 +107,11 @@ static tr_status write_configuration(const tr_engine_setup *setup, const tr_fti_
                   "[restart]\nfailure = %d\nexec_id = %s\n"
                   "[advanced]\nblock_size = 1024\ntransfer_size = 16\nlocal_test = %d\n"
                   "general_tag = %d\nfinal_tag = %d\n",
-                  setup->heads, setup->most_ranks, paths->group, paths->local, paths->global,
-                  paths->meta, inline_work, inline_work, inline_work, *execution != '\0',
-                  *execution ? execution : "none", paths->by_node, TR_FTI_GENERAL_TAG,
-                  TR_FTI_FINAL_TAG);
+                  setup->heads, setup->most_ranks, paths->group, paths->local,
+                  paths->linked ? paths->global_link : paths->global,
+                  paths->linked ? paths->meta_link : paths->meta, inline_work, inline_work,
+                  inline_work, *execution != '\0', *execution ? execution : "none", paths->by_node,
+                  TR_FTI_GENERAL_TAG, TR_FTI_FINAL_TAG);
     bool failed = ferror(file);
     failed |= fclose(file) != 0;
     return failed ? tr_fail_system(err, errno, "write", paths->configuration) : TR_OK;
@@ -172,8 +174,12 @@ tr_status tr_fti_locate(tr_engine_setup *setup, tr_fti_paths *paths, tr_error *e
     if (rc == TR_OK && rank == 0) find_last(setup, paths->meta, true, paths->execution);
     MPI_Bcast(paths->execution, sizeof paths->execution, MPI_CHAR, 0, setup->comm);
     paths->by_node = setup->simulated || nodes_share(setup, paths->local, rank);
+    int node = rank / setup->most_ranks;
     (void)snprintf(paths->node, sizeof paths->node, paths->by_node ? "%s/node%d" : "%s",
-                   paths->local, rank / setup->most_ranks);
+                   paths->local, node);
+    /* No longer than the node's folder, so that FTI's paths have room. */
+    (void)snprintf(paths->meta_link, sizeof paths->meta_link, "%s/meta%d", paths->local, node);
+    (void)snprintf(paths->global_link, sizeof paths->global_link, "%s/glbl%d", paths->local, node);
     (void)snprintf(paths->configuration, sizeof paths->configuration, "%s/rank-%d.ini",
                    paths->local, rank);
     rc = tr_agree(setup->comm, rc, err);
@@ -186,6 +192,7 @@ tr_status tr_fti_configure(const tr_engine_setup *setup, tr_fti_paths *paths, tr
     MPI_Comm_rank(setup->comm, &rank);
     if (rank == 0) find_last(setup, paths->meta, false, paths->execution);
     MPI_Bcast(paths->execution, sizeof paths->execution, MPI_CHAR, 0, setup->comm);
+    paths->linked = !paths->execution[0] && rank >= setup->most_ranks;
     return tr_agree(setup->comm, write_configuration(setup, paths, err), err);
 }
 
@@ -202,6 +209,15 @@ void tr_fti_note_execution(MPI_Comm workers, tr_fti_paths *paths) {
         continue;
     if (file) (void)fclose(file);
     MPI_Bcast(paths->execution, sizeof paths->execution, MPI_CHAR, 0, workers);
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk) {
+    (void)facts, (void)kind, (void)walk;
+    return remove(path);
+}
+
+void tr_fti_remove_tree(const char *path) {
+    (void)nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 
 bool tr_fti_appears(void (*refresh)(const char *path), const char *path, int seconds) {

@@ -7,13 +7,16 @@
 #include <limits.h>
 
 /* FTI holds a path in 256 bytes, and adds about 80 to those that it is given. */
-enum { TR_FTI_PATH_BYTES = 176, TR_FTI_GENERAL_TAG = 2612, TR_FTI_FINAL_TAG = 3107 };
+enum { TR_FTI_PATH_BYTES = 176 };
+enum { TR_FTI_LEVELS = 4, TR_FTI_GENERAL_TAG = 2612, TR_FTI_FINAL_TAG = 3107 };
 
 typedef struct tr_fti_paths {
     char local[TR_FTI_PATH_BYTES], global[TR_FTI_PATH_BYTES], meta[TR_FTI_PATH_BYTES];
     char configuration[TR_FTI_PATH_BYTES + 32]; /* This rank's: local directories may differ. */
     char node[TR_FTI_PATH_BYTES + 32];          /* Where this node's executions are. */
     char execution[NAME_MAX + 1];               /* The one in use, or empty. */
+    char meta_link[TR_FTI_PATH_BYTES + 32], global_link[TR_FTI_PATH_BYTES + 32];
+    bool linked; /* FTI is given those two on this node; see links.h. */
     int group;
     bool by_node; /* FTI's `local_test`: nodes go by rank, not by name, and get a folder each. */
 } tr_fti_paths;
@@ -27,6 +30,8 @@ tr_status tr_fti_configure(const tr_engine_setup *setup, tr_fti_paths *paths, tr
 /* Learn which execution FTI has started. Collective over `workers`. */
 void tr_fti_note_execution(MPI_Comm workers, tr_fti_paths *paths);
 
+/* Remove what is there, without following links. */
+void tr_fti_remove_tree(const char *path);
 /* Whether this node sees `path` within `seconds`. A FUSE daemon forgets a name only with time. */
 bool tr_fti_appears(void (*refresh)(const char *path), const char *path, int seconds);
 /* Whether FTI has put this rank's file of that save in its final place, which is `path`. */

@@ -2,8 +2,9 @@
  *
  * FTI_Finalize() either deletes every checkpoint or copies the last to the shared file system, and
  * a strategy asks for neither. So it is never called, and the heads get its message from here. */
+#include "checkpoint/fti/links.h"
 #include "checkpoint/fti/previous.h"
-#include "checkpoint/fti/reserve.h"
+#include "checkpoint/fti/records.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,6 +56,22 @@ static int start_fti(const session *s) {
     return result;
 }
 
+static void close_fti(void *state) {
+    session *s = state;
+    int answer, end = FTI_ENDW;
+    if (s->head_answers)
+        MPI_Recv(&answer, 1, MPI_INT, s->head, TR_FTI_GENERAL_TAG, s->setup.comm,
+                 MPI_STATUS_IGNORE);
+    if (s->setup.heads) {
+        MPI_Send(&end, 1, MPI_INT, s->head, TR_FTI_FINAL_TAG, s->setup.comm);
+        MPI_Barrier(s->setup.comm); /* The heads' last. */
+    }
+    if (s->previous.keeps_node) tr_fti_links_remove(&s->paths);
+    MPI_Comm_free(&s->previous.comm);
+    MPI_Comm_free(&s->setup.comm);
+    s->running = false;
+}
+
 static tr_status open_fti(const tr_engine_setup *setup, void **state, tr_error *err) {
     session *s = &the_session;
     tr_status rc = s->running ? tr_fail(err, TR_ERR_STATE,
@@ -73,10 +90,9 @@ static tr_status open_fti(const tr_engine_setup *setup, void **state, tr_error *
     tr_fti_conclude(&s->previous, !tr_fti_is_unfinished(&s->previous));
     tr_fti_refresh(&s->previous);
     rc = tr_fti_configure(&s->setup, &s->paths, err);
-    /* On the first worker, because a head does not come back from FTI. */
-    bool reserves = rc == TR_OK && !s->paths.execution[0] && rank == setup->heads;
-    tr_fti_reservation reservation = reserves ? tr_fti_reserve(&s->paths) : (tr_fti_reservation){0};
-    MPI_Barrier(s->setup.comm);
+    if (rc == TR_OK) rc = tr_fti_await_records(&s->setup, &s->paths, err);
+    if (rc == TR_OK && rank == s->head) rc = tr_fti_links_prepare(&s->paths, err);
+    rc = tr_agree(s->setup.comm, rc, err);
     int result = rc == TR_OK ? start_fti(s) : FTI_NSCS;
     if (rc == TR_OK && result == FTI_NSCS)
         rc = tr_fail(
@@ -84,7 +100,6 @@ static tr_status open_fti(const tr_engine_setup *setup, void **state, tr_error *
             "FTI could not start, and has printed why; mend that, or remove %s to start afresh",
             setup->shared);
     if (rc != TR_OK) {
-        tr_fti_release(&s->paths, reservation);
         MPI_Comm_free(&s->setup.comm);
         return rc;
     }
@@ -92,11 +107,13 @@ static tr_status open_fti(const tr_engine_setup *setup, void **state, tr_error *
     MPI_Comm_split(FTI_COMM_WORLD, 0, rank, &s->previous.comm);
     s->previous.keeps_node = rank == s->head + setup->heads;
     tr_fti_note_execution(s->previous.comm, &s->paths);
-    tr_fti_release(&s->paths, reservation);
     s->has_checkpoint = result == FTI_SCES && FTI_Status() != 0;
     s->running = true;
-    *state = s;
-    return TR_OK;
+    if (s->previous.keeps_node) rc = tr_fti_links_make(&s->paths, err);
+    rc = tr_agree(s->previous.comm, rc, err);
+    if (rc != TR_OK) close_fti(s);
+    *state = rc == TR_OK ? s : NULL;
+    return rc;
 }
 
 static tr_status fail_save(const session *s, tr_error *err) {
@@ -186,21 +203,6 @@ static tr_status load(void *state, char *data, int64_t bytes, tr_error *err) {
     if (FTI_Protect(0, data, (int32_t)bytes, FTI_CHAR) == FTI_SCES && FTI_Recover() == FTI_SCES)
         return TR_OK;
     return tr_fail(err, TR_ERR_CORRUPT, "FTI could not read its checkpoint, and has printed why");
-}
-
-static void close_fti(void *state) {
-    session *s = state;
-    int answer, end = FTI_ENDW;
-    if (s->head_answers)
-        MPI_Recv(&answer, 1, MPI_INT, s->head, TR_FTI_GENERAL_TAG, s->setup.comm,
-                 MPI_STATUS_IGNORE);
-    if (s->setup.heads) {
-        MPI_Send(&end, 1, MPI_INT, s->head, TR_FTI_FINAL_TAG, s->setup.comm);
-        MPI_Barrier(s->setup.comm); /* The heads' last. */
-    }
-    MPI_Comm_free(&s->previous.comm);
-    MPI_Comm_free(&s->setup.comm);
-    s->running = false;
 }
 
 /* FTI counts the bytes of a variable and of a file in 32 signed bits, and rounds the latter up to

@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <tailrace/backend.h>
@@ -11,7 +10,6 @@
 /* In each of its directories FTI has one for the execution, and in that `l1` to `l4`. Those that
  * are set aside go to EXECUTION/previous. An empty one stands for a level that had no save. */
 enum { META, GLOBAL, NODE, PLACES };
-enum { FTI_LEVELS = 4 };
 
 typedef struct name {
     char text[PATH_MAX];
@@ -32,12 +30,7 @@ static bool keeps(const tr_fti_previous *p, int place) {
     return p->paths->execution[0] && (place == NODE ? p->keeps_node : rank == 0);
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk) {
-    (void)facts, (void)kind, (void)walk;
-    return remove(path);
-}
-
-static void remove_tree(name n) { (void)nftw(n.text, remove_entry, 4, FTW_DEPTH | FTW_PHYS); }
+static void remove_tree(name n) { tr_fti_remove_tree(n.text); }
 
 static tr_status make_directory(name n, tr_error *err) {
     return mkdir(n.text, 0777) == 0 || errno == EEXIST
@@ -89,7 +82,7 @@ tr_status tr_fti_set_aside(const tr_fti_previous *p, int id, tr_level level, tr_
 
 /* A kill may interrupt this at any point, and the next job then does the rest. */
 static void put_back(const tr_fti_previous *p, int place) {
-    for (int level = 1; keeps(p, place) && level <= FTI_LEVELS; level++) {
+    for (int level = 1; keeps(p, place) && level <= TR_FTI_LEVELS; level++) {
         name from = in_execution(p, place, "/previous", level),
              to = in_execution(p, place, "", level);
         if (access(from.text, F_OK) != 0) continue;
@@ -120,7 +113,7 @@ void tr_fti_refresh(const tr_fti_previous *p) {
     MPI_Barrier(p->comm);
     for (int place = META; place < PLACES && keeps(p, NODE); place++) {
         p->refresh(in_execution(p, place, "/tmp", 0).text);
-        for (int level = 1; level <= FTI_LEVELS; level++) {
+        for (int level = 1; level <= TR_FTI_LEVELS; level++) {
             p->refresh(in_execution(p, place, "", level).text);
             p->refresh(in_execution(p, place, "/previous", level).text);
         }
