@@ -3,12 +3,13 @@
 import itertools
 import os
 import shutil
+import time
 
 import h5py
 import numpy as np
 import pytest
 from checkpoints.support import App, flip, folder, strategy, tool
-from harness import Job, Status, has_plugin
+from harness import CLUSTER, Job, Status, has_plugin
 
 needs_fti = pytest.mark.skipif(not has_plugin("fti"), reason="FTI 1.6 was not found (FTI_ROOT)")
 ALL = {"engine": "fti", "partner": 2, "erasure": {"group": 4, "parity": 2, "every": 3}, "shared": 4}
@@ -54,6 +55,8 @@ def test_damage_falls_back_and_is_never_a_fresh_start(tmp_path):
     assert "skipping save 5" in run(tmp_path, 4, []).log
     for path in tmp_path.glob("**/Ckpt*.fti"):
         flip(path)
+    if CLUSTER:
+        time.sleep(1.5)  # Until then the nodes read the intact bytes from their caches.
     run(tmp_path, None, [6], fails=Status.CORRUPT)
     run(tmp_path, 6, [])
 

@@ -1,6 +1,6 @@
 /* Each of FTI's ranks tries to recover the levels whose records it finds, and FTI hangs unless all
- * find the same. They differ if a record is lost, or while a node's cache still takes a level's name
- * for a directory that the last job removed. */
+ * find the same. They differ if a record is lost, or while a node's cache still takes a level's
+ * name for a directory that the last job removed. */
 #ifndef TR_CHECKPOINT_FTI_RECORDS_H
 #define TR_CHECKPOINT_FTI_RECORDS_H
 
