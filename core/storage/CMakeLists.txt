@@ -7,3 +7,5 @@ target_link_libraries(tailrace_storage PUBLIC tailrace_base MPI::MPI_C Threads::
 
 tailrace_unit_test(test_storage_memory SOURCES tests/test_memory.c
                    LIBRARIES tailrace_storage tailrace_base)
+tailrace_unit_test(test_storage_observer SOURCES tests/test_observer.c
+                   LIBRARIES tailrace_storage tailrace_base)

@@ -49,6 +49,14 @@ static tr_status open_storage(tr_storage *storage, tr_error *err) {
     return TR_OK;
 }
 
+/* A call has moved `bytes` more, from or to `piece`. The observer sees them now, since a bounce
+ * buffer is then still in the processor's cache. */
+static void advance(const tr_storage *storage, int64_t offset, const char *piece, int64_t bytes,
+                    int64_t *done) {
+    if (storage->observe) storage->observe(storage->observer, offset + *done, piece, bytes);
+    *done += bytes;
+}
+
 static tr_status through_mpi(tr_storage *storage, int64_t offset, char *data, int64_t bytes,
                              tr_error *err) {
     for (int64_t done = 0; done < bytes;) {
@@ -61,7 +69,7 @@ static tr_status through_mpi(tr_storage *storage, int64_t offset, char *data, in
         if (code != MPI_SUCCESS) return fail_mpi(storage, code, verb(storage), err);
         MPI_Get_count(&status, MPI_BYTE, &moved);
         if (moved <= 0) return fail_short(storage, err);
-        done += moved;
+        advance(storage, offset, data + done, moved, &done);
     }
     return TR_OK;
 }
@@ -75,7 +83,7 @@ static tr_status cached(tr_storage *storage, int64_t offset, char *data, int64_t
         if (moved == 0) return fail_short(storage, err);
         if (moved < 0 && errno != EINTR)
             return tr_fail_system(err, errno, verb(storage), storage->name);
-        if (moved > 0) done += moved;
+        if (moved > 0) advance(storage, offset, data + done, moved, &done);
     }
     return TR_OK;
 }
@@ -99,14 +107,14 @@ static tr_status uncached(tr_storage *storage, int64_t offset, const char *data,
         ssize_t moved = pwrite(storage->direct_fd, from, piece, offset + *done);
         if (moved < 0 && errno != EINVAL && errno != EINTR)
             return tr_fail_system(err, errno, "write", storage->name);
-        if (moved > 0) *done += moved;
+        if (moved > 0) advance(storage, offset, from, moved, done);
         if (moved != (ssize_t)piece) storage->uncached = false;
     }
     return TR_OK;
 }
 
-static tr_status transfer(tr_storage *storage, int64_t offset, char *data, int64_t bytes,
-                          tr_error *err) {
+tr_status tr_storage_transfer(tr_storage *storage, int64_t offset, char *data, int64_t bytes,
+                              tr_error *err) {
     if (bytes == 0) return TR_OK;
     tr_status rc = open_storage(storage, err);
     if (rc != TR_OK) return rc;
@@ -120,13 +128,6 @@ static tr_status transfer(tr_storage *storage, int64_t offset, char *data, int64
     if (rc == TR_OK) rc = cached(storage, offset, data, head, err);
     if (rc != TR_OK) return rc;
     return cached(storage, offset + head + body, data + head + body, bytes - head - body, err);
-}
-
-tr_status tr_storage_transfer(tr_storage *storage, int64_t offset, char *data, int64_t bytes,
-                              tr_error *err) {
-    tr_status rc = transfer(storage, offset, data, bytes, err);
-    if (rc == TR_OK && storage->observe) storage->observe(storage->observer, offset, data, bytes);
-    return rc;
 }
 
 tr_status tr_storage_allocate(tr_storage *storage, int64_t offset, int64_t bytes, tr_error *err) {

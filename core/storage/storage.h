@@ -20,7 +20,8 @@ typedef struct tr_storage {
     bool uncached;
     tr_pages *bounce;
 
-    /* Optional. Sees the bytes of each transfer, in the thread that makes it. */
+    /* Optional. Sees the bytes of each transfer, in pieces of any order, in the thread that makes
+     * it. */
     void (*observe)(void *observer, int64_t offset, const char *data, int64_t bytes);
     void *observer;
 
