@@ -32,8 +32,16 @@ static inline bool is_unseen(double sum) {
 /* `value != value` is true of NaN, and also compiles for integers. */
 #define IS_FILL(value) (((value) == fill) | (fill_is_nan & ((value) != (value))))
 
-/* Adding 0.0 turns a sample of -0.0 into 0.0. The main loop leaves out the elements whose mask has
- * changed, which are rare. */
+/* The main loop of a masked sum leaves out the elements whose mask has changed, which are rare.
+ * Each comparison in it shows in the time, so it is compiled once for each kind of fill value. */
+#define ADD_WHERE_MASK_STAYS(is_missing)                                                           \
+    for (int64_t i = 0; i < count; i++) {                                                          \
+        bool missing = (is_missing), unseen = is_unseen(sum[i]);                                   \
+        changed |= -(int64_t)(missing ^ unseen);                                                   \
+        sum[i] += (missing | unseen) ? -0.0 : w * x[i];                                            \
+    }
+
+/* Adding 0.0 turns a sample of -0.0 into 0.0. */
 #define DEFINE_SUM(real)                                                                           \
     TR_VECTORISED static void sum_##real##s(tr_accumulator *a, int64_t first,                      \
                                             const real *restrict x, int64_t count, double w) {     \
@@ -47,12 +55,10 @@ static inline bool is_unseen(double sum) {
             for (int64_t i = 0; i < count; i++) sum[i] += w * x[i];                                \
         else if (a->weight == 0)                                                                   \
             for (int64_t i = 0; i < count; i++) sum[i] = IS_FILL(x[i]) ? -0.0 : w * x[i] + 0.0;    \
+        else if (fill_is_nan)                                                                      \
+            ADD_WHERE_MASK_STAYS(x[i] != x[i])                                                     \
         else                                                                                       \
-            for (int64_t i = 0; i < count; i++) {                                                  \
-                bool missing = IS_FILL(x[i]), unseen = is_unseen(sum[i]);                          \
-                changed |= missing ^ unseen;                                                       \
-                sum[i] += (missing | unseen) ? -0.0 : w * x[i];                                    \
-            }                                                                                      \
+            ADD_WHERE_MASK_STAYS(x[i] == fill)                                                     \
         double *missed =                                                                           \
             changed && a->kind == TR_KEEP_MEAN ? (double *)a->missed.data + first : NULL;          \
         if (missed) tr_accumulator_keep_missed(a);                                                 \
