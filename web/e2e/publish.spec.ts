@@ -124,10 +124,12 @@ test("a conflicting edit loses nobody's work", async ({ page, server }) => {
 
 test("a probe's file adds to what is known of a site", async ({ page, server }) => {
   await signIn(page, server, "titan");
+  // This machine may have a scheduler of its own, or as many cores as the site.
+  server.standIn("sinfo", '[ "$1" = --version ] && echo slurm 23.02.7 || echo node1 2 37 64000');
   await upload(page, file("probe.yaml", server.run("site", "probe", server.home)));
   await expect(editor(page)).toContainText("name: titan");
   await button(page, "Review").click();
-  await expect(row(page, /^nodes\.cores/)).toBeVisible();
+  await expect(row(page, /^nodes\.cores/)).toContainText("74");
   // The shipped facts that the probe did not see are not lost.
   await expect(row(page, /^(title|operator|retired|origin)/)).toHaveCount(0);
 });

@@ -2,7 +2,7 @@
 import { execFileSync, spawn, type ChildProcess } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -20,7 +20,14 @@ export class Server {
   #process?: ChildProcess;
 
   get #environment() {
-    return { ...process.env, TAILRACE_HOME: this.home, TAILRACE_SERVE_TOKEN: this.token };
+    const PATH = [join(this.home, "bin"), process.env.PATH].join(delimiter);
+    return { ...process.env, PATH, TAILRACE_HOME: this.home, TAILRACE_SERVE_TOKEN: this.token };
+  }
+
+  /** Lets a shell script take the place of one of this machine's commands. */
+  standIn(command: string, script: string) {
+    mkdirSync(join(this.home, "bin"), { recursive: true });
+    writeFileSync(join(this.home, "bin", command), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   }
 
   /** After a stop, it listens where it did before. */
